@@ -1,0 +1,217 @@
+#include "declaration.hpp"
+
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "frozen.hpp"
+#include "http/request.hpp"
+#include "local/command.hpp"
+#include "local/function.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr std::int64_t function_threads = 16;
+
+/// Sends each operation's request as it was frozen.
+class FrozenSender final : public Executor {
+ public:
+  FrozenSender(const StepDeclaration& declaration, const Surroundings& surroundings, std::string digest)
+      : surroundings_(surroundings),
+        purpose_(declaration.purpose),
+        can_follow_(declaration.can_follow),
+        send_(declaration.step.json()),
+        outcome_(declaration.outcome.json()),
+        current_(build_executor(declaration, surroundings)),
+        by_digest_{{std::move(digest), current_}} {}
+
+  void check(const Bindings& bindings) const override { current_->check(bindings); }
+
+  Task<Verdict> run(Job job) override {
+    auto& executor = job.frozen ? by_digest_[job.frozen->digest] : current_;
+    if (executor) return executor->run(std::move(job));
+    try {
+      const Json send = thawed_send(job.frozen->request, send_);
+      executor = build_executor({purpose_, Field(send), Field(outcome_), can_follow_}, surroundings_);
+    } catch (const Error& error) {
+      return give(Verdict::retry_later(concat("Its request cannot be made as it first was. ", error.what())));
+    }
+    return executor->run(std::move(job));
+  }
+
+ private:
+  static Task<Verdict> give(Verdict verdict) { co_return verdict; }
+
+  const Surroundings& surroundings_;
+  Purpose purpose_;
+  bool can_follow_;
+  Json send_, outcome_;
+  std::shared_ptr<Executor> current_;
+  std::map<std::string, std::shared_ptr<Executor>> by_digest_;
+};
+
+void prefix_url(Json* url, const std::string& base) {
+  if (url != nullptr && url->string().starts_with('/')) *url = base + url->string();
+}
+
+Json with_base_url(const Field& declaration) {
+  Json whole = declaration.json();
+  std::string base = declaration["base_url"].text();
+  if (base.ends_with('/')) base.pop_back();
+  for (auto& step : whole.edit_members()) {
+    Json* http = step.second.find("http");
+    if (http == nullptr) continue;
+    prefix_url(http->find("url"), base);
+    if (http->at("/auth/oauth2").is_object()) prefix_url(http->find("auth")->find("oauth2")->find("token_url"), base);
+  }
+  return whole;
+}
+
+class ToolBuilder {
+ public:
+  ToolBuilder(const std::string& name, const Field& declaration, const Surroundings& surroundings,
+              const Functions& functions)
+      : tool_(read_tool(name, declaration)),
+        declaration_(declaration),
+        surroundings_(surroundings),
+        functions_(functions) {}
+
+  Tool build() {
+    if ((functions_.send || functions_.lookup) && !declaration_["provider"]["concurrency"])
+      tool_.provider.concurrency = function_threads;
+    const bool can_poll = declaration_["poll"] || functions_.poll;
+    const bool can_look = declaration_["lookup"] || functions_.lookup;
+    can_follow_ = (can_poll || can_look) && !tool_.read_only;
+    if (can_look) add_lookup();
+    if (can_poll) tool_.poll = step(Purpose::poll, "poll", {.send = functions_.poll});
+    add_send();
+    if (declaration_["listing"]) tool_.listing = build_executor(declared(Purpose::listing, "listing"), surroundings_);
+    const Json no_outcome;
+    if (declaration_["authorize"])
+      tool_.authorize =
+          build_executor({Purpose::authorize, declaration_["authorize"], Field(no_outcome)}, surroundings_);
+    const OutcomeReader outcome(declaration_["outcome"]);
+    tool_.read_value = [outcome](const Json& value, const Bindings& bindings) {
+      return outcome.read(outcome.unwrap(value), bindings);
+    };
+    if (outcome.can_be_pending() && !can_follow_) {
+      declaration_["outcome"]["state"]["pending"].refuse("needs a `poll` or a `lookup` to follow it.");
+    }
+    if (tool_.webhook && !can_follow_) declaration_["webhook"].refuse("needs a `poll` or a `lookup` to bring forward.");
+    if (tool_.webhook && surroundings_.checks_environment &&
+        expand_environment(declaration_["webhook"]["secret"]).empty()) {
+      declaration_["webhook"]["secret"].refuse("must not be empty.");
+    }
+    return std::move(tool_);
+  }
+
+ private:
+  [[nodiscard]] StepDeclaration declared(Purpose purpose, std::string_view key) const {
+    return {purpose, declaration_.required(key), declaration_["outcome"], can_follow_};
+  }
+
+  [[nodiscard]] std::string lane_of(const Field& step) const {
+    // Tools share a provider's cap when they share its address and ask for the same number.
+    if (step["http"])
+      return concat(UrlTemplate(step["http"].required("url")).origin(), ' ', tool_.provider.concurrency);
+    return tool_.name;
+  }
+
+  [[nodiscard]] Step step(Purpose purpose, std::string_view key, const Functions& function) const {
+    if (function.send || function.lookup) {
+      return {make_function(surroundings_.loop, function, std::min<std::int64_t>(tool_.provider.concurrency, 256)),
+              tool_.name};
+    }
+    const StepDeclaration declaration = declared(purpose, key);
+    if (declaration.step.json().is("caller")) return {};
+    auto executor = build_executor(declaration, surroundings_);
+    return {std::move(executor), lane_of(declaration.step)};
+  }
+
+  void add_lookup() {
+    const Field source = declaration_["lookup"];
+    Lookup& lookup = tool_.lookup.emplace(Lookup{step(Purpose::lookup, "lookup", {.lookup = functions_.lookup})});
+    std::vector<std::string> references = references_in(source["match"]);
+    const std::vector<std::string> asked = references_in(source["http"]);
+    // With a list, only `match` says which object is ours. A provider may ignore what a query asks.
+    if (!source["items"]) references.insert(references.end(), asked.begin(), asked.end());
+    const bool is_opaque = functions_.lookup || !source["http"];
+    if (is_opaque || contains(references, "op.id") || contains(references, "op.key")) {
+      lookup.matches_on = {is_opaque || contains(references, "op.id") ? "op.id" : "op.key"};
+      return;
+    }
+    lookup.by_id = false;
+    for (auto& name : references) {
+      if (name.starts_with("args") || name.starts_with("context.")) lookup.matches_on.push_back(std::move(name));
+    }
+    if (contains(asked, "op.id")) lookup.matches_on.emplace_back("op.id");
+    if (lookup.matches_on.empty()) source.refuse("must match on ${op.id}, or on arguments.");
+    if (tool_.resource.empty() || !source["created_at"]) {
+      source.refuse("does not match on ${op.id}, so the tool needs a `resource` and a `lookup.created_at`.");
+    }
+  }
+
+  // What code does with the id and the key cannot be seen, so each counts as carried only if it was declared in use.
+  [[nodiscard]] std::vector<std::string> carried_by_code() const {
+    std::vector<std::string> carried{"args", "context.tenant", "context.actor", "context.request"};
+    if (tool_.lookup) carried.emplace_back("op.id");
+    if (tool_.provider.key_lifetime) carried.emplace_back("op.key");
+    return carried;
+  }
+
+  void add_send() {
+    const Field source = declaration_["send"];
+    if (functions_.send || !source.json().is_object()) {
+      tool_.send = step(Purpose::send, "send", {.send = functions_.send});
+      tool_.request = freeze("code", carried_by_code());
+      return;
+    }
+    tool_.request =
+        freeze(request_to_freeze(source.json()), source["http"] ? references_in(source["http"]) : carried_by_code());
+    const StepDeclaration declaration = declared(tool_.read_only ? Purpose::read : Purpose::send, "send");
+    auto sender = std::make_shared<FrozenSender>(declaration, surroundings_, tool_.request->digest);
+    tool_.send = Step{std::move(sender), lane_of(source)};
+    if (tool_.provider.key_lifetime && !tool_.request->carries("op.key")) {
+      declaration_["provider"]["key_lifetime"].refuse("is declared, but the request does not carry ${op.key}.");
+    }
+    if (tool_.lookup && tool_.lookup->by_id && !tool_.request->carries(tool_.lookup->matches_on[0]) &&
+        declaration_["lookup"]["http"]) {
+      declaration_["lookup"].refuse(
+          concat("matches on ${", tool_.lookup->matches_on[0], "}, but the request does not carry it."));
+    }
+  }
+
+  Tool tool_;
+  Field declaration_;
+  const Surroundings& surroundings_;
+  const Functions& functions_;
+  bool can_follow_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<Executor> build_executor(const StepDeclaration& declaration, const Surroundings& surroundings) {
+  const Field& step = declaration.step;
+  for_each_reference(step, [&](const Reference& reference, const Field& place) {
+    if (surroundings.checks_environment && reference.name.starts_with("env.") &&
+        std::getenv(reference.name.c_str() + 4) == nullptr) {
+      place.refuse(concat("needs the environment variable ", reference.name.substr(4), ", which is not set."));
+    }
+  });
+  if (step["command"]) return make_command(declaration, surroundings);
+  if (!step["http"]) {
+    if (step.json().is_object()) step.allow_only({"http", "command", "rules", "items", "match", "pages"});
+    step.refuse("needs `http:` or `command:`, or for a tool's own steps the word caller.");
+  }
+  const bool finds = declaration.purpose == Purpose::lookup || declaration.purpose == Purpose::listing;
+  return finds ? make_http_finder(declaration, surroundings) : make_http_sender(declaration, surroundings);
+}
+
+Tool build_tool(const std::string& name, const Field& declaration, const Surroundings& surroundings,
+                const Functions& functions) {
+  (void)declaration.entries();
+  const Json whole = with_base_url(declaration);
+  return ToolBuilder(name, Field(whole, declaration.pointer()), surroundings, functions).build();
+}
+
+}  // namespace opledger

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "http/executors.hpp"
+#include "opledger/functions.hpp"
+#include "tool/tool.hpp"
+
+namespace opledger {
+
+/// A whole tool, with executors for its steps. `functions` gives the steps that are C++ code. Throws Error.
+[[nodiscard]] Tool build_tool(const std::string& name, const Field& declaration, const Surroundings& surroundings,
+                              const Functions& functions = {});
+/// For an `http:` or `command:` that stands alone, such as `notify`. Throws Error.
+[[nodiscard]] std::shared_ptr<Executor> build_executor(const StepDeclaration& declaration,
+                                                       const Surroundings& surroundings);
+
+}  // namespace opledger

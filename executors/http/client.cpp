@@ -1,0 +1,256 @@
+#include "http/client.hpp"
+
+#include <curl/curl.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <unordered_map>
+
+#include "base/text.hpp"
+
+namespace opledger {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr std::size_t header_bytes_max = 256 << 10;
+// A server that closes an idle connection just as we send makes a needless doubt. Few close one this young.
+constexpr long idle_seconds_max = 1;
+
+using Easy = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
+
+struct Transfer {
+  Loop& loop;
+  HttpRequest request;
+  HttpReply reply;
+  Promise<HttpReply> promise;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> header_list{nullptr, curl_slist_free_all};
+  Easy easy{nullptr, curl_easy_cleanup};
+  std::size_t header_bytes = 0;
+  bool headers_ended = false;
+
+  // libcurl sends a request again by itself when a reused connection dies. Refusing the second call stops that.
+  static int before_request(void* self, char*, char*, int, int) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    if (transfer.reply.may_have_left) {
+      transfer.reply.error = "The connection closed before a reply came.";
+    } else if (transfer.loop.now().steady >= transfer.request.deadline) {
+      transfer.reply.error = "The deadline passed before the request could be sent.";
+    } else {
+      transfer.reply.may_have_left = true;
+      return CURL_PREREQFUNC_OK;
+    }
+    return CURL_PREREQFUNC_ABORT;
+  }
+
+  static std::size_t on_header(char* data, std::size_t, std::size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    HttpReply& reply = transfer.reply;
+    const std::string_view line = trimmed({data, size});
+    if (line.starts_with("HTTP/")) {
+      reply.headers.clear();
+      reply.status = static_cast<int>(parse_integer(line.substr(line.find(' ') + 1, 3)).value_or(0));
+      transfer.headers_ended = false;
+    } else if (line.empty()) {
+      transfer.headers_ended = reply.status >= 200;
+    } else if (const auto colon = line.find(':'); colon != std::string_view::npos) {
+      reply.headers.emplace_back(lowercase(line.substr(0, colon)), trimmed(line.substr(colon + 1)));
+    }
+    if ((transfer.header_bytes += size) <= header_bytes_max) return size;
+    reply.error = "The reply's headers are too long.";
+    return 0;
+  }
+
+  static std::size_t on_body(char* data, std::size_t, std::size_t size, void* self) {
+    auto& transfer = *static_cast<Transfer*>(self);
+    if (transfer.request.on_body && transfer.reply.status / 100 == 2) {
+      transfer.request.on_body({data, size}, transfer.reply.headers);
+      return size;
+    }
+    if (transfer.reply.body.append(data, size).size() <= transfer.request.bytes_max) return size;
+    transfer.reply.error = concat("The reply is larger than ", transfer.request.bytes_max >> 20, " MiB.");
+    return 0;
+  }
+
+  void add_header(const std::string& line) {
+    header_list.reset(curl_slist_append(header_list.release(), line.c_str()));
+  }
+
+  void configure() {
+    const auto set = [this](CURLoption option, auto value) { curl_easy_setopt(easy.get(), option, value); };
+    set(CURLOPT_URL, request.url.c_str());
+    set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    set(CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
+    if (request.body) {
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+      set(CURLOPT_POSTFIELDS, request.body->c_str());
+    }
+    // "Name;" is how libcurl is told to send an empty header and not to drop it.
+    for (const auto& [name, value] : request.headers)
+      add_header(value.empty() ? name + ';' : concat(name, ": ", value));
+    add_header("Expect:");
+    set(CURLOPT_HTTPHEADER, header_list.get());
+    set(CURLOPT_USERAGENT, "opledger");
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_PATH_AS_IS, 1L);
+    set(CURLOPT_PROXY, request.proxy.c_str());
+    set(CURLOPT_NOPROXY, "");
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
+    if (!request.unix_socket.empty()) set(CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
+    set(CURLOPT_TIMEOUT_MS,
+        static_cast<long>(std::clamp<Duration>(request.deadline - loop.now().steady, 1ms, 20 * 24h).count()));
+    set(CURLOPT_MAXAGE_CONN, idle_seconds_max);
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_PREREQFUNCTION, &before_request);
+    set(CURLOPT_HEADERFUNCTION, &on_header);
+    set(CURLOPT_WRITEFUNCTION, &on_body);
+    for (const CURLoption option : {CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) set(option, this);
+  }
+
+  // libcurl's fuller messages can quote the URL, and with it a secret.
+  void conclude(CURLcode code) {
+    if (!reply.error.empty()) return;
+    if (code != CURLE_OK) reply.error = concat(curl_easy_strerror(code), '.');
+    // libcurl calls a reply that was cut off in its headers a success.
+    if (code == CURLE_OK && !headers_ended) reply.error = "The reply was cut off in its headers.";
+  }
+};
+
+}  // namespace
+
+class HttpClient::Multi {
+ public:
+  explicit Multi(IoLoop& loop) : loop_(loop) {
+    static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+    require(started == CURLE_OK, "libcurl starts");
+    multi_ = curl_multi_init();
+    curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, &on_socket);
+    curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
+    curl_multi_setopt(multi_, CURLMOPT_TIMERFUNCTION, &on_timer);
+    curl_multi_setopt(multi_, CURLMOPT_TIMERDATA, this);
+    curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 1024L);
+  }
+  Multi(const Multi&) = delete;
+
+  ~Multi() {
+    for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_, transfer.first);
+    transfers_.clear();
+    curl_multi_cleanup(multi_);
+    for (const auto& socket : sockets_) socket.second->forget();
+  }
+
+  Future<HttpReply> send(HttpRequest request) {
+    auto transfer = std::make_unique<Transfer>(Transfer{loop_, std::move(request)});
+    if (spare_.empty()) spare_.emplace_back(curl_easy_init(), curl_easy_cleanup);
+    transfer->easy = std::move(spare_.back());
+    spare_.pop_back();
+    transfer->configure();
+    auto future = transfer->promise.future();
+    CURL* easy = transfer->easy.get();
+    transfers_.emplace(easy, std::move(transfer));
+    curl_multi_add_handle(multi_, easy);
+    return future;
+  }
+
+ private:
+  struct Socket {
+    asio::posix::stream_descriptor descriptor;
+    int wanted = 0;
+    int awaited = 0;
+
+    // libcurl closes its own sockets.
+    void forget() {
+      wanted = 0;
+      descriptor.release();
+    }
+  };
+
+  static int on_socket(CURL*, curl_socket_t number, int wanted, void* self, void*) {
+    auto& multi = *static_cast<Multi*>(self);
+    auto& socket = multi.sockets_[number];
+    if (wanted == CURL_POLL_REMOVE) {
+      if (socket) socket->forget();
+      multi.sockets_.erase(number);
+      return 0;
+    }
+    if (!socket) socket = std::make_shared<Socket>(Socket{{multi.loop_.context(), number}});
+    socket->wanted = wanted;
+    multi.watch(socket, number);
+    return 0;
+  }
+
+  static int on_timer(CURLM*, long delay_ms, void* self) {
+    auto& multi = *static_cast<Multi*>(self);
+    multi.timer_.reset();
+    if (delay_ms > 0)
+      multi.timer_.emplace(multi.loop_, Duration(delay_ms), [&multi] { multi.act(CURL_SOCKET_TIMEOUT, 0); });
+    if (delay_ms == 0 && !std::exchange(*multi.is_posted_, true)) {
+      multi.loop_.post([&multi, alive = std::weak_ptr(multi.is_posted_)] {
+        if (alive.expired()) return;
+        *multi.is_posted_ = false;
+        multi.act(CURL_SOCKET_TIMEOUT, 0);
+      });
+    }
+    return 0;
+  }
+
+  void watch(const std::shared_ptr<Socket>& socket, curl_socket_t number) {
+    for (const int direction : {CURL_POLL_IN, CURL_POLL_OUT}) {
+      if ((socket->wanted & ~socket->awaited & direction) == 0) continue;
+      socket->awaited |= direction;
+      const auto kind = direction == CURL_POLL_IN ? asio::posix::descriptor_base::wait_read
+                                                  : asio::posix::descriptor_base::wait_write;
+      socket->descriptor.async_wait(kind, [this, socket, number, direction](const boost::system::error_code&) {
+        socket->awaited &= ~direction;
+        if ((socket->wanted & direction) == 0) return;
+        act(number, direction == CURL_POLL_IN ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
+        watch(socket, number);
+      });
+    }
+  }
+
+  void act(curl_socket_t number, int events) {
+    int count = 0;
+    curl_multi_socket_action(multi_, number, events, &count);
+    while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
+      const std::unique_ptr<Transfer> transfer = std::move(transfers_.extract(message->easy_handle).mapped());
+      transfer->conclude(message->data.result);
+      curl_multi_remove_handle(multi_, transfer->easy.get());
+      curl_easy_reset(transfer->easy.get());
+      if (spare_.size() < 256) spare_.push_back(std::move(transfer->easy));
+      transfer->promise.set(std::move(transfer->reply));
+    }
+  }
+
+  IoLoop& loop_;
+  CURLM* multi_;
+  std::unordered_map<CURL*, std::unique_ptr<Transfer>> transfers_;
+  std::unordered_map<curl_socket_t, std::shared_ptr<Socket>> sockets_;
+  std::vector<Easy> spare_;
+  std::optional<Timer> timer_;
+  std::shared_ptr<bool> is_posted_ = std::make_shared<bool>(false);
+};
+
+HttpClient::HttpClient(IoLoop& loop) : multi_(std::make_unique<Multi>(loop)) {}
+HttpClient::~HttpClient() = default;
+
+Future<HttpReply> HttpClient::send(HttpRequest request) { return multi_->send(std::move(request)); }
+
+std::optional<std::string> find_header(const Headers& headers, std::string_view name) {
+  std::optional<std::string> value;
+  for (const auto& header : headers) {
+    if (header.first.size() == name.size() && lowercase(header.first) == lowercase(name))
+      value = value ? concat(*value, ", ", header.second) : header.second;
+  }
+  return value;
+}
+
+std::optional<std::string> HttpReply::header(std::string_view name) const { return find_header(headers, name); }
+
+std::optional<Duration> parse_http_date(const std::string& text) {
+  const time_t seconds = curl_getdate(text.c_str(), nullptr);
+  return seconds < 0 ? std::nullopt : std::optional<Duration>(std::chrono::seconds(seconds));
+}
+
+}  // namespace opledger

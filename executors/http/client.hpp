@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/io_loop.hpp"
+
+namespace opledger {
+
+inline constexpr std::size_t reply_bytes_max = 4 << 20;
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+struct HttpRequest {
+  std::string method = "GET";
+  std::string url;
+  Headers headers;
+  std::optional<std::string> body;
+  std::string ca_file;
+  std::string proxy;  // Proxy variables in the environment are never used.
+  std::string unix_socket;
+  Duration deadline{};  // On the loop's steady clock.
+  std::size_t bytes_max = reply_bytes_max;
+  /// If set, it gets the body of a 2xx reply piece by piece, with the reply's headers, and none of that is kept.
+  std::function<void(std::string_view, const Headers&)> on_body;
+};
+
+struct HttpReply {
+  int status = 0;
+  Headers headers;  // With names in lower case.
+  std::string body;
+  std::string error;           // Set if no whole reply came.
+  bool may_have_left = false;  // False only if provably no byte of the request was sent.
+
+  [[nodiscard]] bool is_success() const { return error.empty() && status / 100 == 2; }
+  [[nodiscard]] std::optional<std::string> header(std::string_view name) const;
+};
+
+[[nodiscard]] std::optional<std::string> find_header(const Headers& headers, std::string_view name);
+
+/// libcurl's multi interface on the loop. It sends each request at most once, which libcurl alone does not.
+class HttpClient {
+ public:
+  explicit HttpClient(IoLoop& loop);
+  HttpClient(const HttpClient&) = delete;
+  ~HttpClient();
+
+  Future<HttpReply> send(HttpRequest request);
+
+ private:
+  class Multi;
+  std::unique_ptr<Multi> multi_;
+};
+
+/// An HTTP date as time since 1970.
+[[nodiscard]] std::optional<Duration> parse_http_date(const std::string& text);
+
+}  // namespace opledger

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "http/credentials.hpp"
+#include "tool/executor.hpp"
+
+namespace opledger {
+
+/// A reply, and the secrets that its request held.
+struct Exchange {
+  HttpReply reply;
+  std::string url;
+  std::vector<std::string> secrets;
+  bool credential_was_stale = false;
+
+  /// A provider may quote a key back in an error, and verdicts are stored.
+  void redact(Verdict& verdict) const;
+};
+
+/// An `http:` declaration that can be called.
+class Endpoint {
+ public:
+  using Adjust = std::function<void(HttpRequest&)>;
+
+  Endpoint(const Field& http, const Surroundings& surroundings);
+
+  /// Whatever goes wrong is in the reply's `error`.
+  Task<Exchange> call(const Job& job, Adjust adjust = nullptr);
+  [[nodiscard]] const RequestTemplate& request() const { return request_; }
+
+ private:
+  const Surroundings& surroundings_;
+  RequestTemplate request_;
+  std::optional<Credentials> credentials_;
+  std::vector<Reference> secret_references_;
+};
+
+}  // namespace opledger

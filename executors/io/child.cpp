@@ -1,0 +1,122 @@
+#include "io/child.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "base/text.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr std::size_t output_bytes_max = 4 << 20;
+
+std::vector<std::string> environment_for(const Command& command) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    const bool is_hidden = name == "OPLEDGER_TOKEN" || contains(command.hidden_values, text.substr(text.find('=') + 1));
+    if (!is_hidden && !command.environment.contains(name)) entries.emplace_back(text);
+  }
+  for (const auto& [name, value] : command.environment) entries.push_back(concat(name, '=', value));
+  return entries;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (auto& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+// Not posix_spawn or Boost.Process, since neither can ask for the parent's death signal.
+Child::Child(IoLoop& loop, const Command& command) {
+  std::vector<std::string> words = command.words;
+  std::vector<std::string> environment = environment_for(command);
+  const auto arguments = pointers_to(words);
+  const auto variables = pointers_to(environment);
+  std::array<int, 2> in{-1, -1}, out{-1, -1}, failure{-1, -1};
+  const pid_t parent = getpid();
+  const bool has_pipes =
+      pipe2(in.data(), O_CLOEXEC) == 0 && pipe2(out.data(), O_CLOEXEC) == 0 && pipe2(failure.data(), O_CLOEXEC) == 0;
+  id_ = has_pipes ? fork() : -1;
+  if (id_ == 0) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    signal(SIGPIPE, SIG_DFL);
+    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent && dup2(in[0], 0) == 0 &&
+        dup2(out[1], 1) == 1 && (command.folder.empty() || chdir(command.folder.c_str()) == 0)) {
+      close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+      execvpe(arguments[0], arguments.data(), variables.data());
+    }
+    _exit(write(failure[1], &errno, sizeof errno) > 0 ? 127 : 126);
+  }
+  int cause = errno;
+  for (const int end : {in[0], out[1], failure[1]}) close(end);
+  const bool has_started = id_ > 0 && read(failure[0], &cause, sizeof cause) <= 0;
+  close(failure[0]);
+  if (!has_started) {
+    for (const int end : {in[1], out[0]}) close(end);
+    if (id_ > 0) reap();
+    throw Error(Code::bad_configuration,
+                concat("The command ", words[0], " could not be started: ", std::strerror(cause), "."));
+  }
+  input_.emplace(loop, in[1]);
+  output_.emplace(loop, out[0]);
+  process_.emplace(loop, static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
+}
+
+Child::~Child() {
+  if (id_ > 0) reap();
+}
+
+void Child::kill() const {
+  if (id_ > 0) ::kill(-id_, SIGKILL);
+}
+
+int Child::reap() {
+  kill();
+  int status = 0;
+  waitpid(std::exchange(id_, 0), &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+Future<int> Child::exited() {
+  const Promise<int> promise;
+  process_->await_readable([this, promise] { promise.set(reap()); });
+  return promise.future();
+}
+
+Task<Finished> run_command(IoLoop& loop, Command command, std::string input, Duration timeout) {
+  Child child(loop, command);
+  Finished finished;
+  Signal drained(loop);
+  const auto stop = [&](std::string_view problem) {
+    finished.problem = problem;
+    child.kill();
+  };
+  const Timer timer(loop, timeout, [&] { stop("The command did not finish within the timeout, and was killed."); });
+  child.input().write(input);
+  child.input().finish();
+  child.output().read([&](std::string_view piece) {
+    if (piece.empty()) drained.notify();
+    if (finished.output.size() > output_bytes_max) return stop("The command printed more than 4 MiB, and was killed.");
+    finished.output += piece;
+  });
+  finished.status = co_await child.exited();
+  co_await drained.wait(1s);
+  co_return finished;
+}
+
+}  // namespace opledger

@@ -1,0 +1,5 @@
+opledger_part(opledger_ledger)
+target_link_libraries(opledger_ledger
+  PUBLIC Threads::Threads
+  PRIVATE Boost::json OpenSSL::Crypto spdlog::spdlog PkgConfig::rocksdb PkgConfig::libpq PkgConfig::re2
+          PkgConfig::libutf8proc)

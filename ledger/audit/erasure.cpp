@@ -1,0 +1,116 @@
+#include "audit/erasure.hpp"
+
+#include "audit/index.hpp"
+#include "audit/sealer.hpp"
+#include "engine/change.hpp"
+#include "json/text.hpp"
+#include "rules/sameness.hpp"
+
+namespace opledger {
+namespace {
+
+void strip(const Names& names, Change::Entry& entry) {
+  Operation& op = entry.op;
+  if (!std::exchange(op.erased, true)) op.term_digests = term_digests(names, *entry.tool, op);
+  op.arguments = op.result = op.labels = nullptr;
+  op.actor = op.request = op.resource = "";
+  if (!op.message.empty()) op.message = "The details were erased.";
+  op.next_step.reset();
+  entry.is_edited = true;
+}
+
+// False if it is unsettled, or changed after `settled_before`. Its events must have been indexed already.
+Task<bool> erase_if_settled(Engine& engine, std::string operation_id, Duration settled_before, bool seal_first) {
+  const Turns::Turn turn = co_await engine.turns.take(place_of(operation_id).value_or(Place()).intent);
+  for (;;) {
+    Change change(engine);
+    Change::Entry* entry = co_await change.find(operation_id);
+    if (entry == nullptr || !is_settled(entry->op.status) || entry->op.updated_at >= settled_before) co_return false;
+    Sealer sealer(engine);
+    if (seal_first) co_await sealer.catch_up();
+    strip(engine.names, *entry);
+    const auto positions = co_await positions_of(engine.store, operation_id);
+    for (const auto position : positions) {
+      std::string key = keys::at(keys::event, position);
+      const Record line = co_await engine.store.get(key);
+      if (auto erased = without_payload(line.value)) change.write(std::move(key), std::move(erased));
+    }
+    const Ending ending = co_await change.commit();
+    if (ending == Ending::committed) co_return true;
+  }
+}
+
+Task<> record_and_scrub(Engine& engine, Json data) {
+  Transaction transaction{.events = {admin_event(engine, std::move(data))}};
+  co_await commit_or_conflict(engine.store, std::move(transaction));
+  co_await engine.store.scrub();
+}
+
+}  // namespace
+
+Task<Json> erase_operation(Engine& engine, const Caller& caller, std::string operation_id, Ruling ruling) {
+  const Operation op = co_await read_visible(engine.store, caller, operation_id);
+  const bool erased = co_await erase_if_settled(engine, op.id, Duration::max(), true);
+  if (!erased)
+    throw Error(Code::wrong_state,
+                concat("The operation is ", name_of(op.status), "; only a settled one can be erased."));
+  Json data = Json::object({{"action", "erase"}, {"operation_id", op.id}, {"token", caller.token}});
+  data.add("by", ruling.by);
+  data.add("note", ruling.note);
+  co_await record_and_scrub(engine, std::move(data));
+  co_return Json::object({{"ok", true}, {"operation_id", op.id}});
+}
+
+// An operation that is passed over now has a later event, at which a later run comes back to it.
+Task<Json> prune(Engine& engine, const Caller& caller, Duration keep) {
+  const Duration cutoff = engine.loop.now().wall - keep;
+  Sealer sealer(engine);
+  const ChainHead sealed = co_await sealer.catch_up();
+  const Record cursor = co_await engine.store.get(std::string(keys::pruned));
+  const Range unpruned{.from = keys::at(keys::event, parse_integer(cursor.value).value_or(0) + 1),
+                       .to = keys::at(keys::event, sealed.position + 1)};
+  Rows rows(engine.store, unpruned);
+  std::int64_t operations = 0;
+  std::int64_t refusals = 0;
+  for (bool more = true; more;) {
+    const std::vector<Row> page = co_await rows.next_page();
+    Transaction transaction;
+    std::set<std::string> ids;
+    std::int64_t reached = 0;
+    more = !page.empty();
+    for (const auto& row : page) {
+      const Json event = parse_stored(row.value);
+      more = parse_time(event["at"].string()) < cutoff;
+      if (!more) break;
+      reached = keys::position_in(row.key);
+      if (event["data"].is_null() || event["type"].is("admin")) continue;
+      if (event["operation_id"].is_string()) {
+        ids.insert(event["operation_id"].string());
+      } else {
+        transaction.writes.push_back({row.key, without_payload(row.value)});
+        ++refusals;
+      }
+    }
+    // Side by side, so that they share their syncs.
+    std::vector<Future<bool>> erasures;
+    erasures.reserve(ids.size());
+    for (const auto& id : ids) erasures.push_back(engine.scope.start(erase_if_settled(engine, id, cutoff, false)));
+    for (auto& erasure : erasures) {
+      const bool erased = co_await erasure;
+      operations += erased ? 1 : 0;
+    }
+    if (reached == 0) break;
+    transaction.writes.push_back({std::string(keys::pruned), std::to_string(reached)});
+    co_await commit_or_conflict(engine.store, std::move(transaction));
+  }
+  Json report = Json::object({{"before", format_time(cutoff)}, {"operations", operations}, {"refusals", refusals}});
+  if (operations + refusals > 0) {
+    Json data = report;
+    data.add("action", "prune");
+    data.add("token", caller.token);
+    co_await record_and_scrub(engine, std::move(data));
+  }
+  co_return report;
+}
+
+}  // namespace opledger

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/engine.hpp"
+
+namespace opledger {
+
+/// Drops a settled operation's arguments, result, context and notes, and then rewrites the store's files.
+/// It still dedupes and the chain still verifies. Throws Error.
+Task<Json> erase_operation(Engine& engine, const Caller& caller, std::string operation_id, Ruling ruling);
+/// Does the same for all that has been settled for longer than `keep`, and for refused calls as old.
+Task<Json> prune(Engine& engine, const Caller& caller, Duration keep);
+
+}  // namespace opledger

@@ -1,0 +1,122 @@
+#include "audit/index.hpp"
+
+#include "json/text.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr std::size_t term_length = 13, group_length = 10, offset_length = 4, id_length = 36;
+constexpr int group_bits = 16;
+
+// The intent and the place are enough to tell operations apart.
+std::string history_prefix(std::string_view operation_id) {
+  return keys::of(keys::history, operation_id.substr(3, 25));
+}
+
+}  // namespace
+
+std::string term_prefix(const Names& names, std::string_view filter, std::string_view value) {
+  return keys::of(keys::posting, names.digest({"term", filter, value}).substr(0, term_length - 1));
+}
+
+std::string group_prefix(const std::string& term, std::int64_t opened_us) {
+  return term + fixed_hex(opened_us >> group_bits, group_length);
+}
+
+std::string_view group_of(std::string_view posting_key) { return posting_key.substr(0, term_length + group_length); }
+
+std::vector<Listed> read_postings(const Row& row) {
+  const std::int64_t base = parse_integer(row.key.substr(term_length, group_length), 16).value_or(0) << group_bits;
+  std::vector<Listed> postings;
+  for (std::string_view rest = row.value; rest.size() >= offset_length + id_length;
+       rest.remove_prefix(offset_length + id_length)) {
+    postings.push_back({base + parse_integer(rest.substr(0, offset_length), 16).value_or(0),
+                        std::string(rest.substr(offset_length, id_length))});
+  }
+  return postings;
+}
+
+void Tally::add(const Tally& other) {
+  count += other.count;
+  replays += other.replays;
+  if (!other.amount.is_zero()) amount = amount + other.amount;
+}
+
+Tally Tally::decode(std::string_view text) {
+  const Json json = text.empty() ? Json() : parse_stored(text);
+  return {json["count"].integer().value_or(0), json["replays"].integer().value_or(0),
+          Decimal::from(json["amount"]).value_or(Decimal())};
+}
+
+std::string Tally::encode() const {
+  return Json::object({{"count", count}, {"replays", replays}, {"amount", amount.text()}}).dump();
+}
+
+std::string total_prefix(Duration wall) { return keys::of(keys::total, fixed_hex(wall / 1h, 8)); }
+
+void IndexBuilder::post(const Json& event, std::string_view filter, const std::string& value) {
+  if (value.empty()) return;
+  const auto [term, is_new] = terms_.try_emplace(concat(filter, ':', value));
+  if (is_new) term->second = term_prefix(names_, filter, value);
+  const std::int64_t opened_us = event["opened_us"].integer().value_or(0);
+  values_[group_prefix(term->second, opened_us) + suffix_]
+      .append(fixed_hex(opened_us, offset_length))
+      .append(event["operation_id"].string());
+}
+
+void IndexBuilder::tally(const Json& event, const Json& status, const Tally& change) {
+  std::string key = total_prefix(Duration(event["opened_us"].integer().value_or(0) / 1000)) + '[';
+  for (const std::string_view name : {"tenant", "tool", "currency"}) {
+    append_quoted(key, event[name].string());
+    key += ',';
+  }
+  status.dump_to(key);
+  totals_[key + ']'].add(change);
+}
+
+void IndexBuilder::add(std::int64_t position, const Json& event) {
+  const std::string& operation_id = event["operation_id"].string();
+  if (operation_id.size() != id_length) return;
+  std::string& positions = values_[history_prefix(operation_id) + suffix_];
+  positions.append(positions.empty() ? "" : " ").append(std::to_string(position));
+
+  const Json& data = event["data"];
+  const Json& status = event["status"];
+  const bool opens = event["type"].is("call");
+  if (opens) {
+    post(event, "all", "all");
+    post(event, "tenant", event["tenant"].string());
+    post(event, "tool", event["tool"].string());
+    post(event, "resource", data["resource"].string());
+  }
+  if (opens || event["type"].is("replay")) {
+    for (const std::string_view filter : {"actor", "request", "call_id"}) post(event, filter, data[filter].string());
+    if (!opens) tally(event, status, {.replays = 1});
+  }
+  post(event, "outcome_id", data["outcome_id"].string());
+
+  if (!opens && event["was"].is_null()) return;
+  // Unsettled operations are found through the index by due time.
+  if (is_settled(status_named(status.string()).value_or(Status::queued))) post(event, "status", status.string());
+  const Decimal amount = Decimal::from(event["amount"]).value_or(Decimal());
+  tally(event, status, {.count = 1, .amount = amount});
+  if (!opens) tally(event, event["was"], {.count = -1, .amount = -amount});
+}
+
+std::vector<Write> IndexBuilder::take_writes() {
+  std::vector<Write> writes;
+  writes.reserve(values_.size());
+  for (auto& [key, value] : values_) writes.push_back({key, std::move(value)});
+  return writes;
+}
+
+Task<std::vector<std::int64_t>> positions_of(Store& store, std::string operation_id) {
+  std::vector<std::int64_t> positions;
+  Rows rows(store, Range::with_prefix(history_prefix(operation_id)));
+  while (const Row* row = co_await rows.next()) {
+    for (const auto position : split(row->value, ' ')) positions.push_back(parse_integer(position).value_or(0));
+  }
+  co_return positions;
+}
+
+}  // namespace opledger

@@ -1,0 +1,93 @@
+#include "audit/sealer.hpp"
+
+#include "audit/index.hpp"
+#include "json/text.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr std::size_t events_per_seal = 1024;
+
+struct Sealed {
+  ChainHead head;
+  std::string hashes;  // One for each event, so that `verify` can name the first that differs.
+  std::vector<Write> writes;
+  std::map<std::string, Tally> totals;
+};
+
+Sealed seal(const Names& names, ChainHead head, const std::vector<Row>& events) {
+  IndexBuilder index(names, head.position + 1);
+  Sealed sealed;
+  for (const auto& event : events) {
+    if (keys::position_in(event.key) != head.position + 1) {
+      throw Error(Code::store_unavailable, concat("Event ", head.position + 1, " is missing from the history."));
+    }
+    head = head.after(event.value);
+    sealed.hashes += head.hash;
+    index.add(head.position, parse_stored(event.value));
+  }
+  sealed.head = std::move(head);
+  sealed.writes = index.take_writes();
+  sealed.totals = index.take_totals();
+  return sealed;
+}
+
+}  // namespace
+
+std::string ChainHead::text() const { return concat(position, ':', hash); }
+
+std::optional<ChainHead> ChainHead::parse(std::string_view text) {
+  const auto colon = text.find(':');
+  const auto position = parse_integer(text.substr(0, colon));
+  if (colon == std::string_view::npos || !position || *position < 0) return std::nullopt;
+  const auto hash = text.substr(colon + 1);
+  if (hash.size() != (*position == 0 ? 0 : chain_hash_length)) return std::nullopt;
+  return ChainHead{*position, std::string(hash)};
+}
+
+ChainHead ChainHead::after(std::string_view event_line) const {
+  return {position + 1, sha256_hex({hash, event_hash(event_line)})};
+}
+
+Task<ChainHead> Sealer::catch_up() {
+  Range newest = Range::with_prefix({keys::event});
+  newest.descending = true;
+  newest.limit = 1;
+  const Page last = co_await engine_.store.scan(newest);
+  const std::int64_t target = last.rows.empty() ? 0 : keys::position_in(last.rows[0].key);
+  for (;;) {
+    const Turns::Turn turn = co_await engine_.turns.take("sealer");
+    const Record sealed = co_await engine_.store.get(std::string(keys::sealed));
+    ChainHead head = ChainHead::parse(sealed.value).value_or(ChainHead());
+    if (head.position >= target) co_return head;
+    co_await seal_after(sealed, std::move(head));
+  }
+}
+
+Task<bool> Sealer::seal_after(const Record& sealed, ChainHead head) {
+  Range unsealed = Range::with_prefix({keys::event});
+  unsealed.from = keys::at(keys::event, head.position + 1);
+  unsealed.limit = events_per_seal;
+  Page page = co_await engine_.store.scan(unsealed);
+  if (page.rows.empty()) throw Error(Code::store_unavailable, "The history ends before its last event.");
+
+  const auto result = std::make_shared<Sealed>();
+  Loop::Work work = [result, names = engine_.names, head, events = std::move(page.rows)] {
+    *result = seal(names, head, events);
+  };
+  co_await engine_.loop.in_background(std::move(work));
+
+  Transaction transaction{.expected = {{std::string(keys::sealed), sealed.version}},
+                          .writes = std::move(result->writes)};
+  for (auto& [key, change] : result->totals) {
+    if (change.count == 0 && change.replays == 0 && change.amount.is_zero()) continue;
+    const Record stored = co_await engine_.store.get(key);
+    change.add(Tally::decode(stored.value));
+    transaction.writes.push_back({key, change.encode()});
+  }
+  transaction.writes.push_back({keys::at(keys::seal, result->head.position), std::move(result->hashes)});
+  transaction.writes.push_back({std::string(keys::sealed), result->head.text()});
+  co_return co_await commit_or_conflict(engine_.store, std::move(transaction));
+}
+
+}  // namespace opledger

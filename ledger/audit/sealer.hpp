@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/engine.hpp"
+
+namespace opledger {
+
+/// How far the history is sealed, and the chain's value there.
+struct ChainHead {
+  std::int64_t position = 0;
+  std::string hash;
+
+  /// "POSITION:HASH".
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] static std::optional<ChainHead> parse(std::string_view text);
+  /// The head after one more event.
+  [[nodiscard]] ChainHead after(std::string_view event_line) const;
+};
+
+inline constexpr std::size_t chain_hash_length = 64;
+
+/// Chains committed events in their global order and indexes them. Any node may do so; one transaction wins.
+class Sealer {
+ public:
+  explicit Sealer(Engine& engine) : engine_(engine) {}
+
+  /// Returns once every event that was committed before the call is sealed, so that no query sees a stale index.
+  Task<ChainHead> catch_up();
+
+ private:
+  Task<bool> seal_after(const Record& sealed, ChainHead head);
+
+  Engine& engine_;
+};
+
+}  // namespace opledger

@@ -1,0 +1,108 @@
+#include "audit/totals.hpp"
+
+#include "audit/listing.hpp"
+#include "json/text.hpp"
+
+namespace opledger {
+namespace {
+
+struct Facts {
+  Duration opened_at;
+  std::string tenant, tool, currency, status;
+};
+
+class Grouper {
+ public:
+  explicit Grouper(std::vector<std::string> by) : by_(std::move(by)) {
+    if (by_.empty()) by_ = {"tool", "status"};
+    if (!contains(by_, "currency")) by_.emplace_back("currency");
+    for (const auto& name : by_) (void)value_of({}, name);
+  }
+
+  void add(const Facts& facts, const Tally& tally) {
+    std::vector<std::string> group;
+    group.reserve(by_.size());
+    for (const auto& name : by_) group.push_back(value_of(facts, name));
+    groups_[group].add(tally);
+  }
+
+  [[nodiscard]] Json rows() const {
+    Json rows = Json::array();
+    for (const auto& [group, tally] : groups_) {
+      if (tally.count == 0 && tally.replays == 0) continue;
+      Json row;
+      for (std::size_t i = 0; i < by_.size(); ++i) row.set(by_[i], group[i].empty() ? Json() : Json(group[i]));
+      row.set("count", tally.count);
+      row.set("amount", Json::number(tally.amount.text()));
+      row.set("replays", tally.replays);
+      rows.push(std::move(row));
+    }
+    return rows;
+  }
+
+ private:
+  static std::string value_of(const Facts& facts, std::string_view name) {
+    if (name == "tenant") return facts.tenant;
+    if (name == "tool") return facts.tool;
+    if (name == "currency") return facts.currency;
+    if (name == "status") return facts.status;
+    if (name == "day") return format_time(facts.opened_at).substr(0, 10);
+    if (name == "hour") return format_time(facts.opened_at).substr(0, 13) + ":00:00Z";
+    throw Error(Code::bad_request, concat("Totals cannot be grouped by \"", excerpt(name, 40),
+                                          "\". Use tool, tenant, currency, status, day or hour."));
+  }
+
+  std::vector<std::string> by_;
+  std::map<std::vector<std::string>, Tally> groups_;
+};
+
+Task<> add_one_by_one(Engine& engine, const Caller& caller, Filter filter, Grouper& grouper) {
+  Listing listing(engine, caller, std::move(filter));
+  for (auto op = co_await listing.next(); op; op = co_await listing.next()) {
+    const Tally tally{.count = 1, .replays = op->replays, .amount = Decimal::parse(op->amount).value_or(Decimal())};
+    grouper.add({op->opened_at(), op->tenant, op->tool, op->currency, std::string(name_of(op->status))}, tally);
+  }
+}
+
+Task<> add_whole_hours(Engine& engine, const Caller& caller, const Filter& filter, Duration from, Duration to,
+                       Grouper& grouper) {
+  const Range hours{.from = total_prefix(from), .to = total_prefix(to), .limit = 2048};
+  Rows rows(engine.store, hours);
+  while (const Row* row = co_await rows.next()) {
+    const Json group = parse_stored(std::string_view(row->key).substr(hours.from.size()));
+    const Facts facts{1h * keys::position_in(row->key.substr(0, hours.from.size())), group.at("/0").string(),
+                      group.at("/1").string(), group.at("/2").string(), group.at("/3").string()};
+    if (caller.covers(facts.tenant) && (filter.tenant.empty() || filter.tenant == facts.tenant) &&
+        (filter.tool.empty() || filter.tool == facts.tool) &&
+        (!filter.status || name_of(*filter.status) == facts.status)) {
+      grouper.add(facts, Tally::decode(row->value));
+    }
+  }
+}
+
+}  // namespace
+
+Task<Json> totals(Engine& engine, const Caller& caller, Filter filter, std::vector<std::string> by) {
+  Grouper grouper(std::move(by));
+  if (!filter.tenant.empty()) filter.tenant = caller.tenant_for({.tenant = filter.tenant});
+  filter.cursor.clear();
+  Sealer sealer(engine);
+  co_await sealer.catch_up();
+
+  const Duration since = std::max(filter.since.value_or(0ms), 0ms);
+  const Duration until = filter.until.value_or(4 * duration_max);
+  const Duration first_hour = std::chrono::ceil<std::chrono::hours>(since);
+  const Duration last_hour = std::chrono::floor<std::chrono::hours>(until);
+  const bool is_coarse = (filter.resource + filter.actor + filter.request + filter.call_id + filter.outcome_id).empty();
+  if (is_coarse && first_hour < last_hour) {
+    co_await add_whole_hours(engine, caller, filter, first_hour, last_hour, grouper);
+    Filter early = filter;
+    early.until = first_hour;
+    co_await add_one_by_one(engine, caller, early, grouper);
+    filter.since = last_hour;
+  }
+  co_await add_one_by_one(engine, caller, filter, grouper);
+  co_return Json::object({{"totals", grouper.rows()}});
+}
+
+}  // namespace opledger

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct evp_mac_ctx_st;
+
+namespace opledger {
+
+/// SHA-256 of the parts laid end to end, in hex.
+[[nodiscard]] std::string sha256_hex(std::initializer_list<std::string_view> parts);
+/// Compares in constant time.
+[[nodiscard]] bool secrets_equal(std::string_view a, std::string_view b);
+[[nodiscard]] std::string secure_random_bytes(std::size_t count);
+
+/// HMAC-SHA-256 under one key. Not for two threads at once.
+class Hmac {
+ public:
+  explicit Hmac(std::string_view key);
+
+  /// Each part is preceded by its length, so that no two lists give the same message.
+  [[nodiscard]] std::string bytes(std::initializer_list<std::string_view> parts) const;
+  /// The first `length` base-32 characters of `bytes(parts)`.
+  [[nodiscard]] std::string token(std::initializer_list<std::string_view> parts, std::size_t length) const;
+
+ private:
+  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> context_;
+};
+
+}  // namespace opledger

@@ -1,0 +1,53 @@
+#include "base/loop.hpp"
+
+#include "base/text.hpp"
+
+namespace opledger {
+
+Future<> Loop::sleep(Duration delay) {
+  const Promise<> promise;
+  after(delay, [promise] { promise.set(); });
+  return promise.future();
+}
+
+Future<> Loop::yield() {
+  const Promise<> promise;
+  post([promise] { promise.set(); });
+  return promise.future();
+}
+
+Future<> Loop::in_background(Work work) {
+  const Promise<> promise;
+  const auto error = std::make_shared<std::exception_ptr>();
+  offload(
+      [work = std::move(work), error] {
+        try {
+          work();
+        } catch (...) {
+          *error = std::current_exception();
+        }
+      },
+      [promise, error] { *error ? promise.fail(*error) : promise.set(); });
+  return promise.future();
+}
+
+std::string Loop::random_hex() {
+  const std::string high = fixed_hex(random(), 16);
+  return high + fixed_hex(random(), 16);
+}
+
+void Signal::notify() {
+  if (!std::exchange(noticed_, true) && waiter_) loop_.post([waiter = *waiter_] { waiter.set(); });
+}
+
+Task<bool> Signal::wait(Duration limit) {
+  if (!noticed_ && limit > 0ms) {
+    const Promise<> waiter = waiter_.emplace();
+    const Timer timer(loop_, limit, [waiter] { waiter.set(); });
+    co_await waiter.future();
+    waiter_.reset();
+  }
+  co_return std::exchange(noticed_, false);
+}
+
+}  // namespace opledger

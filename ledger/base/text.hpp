@@ -1,0 +1,48 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace opledger {
+
+inline void append_piece(std::string& out, std::string_view piece) { out += piece; }
+inline void append_piece(std::string& out, char piece) { out += piece; }
+template <std::integral Integer>
+void append_piece(std::string& out, Integer piece) {
+  out += std::to_string(piece);
+}
+
+template <class... Pieces>
+[[nodiscard]] std::string concat(const Pieces&... pieces) {
+  std::string out;
+  (append_piece(out, pieces), ...);
+  return out;
+}
+
+[[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+[[nodiscard]] std::string lowercase(std::string_view text);
+[[nodiscard]] bool contains(std::string_view text, std::string_view part);
+[[nodiscard]] bool contains(const std::vector<std::string>& list, std::string_view item);
+[[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
+/// Fixed width, so that keys sort as their numbers do.
+[[nodiscard]] std::string fixed_hex(std::uint64_t number, std::size_t width);
+[[nodiscard]] std::string to_hex(std::string_view bytes);
+[[nodiscard]] std::string percent_encoded(std::string_view text);
+
+[[nodiscard]] bool is_utf8(std::string_view text);
+/// Valid UTF-8 of about `bytes_max` bytes at most, for quoting what a stranger wrote.
+[[nodiscard]] std::string excerpt(std::string_view text, std::size_t bytes_max = 300);
+[[nodiscard]] std::string unicode_nfc(std::string_view text);
+/// The candidate that `name` is most likely a misspelling of.
+[[nodiscard]] std::string nearest(std::string_view name, const std::vector<std::string>& candidates);
+
+/// Our own broken invariant. No input may reach one.
+void require(bool holds, const char* what);
+
+}  // namespace opledger

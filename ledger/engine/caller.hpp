@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "opledger/call.hpp"
+
+namespace opledger {
+
+/// Who is asking, as far as the engine needs to know.
+struct Caller {
+  std::string token;                                // Its name.
+  std::optional<std::vector<std::string>> tenants;  // Nothing means all.
+  bool runs_tasks = false;
+  std::function<bool()> is_present;  // False once it has hung up. An answer that nobody reads tells nobody.
+
+  [[nodiscard]] bool covers(std::string_view tenant) const { return !tenants || contains(*tenants, tenant); }
+  /// The tenant that a call with this context acts in. Throws `forbidden`.
+  [[nodiscard]] std::string tenant_for(const Context& context) const {
+    const bool has_one = tenants && tenants->size() == 1;
+    std::string tenant = !context.tenant.empty() ? context.tenant : has_one ? tenants->front() : "default";
+    if (!covers(tenant))
+      throw Error(Code::forbidden, concat("This token may not act in the tenant \"", excerpt(tenant, 80), "\"."));
+    return tenant;
+  }
+};
+
+/// An answer, with work for the caller if the tool runs there.
+struct Reply {
+  Answer answer;
+  Json task;
+};
+
+}  // namespace opledger

@@ -1,0 +1,169 @@
+#include "engine/consequences.hpp"
+
+#include <algorithm>
+
+#include "rules/sameness.hpp"
+
+namespace opledger {
+namespace {
+
+using Entry = Change::Entry;
+
+// A window is counted in slots, and a write leaves it up to one slot late: never early.
+constexpr std::int64_t slots_per_window = 200;
+
+bool counts_against_limits(Status status) {
+  return status != Status::failed && status != Status::denied && status != Status::reversed;
+}
+
+// A negative amount must not make room.
+Decimal size_of(const Operation& op) { return Decimal::parse(op.amount).value_or(Decimal()).abs(); }
+
+void adjust_charges(Change& change, const Entry& entry) {
+  const bool counts = counts_against_limits(entry.op.status);
+  if (entry.is_new ? counts : counts == counts_against_limits(entry.stored_status)) return;
+  for (const auto& charge : entry.op.charges) {
+    change.add({.key = charge.key,
+                .slot = charge.slot,
+                .amount = counts ? size_of(entry.op) : -size_of(entry.op),
+                .count = counts ? 1 : -1});
+  }
+}
+
+void tell_listener(Change& change, Entry& entry) {
+  if (!entry.op.is_resting()) return;
+  auto seat = change.engine().waiters.listener_of(entry.op.id);
+  if (!seat) return;
+  entry.has_listener = true;
+  change.promise_to(std::move(seat));
+  const bool has_outcome = is_settled(entry.op.status) || entry.op.status == Status::pending;
+  if (has_outcome && !entry.op.told) entry.op.told = entry.op.age.likely;
+}
+
+Task<> claim_outcome(Change& change, const Operation& op) {
+  std::string key = keys::owner(change.engine().names, op.tenant, op.tool, op.outcome_id);
+  const std::string owner = co_await change.read(key);
+  if (owner.empty()) change.write(std::move(key), op.id);
+}
+
+Task<> undo_target(Change& change, const Operation& op) {
+  const std::string target_id = co_await change.read(op.undoes);
+  Entry* target = co_await change.find(target_id);
+  if (target == nullptr || !target->op.took_effect()) co_return;
+  target->conclude(Status::reversed);
+  target->op.undone_by = op.id;
+  target->record("decision", Json::object({{"reason", "It was undone."}, {"undone_by", op.id}}));
+}
+
+// A write that was taken for failed has succeeded after all, and a retry may have opened since.
+Task<> stop_successor(Change& change, Entry& entry) {
+  const Entry* head = co_await change.head(entry.place.intent);
+  const auto next = change.sequence(*head).find_first_not_of(standing::passed_over, entry.place.index + 1);
+  if (next == std::string::npos) co_return;
+  const Place place{entry.place.intent, static_cast<std::int64_t>(next)};
+  Entry& successor = *co_await change.at(place);
+  successor.op.superseded = successor.is_edited = true;
+  if (successor.op.status == Status::queued || successor.op.status == Status::awaiting_approval) {
+    successor.fail("superseded", concat("The earlier operation ", entry.op.id, " turned out to have succeeded."));
+    successor.decide(Status::failed, successor.op.message);
+  } else if (counts_against_limits(successor.op.status)) {
+    entry.alert("duplicate_effect",
+                concat("It succeeded after it was taken for failed, and ", successor.op.id, " has been sent since."));
+  }
+}
+
+void post_notice(Change& change, const Entry& entry, std::string_view kind, bool is_alert) {
+  Engine& engine = change.engine();
+  if (!is_alert && !engine.keeps_notices) return;
+  const Operation& op = entry.op;
+  const std::string id = concat(fixed_hex(entry.wall().count(), 12), engine.loop.random_hex().substr(0, 12));
+  Json notice = Json::object({{"id", id},
+                              {"kind", kind},
+                              {"at", format_time(entry.wall())},
+                              {"operation_id", op.id},
+                              {"tenant", op.tenant},
+                              {"tool", op.tool},
+                              {"status", name_of(op.status)}});
+  notice.add("outcome_id", op.outcome_id);
+  notice.add("amount", op.amount);
+  notice.add("currency", op.currency);
+  for (const auto& event : entry.events) {
+    if (is_alert && event.type == "alert") notice.set("reason", event.data["reason"]);
+  }
+  if (is_alert) change.write(keys::of(keys::alert, id), notice.dump());
+  if (!engine.keeps_notices) return;
+  change.write(keys::of(keys::notice, id), notice.dump());
+  change.then(engine.hooks.on_notice);
+}
+
+void post_notices(Change& change, const Entry& entry) {
+  for (const auto kind : entry.alerts) post_notice(change, entry, kind, kind != "needs_review");
+  const Status status = entry.op.status;
+  if (status == entry.stored_status || entry.tool->read_only) return;
+  if (status == Status::awaiting_approval) post_notice(change, entry, "approval_wanted", false);
+  const bool is_news = status == Status::succeeded || status == Status::failed ||
+                       (status == Status::reversed && entry.op.undone_by.empty());
+  if (is_news && !entry.has_listener) post_notice(change, entry, "late_outcome", false);
+}
+
+}  // namespace
+
+Task<> draw_consequences(Change& change, Entry& entry) {
+  Operation& op = entry.op;
+  if (!op.outcome_id.empty() && op.outcome_id != entry.stored_outcome_id && !entry.tool->read_only)
+    co_await claim_outcome(change, op);
+  if (op.status != entry.stored_status) {
+    if (op.status == Status::succeeded && !op.undoes.empty()) co_await undo_target(change, op);
+    if (op.took_effect() && entry.stored_status == Status::failed) co_await stop_successor(change, entry);
+    if (op.status == Status::succeeded && !entry.tool->replay_scope.empty() && !entry.tool->read_only) {
+      change.write(scope_key(change.engine().names, *entry.tool, op.tenant), op.id);
+    }
+    adjust_charges(change, entry);
+    tell_listener(change, entry);
+  }
+  post_notices(change, entry);
+}
+
+void charge_limits(Change& change, Decision& d) {
+  Operation& op = d.op;
+  for (const auto& limit : d.tool->limits) {
+    const std::string& subject = limit.per == "resource" ? op.resource : limit.per == "actor" ? op.actor : op.tenant;
+    const Duration window = limit.within.value_or(0ms);
+    Addition addition{
+        .key =
+            keys::of(keys::limit, change.engine().names.digest({"limit", op.tenant, op.tool, lowercase(op.currency),
+                                                                limit.per, subject, std::to_string(window.count())})),
+        .max_amount = limit.max_amount,
+        .max_count = limit.max_count};
+    if (limit.within) {
+      const Duration width = std::max(window / slots_per_window, 1ms);
+      addition.slot = d.wall() / width;
+      addition.oldest_slot = (d.wall() - window) / width;
+    }
+    // Two limits on one counter add to it once, and the second only checks its bound.
+    if (std::none_of(op.charges.begin(), op.charges.end(),
+                     [&](const Charge& charge) { return charge.key == addition.key; })) {
+      addition.amount = size_of(op);
+      addition.count = 1;
+      op.charges.push_back({addition.key, addition.slot});
+    }
+    change.add(std::move(addition));
+  }
+}
+
+std::string describe_limits(const Tool& tool) {
+  std::vector<std::string> parts;
+  for (const auto& limit : tool.limits) {
+    const std::string scope =
+        concat(" per ", limit.per, limit.within ? " within " + format_duration(*limit.within) : "");
+    if (limit.max_amount) parts.push_back(concat("an amount of ", limit.max_amount->text(), scope));
+    if (limit.max_count) parts.push_back(concat(*limit.max_count, " writes", scope));
+  }
+  return join(parts, "; ");
+}
+
+std::string scope_key(const Names& names, const Tool& tool, std::string_view tenant) {
+  return keys::of(keys::scope, names.digest({"scope", tenant, tool.replay_scope}));
+}
+
+}  // namespace opledger

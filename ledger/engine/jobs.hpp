@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/change.hpp"
+
+namespace opledger {
+
+/// Records a send, lookup or poll in the change. Its executor runs only once that change is durable.
+void start_job(Change& change, Change::Entry& entry, Action action, Lanes::Slot slot);
+
+/// Records a new attempt, and gives its token. If the commit ends indeterminate, the attempt is later marked as unsent.
+std::int64_t record_attempt(Change& change, Change::Entry& entry, bool by_caller);
+
+}  // namespace opledger

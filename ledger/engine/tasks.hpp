@@ -1,0 +1,20 @@
+#pragma once
+
+// Steps that run in the caller. A task's id is signed and says what it is for, so any node, at any time, can take
+// its report.
+
+#include "engine/change.hpp"
+
+namespace opledger {
+
+/// Records the step, and hands it to a waiting worker once that is durable.
+void give_task(Change& change, Change::Entry& entry, Action action, const Waiters::Seat& seat);
+
+/// A task of one of these tools, or null if there is none within `wait`.
+Task<Json> next_task(Engine& engine, const Caller& caller, std::vector<std::string> tools, Duration wait);
+/// Takes a report, and gives the next answer. Throws Error.
+Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_id, Json report);
+/// Moves the task's deadline, and gives the time that it now has. Throws Error.
+Task<Duration> extend_task(Engine& engine, const Caller& caller, std::string task_id);
+
+}  // namespace opledger

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_map>
+
+#include "base/loop.hpp"
+#include "engine/caller.hpp"
+#include "record/operation.hpp"
+
+namespace opledger {
+
+class Waiters;
+
+/// A caller that waits on this node: for one operation to rest, or for any task of some tools.
+class Waiter {
+ public:
+  /// `tells`: being answered counts as being told the outcome.
+  Waiter(Waiters& all, const Caller& who, std::string operation_id, bool tells);
+  Waiter(Waiters& all, const Caller& who, std::vector<std::string> tools);
+  Waiter(const Waiter&) = delete;
+  ~Waiter();
+
+  /// What commits share with a waiter, which may leave before they end.
+  struct Seat {
+    Signal signal;
+    const Caller* caller;  // Null once it has left.
+    bool tells = false;
+    bool is_replay = false;  // Its call did not open the operation.
+    std::vector<std::string> tools;
+    std::shared_ptr<const Operation> latest;
+    Json task;
+    int promises = 0;  // Commits under way that count on it being answered. It stays until they end.
+
+    [[nodiscard]] bool is_present() const { return caller != nullptr && (!caller->is_present || caller->is_present()); }
+    [[nodiscard]] bool can_take_task() const {
+      return caller != nullptr && caller->runs_tasks && task.is_null() && promises == 0 && is_present();
+    }
+  };
+
+  Seat* operator->() const { return seat_.get(); }
+  /// Waits for news. False once `deadline` on the steady clock has passed with nothing promised.
+  Task<bool> wait_until(Duration deadline);
+
+ private:
+  Waiters& all_;
+  std::string operation_id_;
+  std::shared_ptr<Seat> seat_;
+};
+
+class Waiters {
+ public:
+  using Seat = std::shared_ptr<Waiter::Seat>;
+
+  explicit Waiters(Loop& loop) : loop_(loop) {}
+
+  /// One that would be told this operation's outcome.
+  [[nodiscard]] Seat listener_of(const std::string& operation_id) const;
+  [[nodiscard]] bool is_awaited(const std::string& operation_id) const { return by_operation_.contains(operation_id); }
+  /// One that could run this operation's next step, preferring its own caller.
+  [[nodiscard]] Seat worker_for(const Operation& operation) const;
+  void announce(const std::shared_ptr<const Operation>& operation) const;
+  void wake_all() const;
+
+  /// Remembers an operation whose next step has no worker yet.
+  void want_worker(const Operation& operation);
+  [[nodiscard]] std::optional<std::string> take_wanted(const std::vector<std::string>& tools, const Caller& caller);
+  [[nodiscard]] bool take_wanted(const Operation& operation);
+
+ private:
+  friend class Waiter;
+
+  Loop& loop_;
+  std::unordered_multimap<std::string, Seat> by_operation_;  // Workers that poll are under the empty id.
+  std::map<std::pair<std::string, std::string>, std::set<std::string>> wanted_;  // By tool and tenant.
+};
+
+}  // namespace opledger

@@ -1,0 +1,128 @@
+#include "model/turn.hpp"
+
+#include "engine/calls.hpp"
+#include "json/text.hpp"
+#include "model/strict.hpp"
+#include "rules/answers.hpp"
+
+namespace opledger {
+namespace {
+
+std::shared_ptr<const Tool> tool_called(const Engine& engine, const std::string& name) {
+  if (auto tool = engine.find_tool(name)) return tool;
+  for (const auto& [declared, tool] : engine.tools) {
+    if (plain_name(declared) == plain_name(name)) return tool;
+  }
+  return nullptr;
+}
+
+// A custom tool's input is free text. It fills a tool's one parameter, unless it is that tool's arguments as JSON.
+Json arguments_of(const ModelCall& call, const Tool* tool) {
+  if (!call.is_free_text || tool == nullptr) return call.arguments;
+  const auto names = tool->parameters.property_names();
+  if (names.size() != 1 || try_parse_json(call.arguments.string()).value_or(Json()).find(names[0]) != nullptr)
+    return call.arguments;
+  return Json::object({{names[0], call.arguments}});
+}
+
+std::string meaning_of(const ModelCall& call) {
+  const Json arguments =
+      call.arguments.is_string() ? try_parse_json(call.arguments.string()).value_or(call.arguments) : call.arguments;
+  return concat(call.name, ' ', canonical_form(arguments));
+}
+
+std::set<std::string> ambiguous_ids(const std::vector<ModelCall>& calls) {
+  std::map<std::string, const ModelCall*> first;
+  std::set<std::string> ambiguous;
+  for (const auto& call : calls) {
+    const auto [known, is_new] = first.emplace(call.id, &call);
+    if (!is_new && !call.id.empty() && meaning_of(*known->second) != meaning_of(call)) ambiguous.insert(call.id);
+  }
+  return ambiguous;
+}
+
+Task<Reply> answer_call(Engine& engine, std::shared_ptr<const Caller> caller, Call call, bool is_ambiguous) {
+  if (!is_ambiguous) co_return co_await run_call(engine, *caller, std::move(call));
+  Reply reply{refusal(Code::call_id_conflict, "Two different calls in one response have this id."), {}};
+  co_await record_refusal(engine, *caller, call, reply.answer);
+  co_return reply;
+}
+
+}  // namespace
+
+Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
+  const Format& format = format_named(request.format);
+  ModelResponse response = read_response(format, request.response);
+  request.context.tenant = caller.tenant_for(request.context);
+  if (response.calls.size() > calls_per_turn_max)
+    throw Error(Code::too_large, concat("A turn may hold at most ", calls_per_turn_max, " calls."));
+  const bool is_complete = response.end == ModelResponse::End::complete;
+  const bool is_refusal = response.end == ModelResponse::End::refusal;
+  const std::string_view status = is_refusal               ? "refusal"
+                                  : !is_complete           ? "incomplete"
+                                  : response.calls.empty() ? "no_calls"
+                                                           : "ok";
+  if (!is_complete) response.calls.clear();
+
+  // A turn has no place for a task, so workers that poll run its tools.
+  const auto bystander = std::make_shared<Caller>(caller);
+  bystander->runs_tasks = false;
+  const auto ambiguous = ambiguous_ids(response.calls);
+  std::vector<std::pair<const ModelCall*, Future<Reply>>> running;
+  Json unhandled = Json::array();
+  for (const auto& item : response.calls) {
+    const auto tool = tool_called(engine, item.name);
+    if (!tool && request.skip_unknown) {
+      unhandled.push(Json::object({{"call_id", item.id}, {"name", item.name}, {"arguments", item.arguments}}));
+      continue;
+    }
+    Call call{.tool = tool ? tool->name : item.name,
+              .arguments = arguments_of(item, tool.get()),
+              .call_id = item.id,
+              .context = request.context,
+              .wait = request.wait};
+    running.emplace_back(
+        &item, engine.scope.start(answer_call(engine, bystander, std::move(call), ambiguous.contains(item.id))));
+  }
+
+  Json answers = Json::array();
+  std::vector<ToolResult> results;
+  std::set<std::string> answered;
+  for (auto& entry : running) {
+    const Reply reply = co_await entry.second;
+    const Status state = reply.answer.status;
+    const std::string& id = entry.first->id;
+    answers.push(reply.answer.to_json());
+    // An unknown outcome is never flagged as an error, which would invite another try.
+    const bool is_error = state == Status::refused || state == Status::failed || state == Status::denied;
+    if (id.empty() || ambiguous.contains(id) || answered.insert(id).second)
+      results.push_back({entry.first, answers.items().back(), is_error});
+  }
+  Json::Array shaped = results.empty() ? Json::Array() : format.results(results);
+  response.items.insert(response.items.end(), shaped.begin(), shaped.end());
+  Json turn;
+  turn.add("status", status);
+  turn.add("reason", response.reason);
+  turn.add("answers", std::move(answers));
+  turn.add("results", std::move(shaped));
+  turn.add("items", std::move(response.items));
+  if (request.skip_unknown) turn.add("unhandled", std::move(unhandled));
+  co_return turn;
+}
+
+Json tool_definitions(const Engine& engine, std::string_view format_name) {
+  const Format& format = format_named(format_name);
+  std::vector<Definition> definitions;
+  std::vector<std::string> warnings;
+  for (const auto& [name, tool] : engine.tools) {
+    StrictSchema strict = make_strict(exported_parameters(*tool), tool->strict ? format.dialect : Dialect::plain,
+                                      child_pointer("/tools", name) + "/parameters");
+    if (!strict.is_strict) warnings.insert(warnings.end(), strict.notes.begin(), strict.notes.end());
+    definitions.push_back({name, tool->description, std::move(strict.schema), strict.is_strict});
+  }
+  Json exported = Json::object({{"tools", format.tools(definitions)}});
+  if (!warnings.empty()) exported.add("warnings", Json::strings(warnings));
+  return exported;
+}
+
+}  // namespace opledger

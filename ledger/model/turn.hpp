@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/engine.hpp"
+#include "model/formats.hpp"
+
+namespace opledger {
+
+inline constexpr std::size_t calls_per_turn_max = 2000;
+
+struct TurnRequest {
+  std::string format;
+  Json response;
+  Context context;
+  std::optional<Duration> wait;
+  bool skip_unknown = false;
+};
+
+/// Runs the calls of a model's whole response, side by side: `{status, answers, results, items, unhandled?}`. Throws
+/// Error.
+Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request);
+
+/// `{tools, warnings?}`. The warnings name each definition that could not be made strict. Throws Error.
+[[nodiscard]] Json tool_definitions(const Engine& engine, std::string_view format);
+
+}  // namespace opledger

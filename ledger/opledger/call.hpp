@@ -1,0 +1,112 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opledger/error.hpp"
+#include "opledger/json.hpp"
+
+namespace opledger {
+
+using Duration = std::chrono::milliseconds;
+
+/// An operation's state, or `refused` for a call that no operation answers. Stored by name.
+enum class Status : std::uint8_t {
+  awaiting_approval,
+  queued,
+  sending,
+  unknown,
+  needs_review,
+  pending,
+  succeeded,
+  failed,
+  denied,
+  reversed,
+  refused,
+};
+
+[[nodiscard]] std::string_view name_of(Status status);
+[[nodiscard]] std::optional<Status> status_named(std::string_view name);
+[[nodiscard]] constexpr bool is_settled(Status status) { return status >= Status::succeeded; }
+
+/// Who asks. It comes from the application, never from a model's arguments.
+struct Context {
+  std::string tenant{};   ///< Empty means "default".
+  std::string actor{};    ///< The end user.
+  std::string request{};  ///< One thing that the user asked for; the same across a model's retries.
+  Json labels{};          ///< Text for the audit trail, such as a trace id.
+  Json allow{};           ///< If not null, the tools that may be used: each name to `true` or a schema.
+};
+
+struct Call {
+  std::string tool{};
+  Json arguments{};  ///< An object, or its JSON text.
+  std::string call_id{};
+  Context context{};
+  std::string intent_key{};
+  std::string repeat_of{};
+  std::optional<Duration> wait{};  ///< By default 30 s, or the tool's timeout + 10 s if that is longer.
+};
+
+struct Problem {
+  std::string code{};
+  std::string message{};
+  std::vector<std::string> fields{};  ///< For a conflict: the arguments that differ.
+};
+
+struct Answer {
+  bool ok = false;  ///< True only for `succeeded`.
+  Status status = Status::refused;
+  bool replayed = false;  ///< False only for the call that opened the operation.
+  std::string operation_id{};
+  std::string outcome_id{};  ///< The provider's own id.
+  Json result{};
+  std::vector<std::string> ignored_changes{};
+  std::string message{};  ///< What happened and what to do next, for a model to read.
+  std::optional<Problem> error{};
+  std::string source{};  ///< This and the next two are set for reads.
+  std::string read_at{};
+  std::optional<bool> found{};
+
+  [[nodiscard]] Json to_json() const;
+};
+
+/// What is known about one attempt, or about one of the provider's objects.
+struct Verdict {
+  enum class Kind : std::uint8_t { succeeded, pending, failed, retry_later, unknown, reversed };
+
+  Kind kind = Kind::unknown;
+  std::string outcome_id{};
+  Json result{};
+  std::string message{};
+  bool conclusive = false;  ///< A failure that also speaks for earlier attempts under the same key.
+  Duration retry_after{};
+  int http_status = 0;
+  bool absent = false;    ///< A read whose subject does not exist.
+  bool answered = false;  ///< An unknown outcome that the tool itself reported as an error.
+
+  [[nodiscard]] static Verdict succeeded(std::string outcome_id = {}, Json result = {});
+  [[nodiscard]] static Verdict pending(std::string outcome_id = {}, Json result = {});
+  /// The provider refused, and nothing was done.
+  [[nodiscard]] static Verdict failed(std::string message);
+  /// Nothing was done, and the same request may work later.
+  [[nodiscard]] static Verdict retry_later(std::string message, Duration after = {});
+  [[nodiscard]] static Verdict unknown(std::string message);
+};
+
+[[nodiscard]] std::string_view name_of(Verdict::Kind kind);
+
+/// An operator's decision about an operation in doubt.
+struct Ruling {
+  bool happened = false;
+  std::string outcome_id{};
+  bool resend = false;  ///< With `happened` false: send it again instead of failing it.
+  std::string note{};
+  std::string by{};
+};
+
+}  // namespace opledger

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "opledger/call.hpp"
+
+namespace opledger {
+
+/// Which operations to list or add up. An empty member matches all. `actor`, `request` and `call_id` also match an
+/// operation's replays. Times are of its opening, since 1970; `until` is not included.
+struct Filter {
+  std::string tenant{};
+  std::string tool{};
+  std::optional<Status> status{};
+  std::string resource{};
+  std::string actor{};
+  std::string request{};
+  std::string call_id{};
+  std::string outcome_id{};
+  std::optional<Duration> since{};
+  std::optional<Duration> until{};
+  std::int64_t limit = 50;
+  std::string cursor{};  ///< The `next_cursor` of the page before.
+};
+
+}  // namespace opledger

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "record/operation.hpp"
+
+namespace opledger {
+
+/// One line of history, before it is written.
+struct Event {
+  std::string_view type;  // call, replay, refusal, attempt, verdict, lookup, poll, ruling, decision, alert or admin.
+  Json data;              // The payload, which can be erased.
+  Status status = Status::refused;
+  std::optional<Status> was;  // Set if this event changed the state.
+};
+
+/// The stored line for one of an operation's events. It moves the operation's chain on.
+[[nodiscard]] std::string chain_event(Operation& operation, const Event& event, Duration at, std::string_view salt);
+/// The stored line for an event that belongs to no operation.
+[[nodiscard]] std::string lone_event(std::string_view tenant, std::string_view tool, const Event& event, Duration at,
+                                     std::string_view salt);
+/// Covers the header and a salted digest of the payload, so it is the same after erasure. Empty for a malformed line.
+[[nodiscard]] std::string event_hash(std::string_view line);
+/// The line with its salt and payload replaced by their digest; nothing if that was done before.
+[[nodiscard]] std::optional<std::string> without_payload(std::string_view line);
+
+}  // namespace opledger

@@ -1,0 +1,183 @@
+#include "record/operation.hpp"
+
+#include "base/text.hpp"
+#include "json/text.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr Duration counts_as_told_after = 24h;
+
+// These names are the store's format. A field at its default is left out.
+template <class Record, class Visit>
+void fields(Record& r, Visit visit) {
+  using Plain = std::remove_const_t<Record>;
+  if constexpr (std::is_same_v<Plain, Operation>) {
+    visit("id", r.id), visit("tenant", r.tenant), visit("tool", r.tool), visit("status", r.status);
+    visit("opened_us", r.opened_us), visit("updated_at", r.updated_at), visit("arguments", r.arguments);
+    visit("term_digests", r.term_digests), visit("erased", r.erased), visit("actor", r.actor);
+    visit("request", r.request), visit("labels", r.labels), visit("opened_by", r.opened_by);
+    visit("resource", r.resource), visit("amount", r.amount), visit("currency", r.currency);
+    visit("repeat_of", r.repeat_of), visit("undoes", r.undoes), visit("undone_by", r.undone_by);
+    visit("charges", r.charges), visit("age", r.age), visit("admitted", r.admitted), visit("next_step", r.next_step);
+    visit("replays", r.replays), visit("send_after", r.send_after), visit("attempts", r.attempts),
+        visit("attempts_waived", r.attempts_waived);
+    visit("rounds", r.rounds), visit("generation", r.generation), visit("key_first_used", r.key_first_used);
+    visit("frozen", r.frozen), visit("attempt", r.attempt), visit("doubt", r.doubt), visit("restores", r.restores);
+    visit("rested_on_absence", r.rested_on_absence), visit("wants_refresh", r.wants_refresh);
+    visit("superseded", r.superseded), visit("passed_over", r.passed_over), visit("outcome_id", r.outcome_id);
+    visit("result", r.result), visit("absent", r.absent), visit("error_code", r.error_code);
+    visit("message", r.message), visit("failed_at_provider", r.failed_at_provider);
+    visit("dead_outcomes", r.dead_outcomes), visit("places_skipped", r.places_skipped);
+    visit("outcome_age", r.outcome_age), visit("told", r.told), visit("chain", r.chain), visit("due", r.due);
+  } else if constexpr (std::is_same_v<Plain, Age>) {
+    visit("least", r.least), visit("most", r.most), visit("likely", r.likely), visit("wall", r.read_at.wall);
+    visit("steady", r.read_at.steady), visit("epoch", r.read_at.epoch), visit("crossed_epoch", r.crossed_epoch);
+  } else if constexpr (std::is_same_v<Plain, Attempt>) {
+    visit("token", r.token), visit("deadline", r.deadline), visit("under_live_key", r.under_live_key);
+    visit("after_quiet_time", r.after_quiet_time), visit("by_caller", r.by_caller);
+  } else if constexpr (std::is_same_v<Plain, Doubt>) {
+    visit("since", r.since), visit("ended", r.ended), visit("running_until", r.running_until);
+    visit("looked_at", r.looked_at), visit("looked", r.looked), visit("server_error", r.server_error);
+    visit("contested", r.contested), visit("escalated", r.escalated), visit("answered", r.answered);
+    visit("guarded", r.guarded), visit("probe", r.probe), visit("probes_began", r.probes_began);
+  } else {
+    visit("key", r.key), visit("slot", r.slot);
+  }
+}
+
+template <class T>
+concept Optional = requires(T value) { value.has_value(); };
+template <class T>
+concept List = std::is_same_v<T, std::vector<typename T::value_type>>;
+
+template <class T>
+bool is_default(const T& value) {
+  if constexpr (Optional<T>) {
+    return !value;
+  } else if constexpr (List<T> || std::is_same_v<T, std::string>) {
+    return value.empty();
+  } else if constexpr (std::is_same_v<T, Json>) {
+    return value.is_null();
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
+    return value == T{};
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+void write(std::string& out, const T& value) {
+  if constexpr (Optional<T>) {
+    write(out, *value);
+  } else if constexpr (List<T>) {
+    for (const auto& item : value) write(out += &item == value.data() ? '[' : ',', item);
+    out += ']';
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    append_quoted(out, value);
+  } else if constexpr (std::is_same_v<T, Json>) {
+    value.dump_to(out);
+  } else if constexpr (std::is_same_v<T, bool>) {
+    out += "true";
+  } else if constexpr (std::is_integral_v<T>) {
+    out += std::to_string(value);
+  } else if constexpr (std::is_same_v<T, Duration>) {
+    out += std::to_string(value.count());
+  } else if constexpr (std::is_same_v<T, Status>) {
+    append_quoted(out, name_of(value));
+  } else {
+    out += '{';
+    fields(value, [&](std::string_view name, const auto& field) {
+      if (is_default(field)) return;
+      write(out.append(out.back() == '{' ? "\"" : ",\"").append(name).append("\":"), field);
+    });
+    out += '}';
+  }
+}
+
+template <class T>
+void read(Json& json, T& value) {
+  if constexpr (Optional<T>) {
+    read(json, value.emplace(typename T::value_type{}));
+  } else if constexpr (List<T>) {
+    for (auto& item : json.edit_items()) read(item, value.emplace_back());
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    value = json.string();
+  } else if constexpr (std::is_same_v<T, Json>) {
+    value = std::move(json);
+  } else if constexpr (std::is_same_v<T, bool>) {
+    value = json.is_true();
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
+    value = T(json.integer().value_or(0));
+  } else if constexpr (std::is_same_v<T, Status>) {
+    const auto status = status_named(json.string());
+    if (!status) throw Error(Code::store_unavailable, "A stored operation has no valid status.");
+    value = *status;
+  } else {
+    auto& members = json.edit_members();
+    fields(value, [&](std::string_view name, auto& field) {
+      for (auto& member : members) {
+        if (member.first == name) return read(member.second, field);
+      }
+    });
+  }
+}
+
+// "sssf" as "3s1f", so that a long-lived intent's record stays small.
+std::string run_lengths(std::string_view letters) {
+  std::string out;
+  while (!letters.empty()) {
+    const auto run = std::min(letters.find_first_not_of(letters[0]), letters.size());
+    out += concat(run, letters[0]);
+    letters.remove_prefix(run);
+  }
+  return out;
+}
+
+std::string expand_runs(std::string_view runs) {
+  std::string letters;
+  for (auto end = runs.find_first_not_of("0123456789"); end != std::string_view::npos;
+       end = runs.find_first_not_of("0123456789")) {
+    letters.append(parse_integer(runs.substr(0, end)).value_or(0), runs[end]);
+    runs.remove_prefix(end + 1);
+  }
+  return letters;
+}
+
+}  // namespace
+
+void Age::advance(const Instant& now) {
+  const Elapsed passed = elapsed_between(read_at, now);
+  least += passed.least;
+  most += passed.most;
+  likely += passed.likely;
+  crossed_epoch = crossed_epoch || now.epoch != read_at.epoch;
+  // Another node's reading of a shared clock may be a little ahead of ours; going back would count that time twice.
+  const Duration steady = now.epoch == read_at.epoch ? std::max(now.steady, read_at.steady) : now.steady;
+  read_at = {now.wall, steady, now.epoch};
+}
+
+std::optional<Duration> Operation::told_for() const {
+  if (occupies_resource() || status == Status::awaiting_approval) return std::nullopt;
+  const Duration span = age.likely - told.value_or(outcome_age + counts_as_told_after);
+  return span >= 0ms ? std::optional(span) : std::nullopt;
+}
+
+std::string encode(const Operation& operation) {
+  std::string out;
+  out.reserve(768);
+  write(out, operation);
+  if (!operation.earlier.empty())
+    out.insert(out.size() - 1, concat(R"(,"earlier":")", run_lengths(operation.earlier), '"'));
+  return out;
+}
+
+Operation decode_operation(std::string_view text) {
+  Json json = parse_stored(text);
+  Operation operation;
+  read(json, operation);
+  operation.earlier = expand_runs(json["earlier"].string());
+  return operation;
+}
+
+}  // namespace opledger

@@ -1,0 +1,103 @@
+#include "rules/answers.hpp"
+
+#include "base/text.hpp"
+
+namespace opledger {
+namespace {
+
+std::string read_message(const Operation& op) {
+  if (op.status == Status::succeeded) return op.absent ? "The source has no such record." : "Read from the source.";
+  return "The source gave no value. That does not mean zero or not found; you may read again.";
+}
+
+std::string write_message(const Operation& op, bool replayed) {
+  switch (op.status) {
+    case Status::succeeded:
+      return replayed ? concat("Already done at ", format_time(op.updated_at), ". Nothing was sent again.") : "Done.";
+    case Status::pending:
+      return "The provider has accepted this and is still working on it. Say that it is in progress, and do not ask "
+             "for it another way.";
+    case Status::awaiting_approval:
+      return "Nothing has been done yet: a person must approve this first. Say so, and do not ask for it another way.";
+    case Status::denied: return "A person declined this, so it was not done. Do not try it another way.";
+    case Status::reversed: return "This was done, and has since been undone.";
+    case Status::failed: return "This did not take effect. You may correct what the error names and call again.";
+    case Status::needs_review:
+      return "It is not known whether this took effect, and a person has to check. Say that it is being confirmed; do "
+             "not make another call for it.";
+    default:
+      return op.doubt ? "It is not yet known whether this took effect; that is being checked. Repeat exactly this call "
+                        "later to learn the outcome, and make no different call for it."
+                      : "This is recorded and under way. Repeat exactly this call later to learn the outcome, and make "
+                        "no different call for it.";
+  }
+}
+
+std::string_view advice_for(Code code) {
+  switch (code) {
+    case Code::invalid_arguments: return " Nothing was sent. Correct the arguments and call again.";
+    case Code::unknown_tool: return " Nothing was sent. Use one of the tools that you were given.";
+    case Code::call_id_conflict: return " Neither was run. Make each call again with an id of its own.";
+    case Code::forbidden:
+    case Code::limit_exceeded: return " Nothing was sent. Tell the user, and do not try it another way.";
+    case Code::overloaded: return " Nothing was sent. Repeat exactly this call in a moment.";
+    case Code::store_unavailable:
+      return " Repeat exactly this call later to learn its state, and make no different call for it.";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+Answer answer_from(const Operation& op, const Tool& tool, bool replayed) {
+  Answer answer{.ok = op.status == Status::succeeded,
+                .status = op.status,
+                .replayed = replayed,
+                .operation_id = op.id,
+                .outcome_id = op.outcome_id,
+                .result = op.result,
+                .message = tool.read_only && is_settled(op.status) ? read_message(op) : write_message(op, replayed)};
+  if (op.status == Status::failed) answer.error = Problem{op.error_code, op.message};
+  if (tool.read_only) {
+    answer.source = op.tool;
+    answer.read_at = format_time(op.updated_at);
+    if (answer.ok) answer.found = !op.absent;
+  }
+  return answer;
+}
+
+Answer refusal(Code code, const std::string& problem) {
+  return {.message = concat(problem, advice_for(code)), .error = Problem{std::string(name_of(code)), problem}};
+}
+
+Answer refusal(const Error& error) { return refusal(error.code(), error.what()); }
+
+Answer conflict_with(const Operation& op, std::vector<std::string> fields) {
+  Answer answer =
+      refusal(Code::conflict, concat("This write was already asked for with another ", excerpt(join(fields, ", ")),
+                                     ", and that operation is ", name_of(op.status), "."));
+  answer.message +=
+      " Nothing was sent. Repeat the first call to learn its outcome; do not change other values to get past this.";
+  answer.operation_id = op.id;
+  answer.error->fields = std::move(fields);
+  return answer;
+}
+
+Answer busy_with(const Operation& holder) {
+  const std::string earlier = concat("An earlier ", holder.tool, " on ", holder.resource);
+  Answer answer = refusal(Code::resource_busy, earlier + (holder.took_effect() ? " took effect, and nobody was told."
+                                                                               : " is not settled yet."));
+  answer.operation_id = holder.id;
+  if (holder.took_effect()) {
+    answer.outcome_id = holder.outcome_id;
+    answer.result = holder.result;
+    answer.message +=
+        " Its result is here, and this call was not sent. Call again only if a further write is really wanted.";
+  } else {
+    answer.message +=
+        " It may have taken effect, so this call was not sent. Repeat the earlier call to learn its outcome first.";
+  }
+  return answer;
+}
+
+}  // namespace opledger

@@ -1,0 +1,17 @@
+#pragma once
+
+// What a caller, and through it a model, is told.
+
+#include "record/operation.hpp"
+#include "tool/tool.hpp"
+
+namespace opledger {
+
+[[nodiscard]] Answer answer_from(const Operation& op, const Tool& tool, bool replayed);
+[[nodiscard]] Answer refusal(Code code, const std::string& problem);
+[[nodiscard]] Answer refusal(const Error& error);
+[[nodiscard]] Answer conflict_with(const Operation& op, std::vector<std::string> fields);
+/// For a write whose resource `holder` occupies, or used without anyone being told.
+[[nodiscard]] Answer busy_with(const Operation& holder);
+
+}  // namespace opledger

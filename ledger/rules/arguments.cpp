@@ -1,0 +1,96 @@
+#include "rules/arguments.hpp"
+
+#include "base/text.hpp"
+#include "json/text.hpp"
+
+namespace opledger {
+namespace {
+
+[[noreturn]] void refuse(const std::string& problem) { throw Error(Code::invalid_arguments, problem); }
+
+Json parse_text(const std::string& text) {
+  if (text.size() > arguments_bytes_max) throw Error(Code::too_large, "The arguments are larger than 1 MiB.");
+  if (trimmed(text).empty()) return Json::object();
+  try {
+    return Json::parse(text);
+  } catch (const Error& error) {
+    if (error.code() == Code::too_large) throw;
+    refuse(concat("The arguments cannot be read. ", error.what()));
+  }
+}
+
+Json as_object(const Json& given) {
+  if (given.is_null()) return Json::object();
+  Json value = given.is_string() ? parse_text(given.string()) : given;
+  if (value.is_string()) value = parse_text(value.string());
+  if (!value.is_object()) refuse("The arguments must be a JSON object.");
+  if (const auto twice = first_duplicate_key(value))
+    refuse(concat("The key \"", excerpt(*twice, 60), "\" appears twice."));
+  return value;
+}
+
+void check_size(const Json& arguments) {
+  if (levels_of(arguments) > json_levels_max)
+    throw Error(Code::too_large, "The arguments are nested more than 64 levels deep.");
+  const std::string text = arguments.dump();
+  if (text.size() > arguments_bytes_max) throw Error(Code::too_large, "The arguments are larger than 1 MiB.");
+  if (!is_utf8(text)) refuse("The arguments are not valid UTF-8.");
+}
+
+// An open schema would accept "Amount" beside an absent "amount", and the write would go out without it.
+void check_letter_case(const Tool& tool, const Json& arguments) {
+  if (tool.parameters.source()["additionalProperties"] == Json(false)) return;
+  const auto names = tool.parameters.property_names();
+  for (const auto& member : arguments.members()) {
+    if (contains(names, member.first)) continue;
+    for (const auto& name : names) {
+      if (name.size() == member.first.size() && lowercase(name) == lowercase(member.first)) {
+        refuse(concat(member.first, " is not a known property; the nearest is \"", name, "\"."));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Json read_arguments(const Tool& tool, const Json& given, std::string& repeat_of) {
+  Json arguments = as_object(given);
+  if (tool.model_may_repeat) {
+    if (repeat_of.empty()) repeat_of = arguments["repeat_of"].text();
+    arguments.erase("repeat_of");
+  }
+  if (!tool.validated_by_provider) {
+    check_letter_case(tool, arguments);
+    arguments = tool.parameters.conform(std::move(arguments));
+    if (const auto violation = tool.parameters.validate(arguments)) refuse(violation->describe("The arguments"));
+  }
+  check_size(arguments);
+  return arguments;
+}
+
+void check_allowed(const Context& context, const Tool& tool, const Json& arguments) {
+  if (context.allow.is_null()) return;
+  const Field allowed = Field(context.allow, "/context/allow")[tool.name];
+  if (!allowed || allowed.json() == Json(false)) {
+    throw Error(Code::forbidden, concat("This request may not use ", tool.name, "."));
+  }
+  if (const auto violation = Schema(allowed).validate(arguments)) {
+    throw Error(Code::forbidden, "This request does not allow that: " + violation->describe("the arguments"));
+  }
+}
+
+void check_envelope(const Call& call) {
+  const auto check = [](std::string_view name, const std::string& text, std::size_t bytes_max) {
+    if (text.size() > bytes_max) throw Error(Code::too_large, concat(name, " is longer than ", bytes_max, " bytes."));
+    if (!is_utf8(text)) throw Error(Code::bad_request, concat(name, " is not valid UTF-8."));
+  };
+  check("context.tenant", call.context.tenant, 256);
+  check("context.actor", call.context.actor, context_text_bytes_max);
+  check("context.request", call.context.request, context_text_bytes_max);
+  check("intent_key", call.intent_key, context_text_bytes_max);
+  // Some gateways put a model's whole signature into the call id.
+  check("call_id", call.call_id, 64 * context_text_bytes_max);
+  if (!call.context.labels.is_null()) check("context.labels", call.context.labels.dump(), 16 * context_text_bytes_max);
+}
+
+}  // namespace opledger

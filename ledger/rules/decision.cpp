@@ -1,0 +1,70 @@
+#include "rules/decision.hpp"
+
+#include <array>
+
+namespace opledger {
+
+void Decision::record(std::string_view type, Json data) {
+  Event event{.type = type, .data = std::move(data), .status = op.status};
+  if (op.status != recorded_status) {
+    if (recorded_status != Status::refused) event.was = recorded_status;
+    op.updated_at = wall();
+  }
+  recorded_status = op.status;
+  if (type == "replay") ++op.replays;
+  events.push_back(std::move(event));
+}
+
+void Decision::decide(Status status, std::string_view reason) {
+  op.status = status;
+  record("decision", Json::object({{"reason", reason}}));
+}
+
+void Decision::alert(std::string_view kind, std::string_view reason) {
+  alerts.push_back(kind);
+  record("alert", Json::object({{"kind", kind}, {"reason", reason}}));
+}
+
+void Decision::fail(std::string_view code, std::string message) {
+  conclude(Status::failed);
+  op.error_code = code;
+  op.message = std::move(message);
+}
+
+void Decision::conclude(Status status) {
+  // A caller who was told "pending" knows of the effect. One who was told "failed" does not.
+  if (!op.took_effect()) op.told.reset();
+  op.status = status;
+  op.outcome_age = op.age.likely;
+  op.attempt.reset();
+  op.doubt.reset();
+  op.key_first_used.reset();
+  op.next_step.reset();
+  op.error_code.clear();
+  op.message.clear();
+  op.rounds = 0;
+  op.wants_refresh = false;
+  if (status == Status::pending) {
+    wake_in(backoff());
+  } else if (op.rested_on_absence && tool->lookup) {
+    // One more look, well past the bound, catches a provider that broke it.
+    wake_in(2 * (tool->provider.commit_within.value_or(0ms) + tool->provider.read_lag) + tool->timeout);
+  }
+}
+
+Duration Decision::backoff() {
+  const RetryPolicy& retry = tool->retry;
+  const bool is_old = op.status == Status::needs_review ||
+                      (op.status == Status::pending && op.age.likely - op.outcome_age > retry.review_after);
+  const Duration ceiling = retry.max_delay * (is_old ? 10 : 1);
+  const Duration full =
+      std::min(retry.first_delay * (std::int64_t{1} << std::min<std::int64_t>(op.rounds++, 20)), ceiling);
+  return full - Duration(dice % (full.count() / 2 + 1));
+}
+
+std::string_view name_of(Action action) {
+  constexpr std::array<std::string_view, 4> names{"none", "send", "lookup", "poll"};
+  return names.at(static_cast<std::size_t>(action));
+}
+
+}  // namespace opledger

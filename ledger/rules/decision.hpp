@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "record/event.hpp"
+#include "record/operation.hpp"
+#include "tool/tool.hpp"
+
+namespace opledger {
+
+/// One operation as it is being changed. The rules edit it and do no I/O; the engine commits it and only then acts.
+struct Decision {
+  Operation op;  // Its age is up to date.
+  std::shared_ptr<const Tool> tool;
+  std::shared_ptr<const FrozenRequest> request;  // Frozen, or the tool's current one before the first attempt.
+  std::uint64_t dice = 0;
+
+  std::vector<Event> events;
+  std::vector<std::string_view> alerts;
+  Status recorded_status = Status::refused;  // As of the last event.
+
+  /// Adds an event with the state as it is now.
+  void record(std::string_view type, Json data);
+  /// Changes the state by a rule that needed no new evidence.
+  void decide(Status status, std::string_view reason);
+  void alert(std::string_view kind, std::string_view reason);
+  /// Ends it as failed. The caller records why.
+  void fail(std::string_view code, std::string message);
+  /// Clears what only an unsettled operation needs. The caller records why.
+  void conclude(Status status);
+
+  /// The next wait: doubling, with jitter, and slower once the operation is old.
+  [[nodiscard]] Duration backoff();
+  void wake_in(Duration delay) { op.next_step = op.age.likely + delay; }
+  [[nodiscard]] bool is_due() const { return op.next_step && *op.next_step <= op.age.likely; }
+  [[nodiscard]] bool has_expired() const { return op.age.likely - op.admitted >= tool->retry.expires_after; }
+  [[nodiscard]] Duration wall() const { return op.age.read_at.wall; }
+};
+
+enum class Action : std::uint8_t { none, send, lookup, poll };
+
+[[nodiscard]] std::string_view name_of(Action action);
+
+/// What a lookup or poll must remember of its start.
+struct Inquiry {
+  Duration began{};  // Least age.
+  std::int64_t places_ahead = 0;
+};
+
+}  // namespace opledger

@@ -1,0 +1,154 @@
+#include "rules/doubt.hpp"
+
+#include "base/text.hpp"
+
+namespace opledger {
+namespace {
+
+bool absence_is_provable(const Decision& d) { return !d.op.doubt->contested && can_prove_absence(*d.tool, *d.request); }
+
+bool still_runs(const Decision& d) { return d.op.age.least < d.op.doubt->running_until; }
+
+bool may_resend(const Decision& d) {
+  const Doubt& doubt = *d.op.doubt;
+  const ProviderFacts& provider = d.tool->provider;
+  // A forgotten write may have had another place in the sequence, and so another key.
+  if (doubt.guarded) return false;
+  if (!d.tool->send || doubt.contested || d.op.superseded || d.op.passed_over || d.has_expired()) return false;
+  // Each resend would get the stored error again, and put the quiet time off.
+  if (provider.caches_errors && doubt.server_error && absence_is_provable(d)) return false;
+  return provider.idempotent || key_is_live(d);
+}
+
+Duration until_review(const Decision& d) { return d.op.doubt->since + d.tool->retry.review_after - d.op.age.likely; }
+
+void escalate(Decision& d, std::string_view reason) {
+  if (d.op.status == Status::needs_review) return;
+  if (!std::exchange(d.op.doubt->escalated, true)) d.alerts.emplace_back("needs_review");
+  d.decide(Status::needs_review, reason);
+}
+
+void on_absence_proven(Decision& d, Json evidence) {
+  Operation& op = d.op;
+  if (d.tool->provider.caches_errors) {
+    ++op.generation;
+    op.key_first_used.reset();
+  }
+  op.rested_on_absence = op.attempts > 0;
+  op.doubt.reset();
+  op.status = Status::queued;
+  op.rounds = 0;
+  d.wake_in(std::max(op.send_after - op.age.likely, 0ms));
+  evidence.add("reason", "Absence is proven: a complete lookup that began after the quiet time found nothing.");
+  d.record("lookup", std::move(evidence));
+}
+
+}  // namespace
+
+std::optional<Duration> quiet_time(const Decision& d) {
+  const ProviderFacts& provider = d.tool->provider;
+  if (!d.op.doubt || !provider.commit_within) return std::nullopt;
+  return d.op.doubt->ended + *provider.commit_within + provider.read_lag;
+}
+
+bool key_is_live(const Decision& d) {
+  const ProviderFacts& provider = d.tool->provider;
+  if (!provider.key_lifetime || !d.op.key_first_used || !d.request->carries("op.key")) return false;
+  const Duration used_for = d.op.age.most - *d.op.key_first_used;
+  const bool lands_in_time = used_for + d.tool->timeout + provider.commit_within.value_or(0ms) < *provider.key_lifetime;
+  // Half of the life is the margin for what is not known: how late a commit can be, or how long a reboot took.
+  const bool needs_margin = !provider.commit_within || d.op.age.crossed_epoch;
+  return lands_in_time && (!needs_margin || 2 * used_for < *provider.key_lifetime);
+}
+
+void add_doubt(Decision& d, Duration ended) {
+  if (!d.op.doubt) {
+    d.op.doubt = Doubt{.since = d.op.age.likely, .ended = ended};
+    d.op.rounds = 0;
+  }
+  d.op.doubt->ended = std::max(d.op.doubt->ended, ended);
+  d.op.attempt.reset();
+  d.op.status = Status::unknown;
+}
+
+Action next_in_doubt(Decision& d) {
+  const bool is_stuck = !d.op.next_step;
+  // An operation that nothing could help is taken up again once its tool has a lookup.
+  if (is_stuck ? !d.tool->lookup && !may_resend(d) : !d.is_due()) return Action::none;
+  if (d.tool->lookup && !d.op.doubt->looked) return Action::lookup;
+  if (may_resend(d) && !still_runs(d) && d.op.age.likely >= d.op.send_after) return Action::send;
+  wait_in_doubt(d);
+  return Action::none;
+}
+
+void wait_in_doubt(Decision& d) {
+  Doubt& doubt = *d.op.doubt;
+  doubt.looked = false;
+  if (!d.tool->lookup && !may_resend(d) && !still_runs(d)) {
+    d.op.next_step.reset();
+    return escalate(d, "The tool has no lookup and may not be sent again, so only a person can find out.");
+  }
+  const auto quiet = quiet_time(d);
+  // The round that begins after the quiet time gets its chance before a person is called.
+  const bool awaits_quiet = quiet && (d.tool->lookup ? doubt.looked_at : d.op.age.least) <= *quiet;
+  if (doubt.escalated || (until_review(d) <= 0ms && !awaits_quiet))
+    escalate(d, "Recovery has not settled it in time. It goes on trying.");
+
+  Duration delay = d.backoff();
+  if (!d.tool->lookup) delay = std::max(delay, d.op.send_after - d.op.age.likely);
+  if (awaits_quiet) delay = std::min(delay, std::max(*quiet - d.op.age.least + 1ms, 0ms));
+  if (until_review(d) > 0ms) delay = std::min(delay, until_review(d));
+  d.wake_in(delay);
+}
+
+void escalate_if_overdue(Decision& d) {
+  const auto quiet = quiet_time(d);
+  if (d.op.in_doubt() && until_review(d) <= 0ms && (!quiet || d.op.age.least > *quiet)) {
+    escalate(d, "No worker has come to run its recovery.");
+  }
+}
+
+void on_nothing_found(Decision& d, const Inquiry& inquiry, Json evidence) {
+  Doubt& doubt = *d.op.doubt;
+  if (inquiry.places_ahead != doubt.probe) return d.record("lookup", std::move(evidence));
+  d.wake_in(0ms);
+  if (doubt.probe == 0) doubt.probes_began = inquiry.began;
+  if (doubt.guarded && d.tool->lookup && d.tool->lookup->by_id && doubt.probe < guarded_places) {
+    ++doubt.probe;
+    return d.record("lookup", std::move(evidence));
+  }
+  doubt.probe = 0;
+  doubt.looked = true;
+  doubt.looked_at = doubt.probes_began;
+
+  const auto quiet = quiet_time(d);
+  if (!quiet || !absence_is_provable(d)) {
+    evidence.add("reason", "Nothing was found, but this tool cannot prove absence.");
+  } else if (doubt.probes_began <= *quiet) {
+    // Compare the lookup's start, not its end: a slow lookup may have read the list before a late commit landed.
+    evidence.add("reason", "Nothing was found, but the request could still have been on its way.");
+    evidence.add("quiet_at", format_time(d.wall() + (*quiet - d.op.age.least)));
+  } else {
+    return on_absence_proven(d, std::move(evidence));
+  }
+  d.record("lookup", std::move(evidence));
+}
+
+void contest(Decision& d, std::string_view reason) {
+  d.op.doubt->contested = true;
+  d.op.message = reason;
+  escalate(d, reason);
+  wait_in_doubt(d);
+}
+
+void on_restore(Decision& d, Duration ago) {
+  add_doubt(d, d.op.age.least - ago + d.tool->timeout);
+  Doubt& doubt = *d.op.doubt;
+  doubt.guarded = true;
+  doubt.probe = 0;
+  doubt.looked = false;
+  d.decide(Status::unknown, "The store was restored, and the history that was lost may have sent this write.");
+  d.wake_in(0ms);
+}
+
+}  // namespace opledger

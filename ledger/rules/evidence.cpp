@@ -1,0 +1,219 @@
+#include "rules/evidence.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "rules/doubt.hpp"
+
+namespace opledger {
+namespace {
+
+using Kind = Verdict::Kind;
+
+constexpr Duration clock_skew_allowed = 5min;
+constexpr std::int64_t follow_up_rounds_max = 10;
+
+bool is_effect(const Verdict& verdict) { return verdict.kind == Kind::succeeded || verdict.kind == Kind::pending; }
+
+bool is_other_object(const Operation& op, const Verdict& verdict) {
+  return !op.outcome_id.empty() && !verdict.outcome_id.empty() && op.outcome_id != verdict.outcome_id;
+}
+
+void raise_duplicate(Decision& d, const std::string& first, const std::string& second) {
+  d.alert("duplicate_effect", concat("The provider has two objects for one operation: ", first, " and ", second, "."));
+}
+
+// For evidence that may be stale, or about another object.
+void weigh(Decision& d, const Verdict& verdict) {
+  const Operation& op = d.op;
+  if (verdict.kind == Kind::unknown || verdict.kind == Kind::retry_later) return;
+  if (is_other_object(op, verdict) && op.status != Status::failed) {
+    if (is_effect(verdict)) raise_duplicate(d, op.outcome_id, verdict.outcome_id);
+  } else if (verdict.kind != Kind::failed) {
+    take_outcome(d, verdict);
+  } else if (op.took_effect()) {
+    take_failure(d, verdict);
+  }
+}
+
+// After a lookup or poll of an operation that is not in doubt.
+void plan_follow_up(Decision& d, Status before, bool got_answer) {
+  Operation& op = d.op;
+  if (op.status != before || op.occupies_resource()) return;
+  if (op.status == Status::pending || (!got_answer && op.next_step && op.rounds < follow_up_rounds_max)) {
+    d.wake_in(d.backoff());
+  } else {
+    op.wants_refresh = false;
+    op.next_step.reset();
+    if (op.rested_on_absence && got_answer) d.wake_in(d.tool->retry.max_delay);
+  }
+}
+
+struct Sifted {
+  std::vector<const Found*> matches;  // With distinct outcome ids.
+  std::string contested;
+};
+
+Sifted sift(Decision& d, const Inquiry& inquiry, const Findings& findings,
+            const std::vector<std::string>& owned_elsewhere) {
+  Operation& op = d.op;
+  const bool by_id = !d.tool->lookup || d.tool->lookup->by_id;
+  const bool guarded = op.doubt && op.doubt->guarded;
+  // Whichever reading makes the operation oldest, in case the wall clock was ahead when it opened.
+  const Duration oldest = std::min(op.opened_at(), d.wall() - op.age.most) - clock_skew_allowed;
+  Sifted sifted;
+  for (const auto& found : findings.found) {
+    const std::string& id = found.verdict.outcome_id;
+    const auto is_same = [&](const Found* other) { return other->verdict.outcome_id == id; };
+    const bool is_old = !by_id && found.created_at && *found.created_at < oldest && id != op.outcome_id;
+    if (contains(op.dead_outcomes, id) || std::any_of(sifted.matches.begin(), sifted.matches.end(), is_same)) continue;
+    if (contains(owned_elsewhere, id)) {
+      if (by_id && inquiry.places_ahead == 0)
+        sifted.contested = concat("The object ", id, " carries this operation's id, but another operation owns it.");
+    } else if (guarded && found.verdict.kind == Kind::failed && !id.empty()) {
+      // The lost history may have gone on from this failure to a success.
+      op.dead_outcomes.push_back(id);
+    } else if (found.terms_differ || (is_old && guarded)) {
+      sifted.contested = concat("The provider has ", id, ", which ",
+                                is_old ? "is older than this operation." : "differs from this operation's terms.");
+    } else if (!is_old) {
+      sifted.matches.push_back(&found);
+    }
+  }
+  return sifted;
+}
+
+void resolve_doubt(Decision& d, const Inquiry& inquiry, const Sifted& sifted, Json evidence) {
+  if (sifted.matches.empty() && sifted.contested.empty()) return on_nothing_found(d, inquiry, std::move(evidence));
+  d.op.doubt->looked_at = inquiry.began;
+  if (sifted.matches.size() == 1 && sifted.contested.empty()) {
+    const Verdict& verdict = sifted.matches[0]->verdict;
+    d.op.places_skipped = inquiry.places_ahead;
+    verdict.kind == Kind::failed ? take_failure(d, verdict) : take_outcome(d, verdict);
+    evidence.add("outcome_id", verdict.outcome_id);
+    evidence.add("result", verdict.result);
+    evidence.add("reason", "The effect was found at the provider.");
+    return d.record("lookup", std::move(evidence));
+  }
+  d.record("lookup", std::move(evidence));
+  if (sifted.matches.size() > 1 && d.tool->lookup && d.tool->lookup->by_id && !d.op.doubt->contested) {
+    raise_duplicate(d, sifted.matches[0]->verdict.outcome_id, sifted.matches[1]->verdict.outcome_id);
+  }
+  contest(d, sifted.matches.size() > 1 ? "Several of the provider's objects match this operation." : sifted.contested);
+}
+
+std::string flaw_in(const Findings& findings) {
+  const auto is_unreadable = [](const Found& f) {
+    return f.verdict.kind == Kind::unknown || f.verdict.kind == Kind::retry_later;
+  };
+  const bool unreadable = std::any_of(findings.found.begin(), findings.found.end(), is_unreadable);
+  return !findings.error.empty() ? findings.error
+         : unreadable            ? "A matching object's id or state could not be read."
+                                 : "";
+}
+
+}  // namespace
+
+Json describe_verdict(const Verdict& verdict) {
+  Json data;
+  data.add("verdict", name_of(verdict.kind));
+  if (verdict.http_status != 0) data.add("http_status", verdict.http_status);
+  data.add("outcome_id", verdict.outcome_id);
+  data.add("result", verdict.result);
+  data.add("message", verdict.message);
+  if (verdict.conclusive) data.add("conclusive", true);
+  if (verdict.absent) data.add("found", false);
+  return data;
+}
+
+void take_outcome(Decision& d, const Verdict& verdict) {
+  Operation& op = d.op;
+  const Status status = verdict.kind == Kind::succeeded ? Status::succeeded
+                        : verdict.kind == Kind::pending ? Status::pending
+                                                        : Status::reversed;
+  // What the provider called failed or reversed stays so, whatever a stale read says.
+  if ((op.failed_at_provider && !is_other_object(op, verdict)) || op.status == Status::reversed) return;
+  if (op.status == Status::succeeded && status == Status::pending) return;
+  if (op.status != status) d.conclude(status);
+  op.failed_at_provider = false;
+  if (!verdict.outcome_id.empty()) op.outcome_id = verdict.outcome_id;
+  if (!op.erased) op.result = verdict.result;
+}
+
+void take_failure(Decision& d, const Verdict& verdict) {
+  Operation& op = d.op;
+  d.fail("rejected", verdict.message.empty() ? "The provider reports that it failed." : verdict.message);
+  if (!verdict.outcome_id.empty()) op.outcome_id = verdict.outcome_id;
+  op.failed_at_provider = !op.outcome_id.empty();
+  if (!op.erased) op.result = verdict.result;
+}
+
+void on_late_report(Decision& d, const Verdict& verdict) {
+  if (d.op.doubt) {
+    // Only now is it sure that the attempt has ended.
+    d.op.doubt->ended = std::max(d.op.doubt->ended, d.op.age.least);
+    d.op.doubt->running_until = {};
+    if (d.op.in_doubt()) d.wake_in(0ms);
+  }
+  // A refusal speaks only of its own attempt, and a read that was too slow stays unanswered.
+  const bool names_an_object =
+      verdict.kind != Kind::failed || (!verdict.outcome_id.empty() && verdict.outcome_id == d.op.outcome_id);
+  if (names_an_object && !d.tool->read_only) weigh(d, verdict);
+  Json data = describe_verdict(verdict);
+  data.add("late", true);
+  d.record("verdict", std::move(data));
+}
+
+void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
+                 const std::vector<std::string>& owned_elsewhere) {
+  Operation& op = d.op;
+  const Status before = op.status;
+  Json evidence = Json::object({{"began_at", format_time(d.wall() - (op.age.least - inquiry.began))}});
+  if (inquiry.places_ahead > 0) evidence.add("places_ahead", inquiry.places_ahead);
+  if (const std::string flaw = flaw_in(findings); !flaw.empty()) {
+    evidence.add("error", flaw);
+    d.record("lookup", std::move(evidence));
+    if (!op.in_doubt()) return plan_follow_up(d, before, false);
+    op.doubt->looked = true;
+    op.doubt->looked_at = inquiry.began;
+    return d.wake_in(0ms);
+  }
+  const Sifted sifted = sift(d, inquiry, findings, owned_elsewhere);
+  Json found = Json::array();
+  for (const auto* match : sifted.matches) found.push(match->verdict.outcome_id);
+  evidence.add("found", std::move(found));
+  if (op.in_doubt()) return resolve_doubt(d, inquiry, sifted, std::move(evidence));
+
+  // An object that merely has the same arguments may be a successor's.
+  const bool may_adopt = op.took_effect() || (d.tool->lookup && d.tool->lookup->by_id);
+  const bool was_second_look = is_settled(before) && !op.wants_refresh;
+  if (was_second_look) op.rested_on_absence = false;
+  for (const auto* match : sifted.matches) {
+    const bool is_news = !is_other_object(op, match->verdict) || is_settled(before);
+    if (may_adopt && is_news) weigh(d, match->verdict);
+  }
+  if (op.status != before) evidence.add("outcome_id", op.outcome_id);
+  if (op.status != before || before != Status::pending) d.record("lookup", std::move(evidence));
+  plan_follow_up(d, before, true);
+}
+
+void on_poll(Decision& d, const Verdict& verdict) {
+  const Status before = d.op.status;
+  if (d.op.took_effect() && !is_other_object(d.op, verdict)) weigh(d, verdict);
+  // A refund can be pending for weeks, and history needs no line for each time it still was.
+  if (before != Status::pending || verdict.kind != Kind::pending || d.op.rounds <= 1)
+    d.record("poll", describe_verdict(verdict));
+  plan_follow_up(d, before, verdict.kind != Kind::unknown && verdict.kind != Kind::retry_later);
+}
+
+bool on_nudge(Decision& d) {
+  Operation& op = d.op;
+  if (!op.in_doubt() && !(op.took_effect() && (d.tool->poll || d.tool->lookup))) return false;
+  if (op.status == Status::succeeded) op.wants_refresh = true;
+  if (op.doubt) op.doubt->looked = false;
+  op.rounds = 0;
+  d.wake_in(0ms);
+  return true;
+}
+
+}  // namespace opledger

@@ -1,0 +1,86 @@
+#include "rules/rulings.hpp"
+
+#include "base/text.hpp"
+#include "rules/doubt.hpp"
+#include "rules/evidence.hpp"
+
+namespace opledger {
+namespace {
+
+void expect_state(bool fits, const Operation& op, std::string_view wanted) {
+  if (!fits)
+    throw Error(Code::wrong_state, concat("The operation is ", name_of(op.status), "; only one that ", wanted, "."));
+}
+
+void record_ruling(Decision& d, std::string_view verb, const Ruling& ruling, const std::string& token) {
+  Json data = Json::object({{"ruling", verb}});
+  data.add("outcome_id", ruling.outcome_id);
+  data.add("token", token);
+  data.add("by", ruling.by);
+  data.add("note", ruling.note);
+  d.record("ruling", std::move(data));
+}
+
+void queue_afresh(Decision& d) {
+  d.op.status = Status::queued;
+  d.op.doubt.reset();
+  d.op.admitted = d.op.age.likely;
+  d.op.attempts_waived = d.op.attempts;
+  d.op.rounds = 0;
+  d.wake_in(0ms);
+}
+
+void expect_quiet(const Decision& d) {
+  if (!d.op.doubt) return;
+  const Duration ends = std::max(quiet_time(d).value_or(0ms), d.op.doubt->running_until);
+  if ((!quiet_time(d) && d.op.doubt->running_until == 0ms) || d.op.age.least > ends) return;
+  throw Error(Code::wrong_state,
+              concat("The request could still take effect. Nobody may rule that it did not happen before ",
+                     format_time(d.wall() + (ends - d.op.age.least)), "."));
+}
+
+}  // namespace
+
+void on_resolve(Decision& d, const Ruling& ruling, const std::string& token) {
+  Operation& op = d.op;
+  if (ruling.happened ? ruling.resend : !ruling.outcome_id.empty()) {
+    throw Error(Code::bad_request,
+                "A write that happened takes an outcome_id, and one that did not may take resend; not both.");
+  }
+  const bool is_open =
+      op.in_doubt() || (op.status == Status::pending && !ruling.resend) || (ruling.happened && op.doubt);
+  expect_state(is_open, op, "is in doubt or pending can be resolved");
+  if (ruling.happened) {
+    take_outcome(d, Verdict::succeeded(ruling.outcome_id, op.took_effect() ? op.result : Json()));
+    return record_ruling(d, "happened", ruling, token);
+  }
+  expect_quiet(d);
+  if (ruling.resend) {
+    op.rested_on_absence = op.attempts > 0;
+    queue_afresh(d);
+  } else {
+    d.fail("ruled_out", "An operator ruled that it did not happen.");
+  }
+  record_ruling(d, ruling.resend ? "resend" : "did_not_happen", ruling, token);
+}
+
+void on_approve(Decision& d, const Ruling& ruling, const std::string& token) {
+  expect_state(d.op.status == Status::awaiting_approval, d.op, "awaits approval can be approved");
+  if (!token.empty() && token == d.op.opened_by)
+    throw Error(Code::forbidden, "The token that opened an operation cannot approve it.");
+  queue_afresh(d);
+  record_ruling(d, "approved", ruling, token);
+}
+
+void on_deny(Decision& d, const Ruling& ruling, const std::string& token) {
+  expect_state(d.op.status == Status::awaiting_approval, d.op, "awaits approval can be denied");
+  d.conclude(Status::denied);
+  record_ruling(d, "denied", ruling, token);
+}
+
+void on_recheck(Decision& d, const Ruling& ruling, const std::string& token) {
+  expect_state(on_nudge(d), d.op, "is in doubt, or whose outcome can be polled or looked up, can be rechecked");
+  record_ruling(d, "recheck", ruling, token);
+}
+
+}  // namespace opledger

@@ -1,0 +1,14 @@
+#pragma once
+
+// What people decide. Each throws Error, and changes nothing, if the operation is in no state for it.
+
+#include "rules/decision.hpp"
+
+namespace opledger {
+
+void on_resolve(Decision& d, const Ruling& ruling, const std::string& token);
+void on_approve(Decision& d, const Ruling& ruling, const std::string& token);
+void on_deny(Decision& d, const Ruling& ruling, const std::string& token);
+void on_recheck(Decision& d, const Ruling& ruling, const std::string& token);
+
+}  // namespace opledger

@@ -1,0 +1,52 @@
+#pragma once
+
+// Which calls are one write, and which operation answers a call.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "record/names.hpp"
+#include "record/operation.hpp"
+#include "tool/tool.hpp"
+
+namespace opledger {
+
+inline constexpr std::int64_t canonical_version = 1;
+
+/// A digest of the tenant, the tool and the identity values. Throws `invalid_arguments` if one of those is empty.
+[[nodiscard]] std::string intent_of(const Names& names, const Tool& tool, const Call& call);
+/// The part of a declaration that decides which intent a call has. Changing it orphans history.
+[[nodiscard]] Json identity_shape(const Tool& tool);
+
+struct Differences {
+  std::vector<std::string> terms;
+  std::vector<std::string> ignored;
+};
+
+[[nodiscard]] Differences compare(const Names& names, const Tool& tool, const Operation& operation,
+                                  const Json& arguments);
+/// What `compare` needs of an operation's arguments once they are erased.
+[[nodiscard]] Json term_digests(const Names& names, const Tool& tool, const Operation& operation);
+
+/// An intent's sequence has one letter for each place.
+namespace standing {
+inline constexpr char passed_over = 'f', unsettled = 'u', settled = 's';
+}
+[[nodiscard]] char standing_of(const Operation& operation);
+
+enum class Rule : std::uint8_t { deliberate_repeat, same_request, unsettled, latest };
+
+struct Candidate {
+  Rule rule = Rule::latest;
+  std::optional<std::int64_t> place;  // Without one, a new operation opens.
+};
+
+[[nodiscard]] Candidate pick_candidate(std::string_view sequence, std::optional<std::int64_t> repeat_of,
+                                       const std::vector<std::int64_t>& answered_this_request);
+[[nodiscard]] bool may_be_repeated(const Operation& operation);
+/// Whether a call opens a new operation although `latest` is settled. `overtaken`: a later write in its scope
+/// succeeded.
+[[nodiscard]] bool repeat_is_due(const Tool& tool, const Call& call, const Operation& latest, bool overtaken);
+
+}  // namespace opledger

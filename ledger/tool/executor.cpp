@@ -1,0 +1,56 @@
+#include "tool/executor.hpp"
+
+#include "base/text.hpp"
+
+namespace opledger {
+
+bool FrozenRequest::carries(std::string_view reference) const {
+  return contains(carried, reference) || (reference.starts_with("args.") && contains(carried, "args"));
+}
+
+Task<Verdict> Executor::run(Job /*job*/) { co_return Verdict::retry_later("This step only looks things up."); }
+Task<Findings> Executor::find(Job /*job*/) { co_return Findings{.error = "This step cannot look things up."}; }
+
+Verdict read_report(const Field& report, const ReadValue& read_value) {
+  if (read_value && report.json().find("value") != nullptr) return read_value(report["value"].json());
+  report.allow_only(
+      {"verdict", "outcome_id", "result", "message", "conclusive", "retry_after", "found", "answered", "wait"});
+  const auto kind =
+      report.required("verdict").one_of({"succeeded", "pending", "failed", "retry_later", "unknown", "reversed"});
+  Verdict verdict{.kind = Verdict::Kind::succeeded,
+                  .outcome_id = report["outcome_id"].text(),
+                  .result = report["result"].json(),
+                  .message = excerpt(report["message"].text(), 2000),
+                  .conclusive = report["conclusive"].flag(),
+                  .retry_after = report["retry_after"].duration().value_or(0ms),
+                  .absent = !report["found"].flag(true),
+                  .answered = report["answered"].flag()};
+  while (name_of(verdict.kind) != kind) verdict.kind = static_cast<Verdict::Kind>(static_cast<int>(verdict.kind) + 1);
+  return verdict;
+}
+
+Findings read_findings(const Field& report, const ReadValue& read_value) {
+  report.allow_only({"found", "error", "wait"});
+  if (report["error"]) return {.error = "The lookup failed: " + excerpt(report["error"].text())};
+  if (!report.required("found").json().is_array()) report["found"].refuse("must be a list of reports.");
+  Findings findings;
+  for (const auto& item : report["found"].list()) findings.found.push_back({.verdict = read_report(item, read_value)});
+  return findings;
+}
+
+Json describe_job(std::string_view action, const Bindings& bindings, Duration time_left) {
+  Json context = Json::object({{"tenant", bindings.context.tenant}});
+  context.add("actor", bindings.context.actor);
+  context.add("request", bindings.context.request);
+  context.add("labels", bindings.context.labels);
+  Json job = Json::object({{"do", action}, {"tool", bindings.tool}});
+  job.add("operation_id", bindings.operation_id);
+  job.add("key", bindings.key);
+  job.add("arguments", bindings.arguments);
+  job.add("context", std::move(context));
+  job.add("outcome_id", bindings.outcome_id);
+  job.add("timeout_ms", time_left.count());
+  return job;
+}
+
+}  // namespace opledger

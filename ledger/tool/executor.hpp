@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/async.hpp"
+#include "tool/template.hpp"
+
+namespace opledger {
+
+/// A tool's request as it stood at an operation's first attempt. Secrets appear in it only as references.
+struct FrozenRequest {
+  std::string digest;
+  Json request;
+  std::vector<std::string> carried;  // The references that reach the provider.
+
+  [[nodiscard]] bool carries(std::string_view reference) const;
+};
+
+/// One recorded attempt, or one question to the provider.
+struct Job {
+  Bindings bindings;
+  Duration deadline{};  // On the loop's steady clock. No first byte may leave after it.
+  std::shared_ptr<const FrozenRequest> frozen;
+};
+
+/// One of the provider's objects that a lookup matched.
+struct Found {
+  Verdict verdict;
+  std::optional<Duration> created_at;
+  bool terms_differ = false;
+  std::string amount;  // These two are read only by a listing.
+  std::string operation_id;
+};
+
+struct Findings {
+  std::vector<Found> found;
+  std::string error;  // Set if the lookup failed or was incomplete; then it is no evidence.
+};
+
+/// Turns one job into what is known about it. It never retries, never throws and never touches the store.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  /// Throws Error if these arguments cannot be put into a request, so that the call is refused before it is recorded.
+  virtual void check(const Bindings& /*bindings*/) const {}
+  /// True if a job cannot be stopped at its deadline.
+  [[nodiscard]] virtual bool may_overrun() const { return false; }
+  /// For a send, a poll or a check.
+  virtual Task<Verdict> run(Job job);
+  /// For a lookup or a listing.
+  virtual Task<Findings> find(Job job);
+};
+
+using ReadValue = std::function<Verdict(const Json&)>;
+
+/// `{verdict, outcome_id?, result?, message?}`, as a command prints it or a worker posts it; or `{value}`, if there
+/// is a `read_value`. Throws Error.
+[[nodiscard]] Verdict read_report(const Field& report, const ReadValue& read_value = nullptr);
+/// `{found: [reports]}` or `{error}`. Throws Error.
+[[nodiscard]] Findings read_findings(const Field& report, const ReadValue& read_value = nullptr);
+/// What a command or a worker is told of its job.
+[[nodiscard]] Json describe_job(std::string_view action, const Bindings& bindings, Duration time_left);
+
+}  // namespace opledger

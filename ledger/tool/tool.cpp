@@ -1,0 +1,239 @@
+#include "tool/tool.hpp"
+
+#include <algorithm>
+
+#include "base/crypto.hpp"
+#include "base/text.hpp"
+#include "json/text.hpp"
+
+namespace opledger {
+namespace {
+
+void check_name(const std::string& name, const Field& declaration) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains("_-.:", std::string(1, static_cast<char>(c)));
+  };
+  if (name.empty() || name.size() > 128 || !std::all_of(name.begin(), name.end(), allowed)) {
+    declaration.refuse("needs a name of 1 to 128 letters, digits and the marks _ - . and :.");
+  }
+}
+
+std::vector<std::string> argument_pointers(const Field& list, const Tool& tool, bool may_name_actor) {
+  const auto names = tool.parameters.property_names();
+  std::vector<std::string> pointers;
+  for (const auto& item : list.list()) {
+    const std::string text = item.text();
+    if (may_name_actor && text == "context.actor") {
+      pointers.push_back(text);
+      continue;
+    }
+    const std::string pointer = text.starts_with('/') ? text : child_pointer("", text);
+    const std::string first = unescaped_step(pointer.substr(1, pointer.find('/', 1) - 1));
+    if (!names.empty() && !contains(names, first)) {
+      item.refuse(
+          concat("names \"", first, "\", which is not a parameter. The nearest is \"", nearest(first, names), "\"."));
+    }
+    pointers.push_back(pointer);
+  }
+  // Their order must not change what counts as the same write.
+  std::sort(pointers.begin(), pointers.end());
+  return pointers;
+}
+
+Repeat read_repeat(const Field& field) {
+  using Kind = Repeat::Kind;
+  if (!field) return {};
+  if (field.json().is("never")) return {Kind::never};
+  if (field.json().is("per_request")) return {Kind::per_request};
+  if (field.json().is("always")) return {Kind::always};
+  const auto after = parse_duration(field.text());
+  if (!after) field.refuse("must be never, per_request, always or a duration such as 10m.");
+  return {Kind::after, *after};
+}
+
+Duration positive(const Field& field, Duration otherwise) {
+  const Duration span = field.duration().value_or(otherwise);
+  if (span <= 0ms) field.refuse("must be longer than zero.");
+  return span;
+}
+
+RetryPolicy read_retry(const Field& field) {
+  field.allow_only({"first_delay", "max_delay", "max_attempts", "review_after", "expires_after"});
+  const RetryPolicy usual;
+  return {.first_delay = positive(field["first_delay"], usual.first_delay),
+          .max_delay = positive(field["max_delay"], usual.max_delay),
+          .max_attempts = field["max_attempts"].integer(usual.max_attempts, 1, 1'000'000),
+          .review_after = field["review_after"].duration().value_or(usual.review_after),
+          .expires_after = positive(field["expires_after"], usual.expires_after)};
+}
+
+ProviderFacts read_provider(const Field& field) {
+  field.allow_only({"key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors", "concurrency"});
+  return {.key_lifetime = field["key_lifetime"].duration(),
+          .commit_within = field["commit_within"].duration(),
+          .read_lag = field["read_lag"].duration().value_or(0ms),
+          .idempotent = field["idempotent"].flag(),
+          .caches_errors = field["caches_errors"].flag(),
+          .concurrency = field["concurrency"].integer(ProviderFacts().concurrency, 1, 100'000)};
+}
+
+// These are worked out before the operation exists, and are stored.
+Template call_template(const Field& field) {
+  for (const auto& name : references_in(field)) {
+    if (!name.starts_with("args.") && !name.starts_with("context."))
+      field.refuse("may refer only to ${args.…} and ${context.…}.");
+  }
+  return Template(field);
+}
+
+void read_limits(Tool& tool, const Field& list) {
+  for (const auto& field : list.list()) {
+    field.allow_only({"per", "max_amount", "max_count", "within"});
+    Limit limit{.per = field.required("per").one_of({"resource", "actor", "tenant"}),
+                .max_amount = field["max_amount"].amount()};
+    if (field["max_count"]) limit.max_count = field["max_count"].integer(0, 0, INT64_MAX);
+    if (field["within"]) limit.within = positive(field["within"], {});
+    if (!limit.max_amount && !limit.max_count) field.refuse("needs max_amount or max_count.");
+    if (limit.max_amount && tool.amount.empty()) field["max_amount"].refuse("needs the tool to declare its `amount`.");
+    if (limit.per == "resource" && tool.resource.empty())
+      field["per"].refuse("needs the tool to declare its `resource`.");
+    tool.limits.push_back(std::move(limit));
+  }
+}
+
+void read_controls(Tool& tool, const Field& declaration) {
+  if (const Field approval = declaration["approval"]; approval.json().is_object()) {
+    approval.allow_only({"above"});
+    tool.approval_above = approval.required("above").amount();
+    if (tool.amount.empty()) approval.refuse("needs the tool to declare its `amount`.");
+  } else if (approval) {
+    tool.always_needs_approval = approval.one_of({"always"}) == "always";
+  }
+  read_limits(tool, declaration["limits"]);
+  if (const Field undoes = declaration["undoes"]) {
+    undoes.allow_only({"tool", "outcome_id"});
+    tool.undoes = {undoes.required("tool").text(), call_template(undoes.required("outcome_id"))};
+  }
+  if (const Field webhook = declaration["webhook"]) {
+    webhook.allow_only({"secret", "outcome_id", "operation_id"});
+    tool.webhook = {Template(webhook.required("secret")), webhook["outcome_id"].json_pointer(),
+                    webhook["operation_id"].json_pointer()};
+    if (!webhook["outcome_id"] && !webhook["operation_id"]) webhook.refuse("needs outcome_id or operation_id.");
+  }
+}
+
+// A misspelt argument would be null in every request, and its member silently left out.
+void check_argument_references(const Tool& tool, const Field& declaration) {
+  const auto names = tool.parameters.property_names();
+  if (names.empty()) return;
+  for (const std::string_view key : {"resource", "amount", "currency", "send", "lookup", "poll", "outcome", "undoes"}) {
+    for_each_reference(declaration[key], [&](const Reference& reference, const Field& place) {
+      if (!reference.name.starts_with("args.")) return;
+      const std::string path = reference.name.substr(5);
+      if (contains(names, path) || contains(names, path.substr(0, path.find('.')))) return;
+      place.refuse(concat("refers to ${", reference.name, "}, which is not a parameter. The nearest is \"",
+                          nearest(path, names), "\"."));
+    });
+  }
+}
+
+}  // namespace
+
+Tool read_tool(const std::string& name, const Field& declaration) {
+  check_name(name, declaration);
+  declaration.allow_only({"description",
+                          "parameters",
+                          "identity",
+                          "ignore",
+                          "identity_version",
+                          "repeat",
+                          "replay_scope",
+                          "model_may_repeat",
+                          "resource",
+                          "amount",
+                          "currency",
+                          "timeout",
+                          "retry",
+                          "provider",
+                          "send",
+                          "lookup",
+                          "poll",
+                          "outcome",
+                          "read_only",
+                          "authorize",
+                          "approval",
+                          "limits",
+                          "undoes",
+                          "webhook",
+                          "listing",
+                          "profile",
+                          "base_url",
+                          "strict",
+                          "validate"});
+  Tool tool{.name = name, .description = declaration["description"].text()};
+  const Json any_object = Json::object({{"type", "object"}});
+  tool.parameters = Schema(declaration["parameters"] ? declaration["parameters"] : Field(any_object));
+  tool.validated_by_provider = !declaration["validate"].flag(true);
+  tool.read_only = declaration["read_only"].flag();
+  tool.model_may_repeat = declaration["model_may_repeat"].flag();
+  tool.strict = declaration["strict"].flag(true);
+  tool.identity = argument_pointers(declaration["identity"], tool, true);
+  tool.ignore = argument_pointers(declaration["ignore"], tool, false);
+  for (const auto& pointer : tool.ignore) {
+    if (contains(tool.identity, pointer))
+      declaration["ignore"].refuse(concat("names ", dotted(pointer), ", which is in `identity`."));
+  }
+  if (tool.model_may_repeat && contains(tool.parameters.property_names(), "repeat_of")) {
+    declaration["model_may_repeat"].refuse("adds repeat_of, which is already a parameter.");
+  }
+  tool.identity_version = declaration["identity_version"].integer(1, 1, 1'000'000);
+  tool.repeat = tool.read_only ? Repeat{Repeat::Kind::always} : read_repeat(declaration["repeat"]);
+  tool.replay_scope = declaration["replay_scope"].text();
+  tool.resource = call_template(declaration["resource"]);
+  tool.amount = call_template(declaration["amount"]);
+  tool.currency = call_template(declaration["currency"]);
+  tool.timeout = positive(declaration["timeout"], tool.timeout);
+  tool.retry = read_retry(declaration["retry"]);
+  tool.provider = read_provider(declaration["provider"]);
+  read_controls(tool, declaration);
+  check_argument_references(tool, declaration);
+  return tool;
+}
+
+std::shared_ptr<const FrozenRequest> freeze(Json request, std::vector<std::string> carried) {
+  std::string digest = sha256_hex({request.dump(), join(carried, " ")}).substr(0, 20);
+  return std::make_shared<const FrozenRequest>(
+      FrozenRequest{std::move(digest), std::move(request), std::move(carried)});
+}
+
+bool can_prove_absence(const Tool& tool, const FrozenRequest& request) {
+  return tool.lookup && tool.provider.commit_within &&
+         std::all_of(tool.lookup->matches_on.begin(), tool.lookup->matches_on.end(),
+                     [&](const std::string& reference) { return request.carries(reference); });
+}
+
+std::string describe_protection(const Tool& tool) {
+  if (tool.read_only) return "It only reads. After a timeout the answer is failed, with the code unavailable.";
+  const ProviderFacts& provider = tool.provider;
+  std::vector<std::string> steps;
+  if (tool.lookup) steps.emplace_back("looks for the effect at the provider");
+  if (provider.idempotent) {
+    steps.emplace_back("sends it again, which the provider treats as harmless");
+  } else if (provider.key_lifetime) {
+    steps.push_back(
+        concat("sends it again under the same key, which lives for ", format_duration(*provider.key_lifetime)));
+  }
+  if (steps.empty())
+    return "After a timeout nothing is sent again, and a person must check with the provider and rule.";
+  const std::string opening = concat("After a timeout opledger ", join(steps, ", then "));
+  if (can_prove_absence(tool, *tool.request)) {
+    return concat(opening, "; if the effect is still absent after ",
+                  format_duration(*provider.commit_within + provider.read_lag),
+                  " it sends afresh, so no person is needed.");
+  }
+  if (provider.idempotent || provider.key_lifetime)
+    return opening + "; a person is needed only if that never gets an answer.";
+  return opening + "; it cannot prove the effect absent, so if none is found a person must rule.";
+}
+
+}  // namespace opledger

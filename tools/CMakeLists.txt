@@ -1,0 +1,3 @@
+add_subdirectory(runtime)
+add_subdirectory(sandbox)
+add_subdirectory(cli)

@@ -1,0 +1,158 @@
+#include <filesystem>
+
+#include "backup.hpp"
+#include "command.hpp"
+#include "guard.hpp"
+#include "output.hpp"
+#include "session.hpp"
+
+namespace opledger {
+namespace {
+
+int report(const Arguments& arguments, const Json& reply, const std::string& sentence) {
+  print(arguments.has("json") ? reply.dump() : sentence);
+  return exit_status::done;
+}
+
+std::string guard_sentence(const Json& guard) {
+  if (!guard["on"].is_true()) return "The guard is off.";
+  const auto blind = Field(guard)["tools_needing_review"].texts();
+  return concat("The guard has been on since ", guard["since"].text(),
+                ": a write is sent only once a lookup shows that the lost history did not send it.\n",
+                blind.empty() ? ""
+                              : concat("These tools cannot prove absence, so their new operations will need review: ",
+                                       join(blind, ", "), ".\n"),
+                "End it with `opledger guard --end` when no caller can still retry a forgotten write.");
+}
+
+Settings embedded_settings(const Arguments& arguments) {
+  Settings settings = arguments.settings();
+  if (settings.uses_postgres())
+    throw Error(Code::wrong_state,
+                "Restore a PostgreSQL ledger with the database's own tools, then run `opledger guard --begin` before "
+                "any node starts.");
+  return settings;
+}
+
+Task<Json> guard_after(Node& node, std::string cause) {
+  co_await raise_guard(*node.engine, std::move(cause));
+  co_await node.rocks->accept_losses();
+  co_return describe_guard(*node.engine);
+}
+
+Json open_and_guard(Settings settings, Duty duty, std::string cause) {
+  IoLoop loop;
+  Node node(loop, std::move(settings), duty);
+  return loop.run_until_done(guard_after(node, std::move(cause)));
+}
+
+int run_backup(const Arguments& arguments) {
+  const Settings settings = arguments.settings();
+  if (!settings.uses_postgres() && !holds_store(settings.store))
+    throw Error(Code::not_found, concat("There is no store in ", settings.store, "."));
+  const Json reply =
+      Session(settings, Duty::read)
+          .post("/v1/admin/backup", Json::object({{"dir", std::filesystem::absolute(arguments["DIR"]).string()}}));
+  return report(arguments, reply,
+                concat("Backed up to ", reply["dir"].text(), ". It holds the ledger's secret, so keep it private."));
+}
+
+// The copy is guarded before it takes the store's place, so that no crash can leave an unguarded past being served.
+int run_restore(const Arguments& arguments) {
+  Settings settings = embedded_settings(arguments);
+  const std::string place = settings.store;
+  if (!holds_store(arguments["DIR"])) throw Error(Code::not_found, arguments["DIR"] + " is not a backup.");
+  StoreFolder folder(place);
+  folder.hold();
+  if (holds_store(place) && !arguments.has("force"))
+    throw Error(Code::wrong_state,
+                concat("There is a store in ", place, ". Add --force to move it aside and restore."));
+  for (const auto& entry : std::filesystem::directory_iterator(place)) {
+    if (!holds_store(place) && entry.path().filename() != "socket")
+      throw Error(Code::wrong_state, concat(place, " holds files that are not a store's. Move them away first."));
+  }
+  settings.store = std::filesystem::canonical(place).string() + ".restoring";
+  std::filesystem::remove_all(settings.store);
+  copy_backup(arguments["DIR"], settings.store);
+  const Json guard = open_and_guard(settings, Duty::read, "restore");
+  const std::string moved_to = swap_in(settings.store, std::filesystem::canonical(place), wall_clock());
+  return report(arguments, guard,
+                concat("Restored.", moved_to.empty() ? "" : " The store that was there is now in " + moved_to, '\n',
+                       guard_sentence(guard)));
+}
+
+int run_repair(const Arguments& arguments) {
+  const Settings settings = embedded_settings(arguments);
+  if (!holds_store(settings.store)) throw Error(Code::not_found, concat("There is no store in ", settings.store, "."));
+  const Json guard = open_and_guard(settings, Duty::repair, "repair");
+  return report(arguments, guard, "The store opens again, with what could be saved.\n" + guard_sentence(guard));
+}
+
+int run_guard(const Arguments& arguments) {
+  const Json body = Json::object({{"end", arguments.has("end")},
+                                  {"begin", arguments.has("begin")},
+                                  {"note", arguments["note"]},
+                                  {"by", arguments["by"]}});
+  const Json guard = Session(arguments.settings(), Duty::read).post("/v1/admin/guard", body);
+  return report(arguments, guard, guard_sentence(guard));
+}
+
+int run_prune(const Arguments& arguments) {
+  Json body;
+  body.add("before", arguments["before"]);
+  const Json reply = Session(arguments.settings(), Duty::read).post("/v1/admin/prune", body);
+  return report(arguments, reply,
+                concat("Dropped the payloads of ", reply["operations"].text(), " operations and ",
+                       reply["refusals"].text(), " refused calls from before ", reply["before"].text(), "."));
+}
+
+int run_erase(const Arguments& arguments) {
+  const Json body =
+      Json::object({{"operation_id", arguments["ID"]}, {"note", arguments["note"]}, {"by", arguments["by"]}});
+  return report(arguments, Session(arguments.settings(), Duty::read).post("/v1/admin/erase", body),
+                "Erased. Backups and exports made earlier still hold the data.");
+}
+
+}  // namespace
+
+std::vector<CommandSpec> keep_commands() {
+  constexpr auto flag = Option::Kind::flag;
+  constexpr auto required = Option::Kind::required;
+  const Option note{"--note", "Why, for the record"};
+  const Option by{"--by", "Who decided"};
+  return {{"backup",
+           "Copy the store to a new folder, also while it is being served",
+           "opledger backup backups/monday",
+           {{"DIR", "A new or empty folder", required}},
+           run_backup},
+          {"restore",
+           "Put a backup in the store's place, and turn the guard on",
+           "opledger restore backups/monday",
+           {{"DIR", "The backup", required}, {"--force", "Move a store that is there aside", flag}},
+           run_restore},
+          {"repair",
+           "Open a damaged store with what is left of it, and turn the guard on",
+           "opledger repair",
+           {},
+           run_repair},
+          {"guard",
+           "Show, end or begin the guard that follows a restore",
+           "opledger guard --end",
+           {{"--end", "End it", flag},
+            {"--begin", "Begin it, after the store was rolled back by other means", flag},
+            note,
+            by},
+           run_guard},
+          {"prune",
+           "Drop the payloads of operations that settled long ago",
+           "opledger prune --before 90d",
+           {{"--before,--older-than", "A time or a span; by default the configuration's retention"}},
+           run_prune},
+          {"erase",
+           "Drop one settled operation's personal data from the disk",
+           "opledger erase op_… --note 'Deletion request'",
+           {{"ID", "The operation", required}, note, by},
+           run_erase}};
+}
+
+}  // namespace opledger

@@ -1,0 +1,154 @@
+#include "output.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "command.hpp"
+#include "rules/answers.hpp"
+
+namespace opledger {
+namespace {
+
+std::size_t width_of(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+std::string part(std::string_view before, const Json& value, std::string_view after = "") {
+  return value.is_null() ? "" : concat(before, excerpt(value.text(), 400), after);
+}
+
+std::string who_called(const Json& data) {
+  return concat(part(" ", data["call_id"]), part(" by ", data["actor"]), part(" for request ", data["request"]),
+                part(" (token ", data["token"], ")"));
+}
+
+std::string describe_lookup(const Json& data) {
+  if (!data["error"].is_null()) return part("Looked up, with no answer that counts: ", data["error"]);
+  const std::string found = data["found"].items().empty() ? "nothing" : join(Field(data)["found"].texts(), ", ");
+  return concat("Looked up", part(" the place ", data["places_ahead"], " ahead"), " and found ", found, ".",
+                part(" Quiet time: ", data["quiet_at"], "."));
+}
+
+std::string describe_data(const std::string& type, const Json& data) {
+  if (type == "call")
+    return concat("Call", who_called(data), " opened it", part(", as a repeat of ", data["repeat_of"]), ".");
+  if (type == "replay")
+    return concat("Call", who_called(data), " was answered from the record.",
+                  part(" Ignored changes: ", data["ignored_changes"], "."));
+  if (type == "refusal") return concat("Call", who_called(data), " was refused as ", data["code"].text(), ".");
+  if (type == "attempt") return part("Attempt ", data["attempt"], " was recorded, then sent.");
+  if (type == "lookup") return describe_lookup(data);
+  if (type == "verdict" || type == "poll") {
+    return concat(type == "poll"           ? "Poll"
+                  : data["late"].is_true() ? "Late report"
+                                           : "Verdict",
+                  ": ", data["verdict"].text(), part(", HTTP ", data["http_status"]), part(", ", data["outcome_id"]),
+                  ".", part(" ", data["message"]));
+  }
+  if (type == "alert") return part("Alert: ", data["kind"], ".");
+  if (type == "decision") return part("Undone by ", data["undone_by"], ".");
+  return concat(type == "ruling" ? "Ruling: " + data["ruling"].text() : data["action"].text(),
+                part(" ", data["outcome_id"]), part(" ", data["operation_id"]), part(" by ", data["by"]),
+                part(" (token ", data["token"], ")"), ".", part(" ", data["note"]));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    const bool is_wide_control = byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
+    if (byte < 0x20 || byte == 0x7F || is_wide_control) {
+      out += "\\x" + fixed_hex(static_cast<unsigned char>(is_wide_control ? text[++i] : text[i]), 2);
+    } else {
+      out += text[i];
+    }
+  }
+  return out;
+}
+
+void print(std::string_view line) {
+  std::fwrite(line.data(), 1, line.size(), stdout);
+  std::fputc('\n', stdout);
+  if (std::fflush(stdout) != 0) throw Error(Code::wrong_state, "The output could not be written.");
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    for (std::size_t row = 1; row < rows.size(); ++row)
+      widths[column] = std::max(widths[column], width_of(printable(rows[row][column])));
+    if (widths[column] > 0) widths[column] = std::max(widths[column], width_of(rows[0][column]));
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      const std::string cell = printable(row[column]);
+      if (widths[column] > 0) line.append(cell).append(widths[column] + 2 - width_of(cell), ' ');
+    }
+    if (!trimmed(line).empty()) print(line.erase(line.find_last_not_of(' ') + 1));
+  }
+}
+
+void print_columns(const Json& items, const std::vector<std::string>& columns) {
+  std::vector<std::vector<std::string>> rows{columns};
+  for (const auto& item : items.items()) {
+    auto& row = rows.emplace_back();
+    for (const auto& column : columns) row.push_back(item[column].text());
+  }
+  print_table(rows);
+}
+
+int report_answer(const Json& answer, bool as_json) {
+  if (as_json) {
+    print(answer.dump());
+  } else {
+    std::vector<std::vector<std::string>> rows{{"", ""}};
+    for (const auto& [name, value] : answer.members()) {
+      const bool is_said_elsewhere = name == "ok" || (name == "replayed" && !value.is_true());
+      if (!is_said_elsewhere)
+        rows.push_back(
+            {name, name != "error" ? value.text() : concat(value["code"].text(), ": ", value["message"].text())});
+    }
+    print_table(rows);
+  }
+  if (answer["ok"].is_true()) return exit_status::done;
+  return is_settled(status_named(answer["status"].string()).value_or(Status::refused)) ? exit_status::failed
+                                                                                       : exit_status::unsettled;
+}
+
+int report_error(const Error& error, bool as_json) {
+  if (as_json) std::puts(refusal(error).to_json().dump().c_str());
+  std::fprintf(stderr, "opledger: %s\n", printable(error.what()).c_str());
+  return error.code() == Code::bad_configuration || error.code() == Code::bad_request ? exit_status::usage
+                                                                                      : exit_status::failed;
+}
+
+std::string describe(const Json& event) {
+  if (event["erased"].is_true()) return concat("A ", event["type"].text(), " whose details were erased.");
+  return std::string(
+      trimmed(describe_data(event["type"].string(), event["data"]) + part(" ", event["data"]["reason"])));
+}
+
+void print_operation(const Json& operation) {
+  std::vector<std::vector<std::string>> facts{{"", ""}};
+  for (const auto& [name, value] : operation.members()) {
+    if (name != "events") facts.push_back({name, value.text()});
+  }
+  print_table(facts);
+  print("");
+  std::vector<std::vector<std::string>> timeline{{"time", "state", "what happened"}};
+  for (const auto& event : operation["events"].items())
+    timeline.push_back({event["at"].text(), event["status"].text(), describe(event)});
+  print_table(timeline);
+  if (!operation["status"].is("needs_review")) return;
+  const std::string& id = operation["operation_id"].string();
+  print(concat("\nLook at the provider for the reference ", id, " or the key ", operation["key"].text(),
+               ". Then run one of:\n", "  opledger resolve ", id,
+               " --happened --outcome-id ID --note WHY\n  opledger resolve ", id,
+               " --not-happened [--resend] --note WHY"));
+}
+
+}  // namespace opledger

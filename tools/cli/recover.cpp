@@ -1,0 +1,141 @@
+#include <cstdlib>
+
+#include "command.hpp"
+#include "output.hpp"
+#include "session.hpp"
+
+namespace opledger {
+namespace {
+
+std::int64_t count_of(const Json& status, std::initializer_list<std::string_view> states) {
+  std::int64_t count = 0;
+  for (const auto state : states) count += status["unsettled"][state].integer().value_or(0);
+  return count;
+}
+
+int run_recover(const Arguments& arguments) {
+  const Duration deadline = IoLoop::uptime() + arguments.duration("wait", 1min);
+  Session session(arguments.settings(), Duty::write);
+  Json status;
+  for (Duration pause = 100ms;; pause = std::min<Duration>(pause * 2, 1s)) {
+    session.pause(pause);
+    status = session.get("/v1/status");
+    const bool is_moving =
+        count_of(status, {"queued", "sending", "unknown"}) + status["in_flight"].integer().value_or(0) > 0;
+    if (!is_moving || IoLoop::uptime() >= deadline) break;
+  }
+  const auto left = count_of(status, {"queued", "sending", "unknown", "needs_review", "pending"});
+  if (arguments.has("json")) {
+    print(Json::object({{"ok", left == 0}, {"unsettled", status["unsettled"]}}).dump());
+  } else {
+    if (left == 0) print("Nothing is left to recover.");
+    for (const auto& [state, count] : status["unsettled"].members()) {
+      if (count.integer() > 0) print(concat(count.text(), ' ', state, ": see `opledger list --status ", state, '`'));
+    }
+  }
+  return left == 0 ? exit_status::done : exit_status::unsettled;
+}
+
+int decide(const Arguments& arguments, std::string_view verb, Json body) {
+  const char* user = std::getenv("USER");
+  body.add("note", arguments["note"]);
+  body.add("by", arguments.has("by") || user == nullptr ? arguments["by"] : user);
+  const std::string path = "/v1/operations/" + percent_encoded(arguments["ID"]);
+  Session session(arguments.settings(), Duty::write);
+  Json answer = session.exchange("POST", concat(path, '/', verb), body);
+  if (answer["status"].is("refused")) return report_answer(answer, arguments.has("json"));
+
+  // The ruling may have sent it on its way.
+  const Duration deadline = IoLoop::uptime() + arguments.duration("wait", 30s);
+  const auto is_moving = [&] {
+    return answer["status"].is("queued") || answer["status"].is("sending") || answer["status"].is("unknown");
+  };
+  for (bool first = verb == "recheck"; (std::exchange(first, false) || is_moving()) && IoLoop::uptime() < deadline;) {
+    session.pause(100ms);
+    const Json operation = session.get(path);
+    answer = Json::object({{"ok", operation["status"].is("succeeded")}});
+    for (const std::string_view name : {"status", "operation_id", "outcome_id", "result", "error"})
+      answer.add(name, operation[name]);
+  }
+  const int status = report_answer(answer, arguments.has("json"));
+  // That it ends as denied or failed is what these rulings asked for.
+  const bool meant_to_end = verb == "deny" || (verb == "resolve" && !arguments.has("resend"));
+  return meant_to_end ? exit_status::done : status;
+}
+
+int run_resolve(const Arguments& arguments) {
+  const bool happened = arguments.has("happened");
+  if (happened == (arguments.has("not-happened") || arguments.has("resend")))
+    throw Error(Code::bad_request, "Say either --happened or --not-happened.");
+  Json body = Json::object({{"happened", happened}, {"resend", arguments.has("resend")}});
+  body.add("outcome_id", arguments["outcome-id"]);
+  return decide(arguments, "resolve", std::move(body));
+}
+
+int run_reconcile(const Arguments& arguments) {
+  Json body = Json::object({{"apply", arguments.has("apply")}});
+  body.add("tool", arguments.has("TOOL") ? arguments["TOOL"] : arguments["tool"]);
+  for (const std::string name : {"tenant", "since"}) body.add(name, arguments[name]);
+  Session session(arguments.settings(), Duty::write);
+  const Json reply = session.post("/v1/admin/reconcile", body);
+  if (arguments.has("json")) print(reply.dump());
+  for (const auto& report : arguments.has("json") ? Json::Array() : reply["tools"].items()) {
+    print(concat(report["tool"].text(), " since ", report["since"].text(), ": ", report["listed"].text(),
+                 " at the provider, ", report["recorded"].text(), " in the ledger, ", report["findings"].items().size(),
+                 " differences."));
+    print_columns(report["findings"], {"kind", "operation_id", "outcome_id", "detail"});
+  }
+  return reply["ok"].is_true() ? exit_status::done : exit_status::failed;
+}
+
+std::vector<Option> ruling_options(std::vector<Option> own = {}) {
+  own.insert(own.begin(), {"ID", "The operation", Option::Kind::required});
+  own.insert(own.end(), {{"--note", "Why, for the record"},
+                         {"--by", "Who decided; by default $USER"},
+                         {"--wait", "How long to wait for a write that this starts"}});
+  return own;
+}
+
+}  // namespace
+
+std::vector<CommandSpec> recover_commands() {
+  constexpr auto flag = Option::Kind::flag;
+  return {{"recover",
+           "Settle what can be settled, and say what is left",
+           "opledger recover --wait 5m",
+           {{"--wait", "How long to keep at it; by default 1m"}},
+           run_recover},
+          {"resolve", "Rule on an operation in doubt",
+           "opledger resolve op_… --happened --outcome-id re_17 --note 'Seen in the dashboard'",
+           ruling_options({{"--happened", "The provider has the effect", flag},
+                           {"--not-happened,--did-not-happen", "The provider does not have it", flag},
+                           {"--outcome-id", "The provider's id for it"},
+                           {"--resend", "It did not happen, and is still wanted", flag}}),
+           run_resolve},
+          {"approve", "Let a write that awaits approval go ahead", "opledger approve op_… --note 'Checked the order'",
+           ruling_options(), [](const Arguments& arguments) { return decide(arguments, "approve", {}); }},
+          {"deny", "Refuse a write that awaits approval", "opledger deny op_… --note 'Outside policy'",
+           ruling_options(), [](const Arguments& arguments) { return decide(arguments, "deny", {}); }},
+          {"recheck", "Look an operation up at the provider again, now", "opledger recheck op_…", ruling_options(),
+           [](const Arguments& arguments) { return decide(arguments, "recheck", {}); }},
+          {"reconcile",
+           "Compare the ledger with the provider's own records",
+           "opledger reconcile refund_order --since 7d",
+           {{"TOOL", "By default every tool with a listing"},
+            {"--tool", "The same as TOOL"},
+            {"--tenant", "Whose credentials to list with"},
+            {"--since", "By default 24h"},
+            {"--apply", "Have each operation that differs looked up or polled again", flag}},
+           run_reconcile},
+          {"drill",
+           "Test what a tool declares, with real writes to the provider's test environment",
+           R"(opledger drill refund_order '{"order_id": "T1", "line": 1, "amount": 1}')",
+           {{"TOOL", "The tool's name", Option::Kind::required},
+            {"ARGUMENTS", "A JSON object"},
+            {"--tenant", "Whose credentials to use"},
+            {"--wait", "How long past read_lag to keep looking; by default 10s"},
+            {"--yes,-y", "Do not ask first", flag}},
+           run_drill}};
+}
+
+}  // namespace opledger

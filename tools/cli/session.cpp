@@ -1,0 +1,98 @@
+#include "session.hpp"
+
+#include <thread>
+
+#include "api/api.hpp"
+#include "json/text.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr Duration holder_wait_max = 10min;
+
+Json unless_refused(Json reply) {
+  if (!reply["status"].is("refused")) return reply;
+  Code code{};
+  while (code != Code::bad_configuration && !reply["error"]["code"].is(name_of(code)))
+    code = static_cast<Code>(static_cast<int>(code) + 1);
+  throw Error(code, reply["error"]["message"].string());
+}
+
+Task<HttpReply> awaited(Future<HttpReply> reply) { co_return co_await reply; }
+Task<> awaited(Future<> done) { co_await done; }
+
+}  // namespace
+
+Session::Session(Settings settings, Duty duty) : settings_(std::move(settings)), duty_(duty) { connect(); }
+
+Session::~Session() {
+  if (node_) loop_.run_until_done(node_->drain());
+}
+
+// A command that only reads holds the store briefly and serves no socket, so others wait for it.
+void Session::connect() {
+  if (!settings_.uses_postgres()) {
+    folder_ = std::make_unique<StoreFolder>(settings_.store);
+    for (Duration waited = 0ms; !folder_->try_hold(); waited += 10ms) {
+      if (folder_->is_served()) return;
+      if (waited > holder_wait_max)
+        throw Error(Code::store_unavailable,
+                    concat("Another process holds ", settings_.store, " and does not answer."));
+      std::this_thread::sleep_for(10ms);
+    }
+  }
+  node_.emplace(loop_, settings_, duty_, std::move(folder_));
+}
+
+Task<HttpReply> Session::ask_own_node(std::string method, std::string target, std::string body, const OnBody& on_body) {
+  const ServerRequest request{
+      .method = std::move(method), .target = std::move(target), .body = std::move(body), .is_local = true};
+  ServerResponse response = co_await node_->api->handle(request);
+  for (bool more = static_cast<bool>(response.stream); more;) {
+    const std::string piece = co_await response.stream();
+    more = !piece.empty();
+    if (more) on_body(piece, response.headers);
+  }
+  co_return HttpReply{.status = response.status, .body = std::move(response.body)};
+}
+
+Json Session::exchange(const std::string& method, const std::string& target, const Json& body, const OnBody& on_body) {
+  const std::string text = body.text();
+  for (int tries = 1;; ++tries) {
+    HttpReply reply;
+    if (node_) {
+      reply = loop_.run_until_done(ask_own_node(method, target, text, on_body));
+    } else {
+      HttpRequest request{.method = method,
+                          .url = "http://ledger" + target,
+                          .unix_socket = folder_->socket_path(),
+                          .deadline = duration_max,
+                          .bytes_max = SIZE_MAX,
+                          .on_body = on_body};
+      if (method != "GET") request.body = text;
+      reply = loop_.run_until_done(awaited(http_.send(std::move(request))));
+    }
+    // The holder may have been another command, which has ended meanwhile. Reads and calls are safe to ask again.
+    const bool may_repeat = !reply.may_have_left || (!on_body && method == "GET") ||
+                            (target == "/v1/calls" && contains(reply.body, "shutting down"));
+    if (!node_ && (!reply.error.empty() || reply.status == 503) && may_repeat && tries < 20) {
+      pause(20ms);
+      connect();
+      continue;
+    }
+    if (!reply.error.empty())
+      throw Error(Code::store_unavailable,
+                  "The process that holds the store went away before it had answered. " + reply.error);
+    return reply.body.empty() ? Json() : parse_stored(reply.body);
+  }
+}
+
+Json Session::get(const std::string& target, const OnBody& on_body) {
+  return unless_refused(exchange("GET", target, {}, on_body));
+}
+Json Session::post(const std::string& target, const Json& body) {
+  return unless_refused(exchange("POST", target, body));
+}
+void Session::pause(Duration span) { loop_.run_until_done(awaited(loop_.sleep(span))); }
+
+}  // namespace opledger

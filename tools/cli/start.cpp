@@ -1,0 +1,200 @@
+#include <filesystem>
+#include <fstream>
+
+#include "api/api.hpp"
+#include "base/log.hpp"
+#include "command.hpp"
+#include "json/text.hpp"
+#include "model/strict.hpp"
+#include "output.hpp"
+#include "session.hpp"
+#include "shop.hpp"
+
+namespace opledger {
+namespace {
+
+// Long enough for the client that started a private server to reach it.
+constexpr Duration first_client_wait = 10s, last_client_wait = 1s;
+
+int run_init(const Arguments& arguments) {
+  const std::string path = arguments.has("config") ? arguments["config"] : "opledger.yaml";
+  if (std::filesystem::exists(path) && !arguments.has("force"))
+    throw Error(Code::wrong_state, path + " exists already. Use --force to replace it.");
+  std::string text = shop_configuration("http://127.0.0.1:7412");
+  std::string next = R"(  opledger sandbox &
+  opledger call refund_order '{"order_id": "A1024", "line": 1, "amount": 500}')";
+  if (const Json profile = arguments["profile"]; arguments.has("profile")) {
+    (void)profile_text(Field(profile, "/--profile"));
+    text = concat("store: ./ledger-data\n\ntools:\n  ", profile.string().substr(profile.string().find('.') + 1),
+                  ":\n    # Any key that you add here overrides the profile's. `opledger profiles ", profile.string(),
+                  "` prints it.\n    profile: ", profile.string(), '\n');
+    next = "  opledger check";
+  }
+  if (!(std::ofstream(path) << text).flush()) throw Error(Code::wrong_state, path + " could not be written.");
+  print(concat("Wrote ", path, ". Next:\n", next));
+  return exit_status::done;
+}
+
+int run_check(const Arguments& arguments) {
+  const Settings settings = arguments.settings();
+  IoLoop loop;
+  HttpClient http(loop);
+  const Surroundings surroundings{loop, http, settings.folder};
+  const Declarations declarations = Declarations::build(settings, surroundings);
+  Json tools = Json::array();
+  std::vector<std::string> notes;
+  const auto note = [&](const Json& schema, const std::string& place) {
+    for (auto& line : make_strict(schema, Dialect::openai, place).notes) notes.push_back(std::move(line));
+  };
+  for (const auto& tool : declarations.tools) {
+    tools.push(Json::object({{"name", tool->name}, {"protection", describe_protection(*tool)}}));
+    if (tool->strict) note(exported_parameters(*tool), child_pointer("/tools", tool->name) + "/parameters");
+  }
+  for (const auto& [name, output] : declarations.outputs)
+    note(output.schema().source(), child_pointer("/outputs", name) + "/schema");
+  if (arguments.has("json")) {
+    print(Json::object({{"ok", true}, {"tools", tools}, {"strict_notes", Json::strings(notes)}}).dump());
+    return exit_status::done;
+  }
+  for (const auto& tool : tools.items()) print(concat(tool["name"].text(), ": ", tool["protection"].text()));
+  for (const auto& line : notes) print("note: " + printable(line));
+  print(concat(settings.document.name, " is valid", tools.items().empty() ? ", and declares no tools." : "."));
+  return exit_status::done;
+}
+
+int run_profiles(const Arguments& arguments) {
+  if (const Json name = arguments["NAME"]; arguments.has("NAME")) {
+    const std::string text(profile_text(Field(name, child_pointer("", name.string()))));
+    print(arguments.has("json") ? Document::parse(name.string(), text).root.dump() : std::string(trimmed(text)));
+    return exit_status::done;
+  }
+  Json profiles = Json::array();
+  for (const auto& name : profile_names()) {
+    const Json profile = Document::parse(name, std::string(profile_text(Field(Json(name))))).root;
+    profiles.push(Json::object({{"name", name}, {"description", profile["description"]}}));
+  }
+  arguments.has("json") ? print(Json::object({{"profiles", profiles}}).dump())
+                        : print_columns(profiles, {"name", "description"});
+  return exit_status::done;
+}
+
+Task<> until_abandoned(Node& node, Promise<> done) {
+  for (Duration left = first_client_wait; left > 0ms; left -= 100ms) {
+    co_await node.loop.sleep(100ms);
+    if (node.api->attached > 0 || node.engine->jobs > 0 || node.engine->calls > 0) left = last_client_wait;
+  }
+  done.set();
+}
+
+Task<> until_signalled(IoLoop& loop, Promise<> done) {
+  co_await until_interrupted(loop);
+  done.set();
+}
+
+Task<> serve(Node& node, bool is_private) {
+  Scope scope;
+  const Promise<> done;
+  scope.spawn(until_signalled(node.loop, done));
+  if (is_private) scope.spawn(until_abandoned(node, done));
+  log::info(is_private ? "Serving the store's socket." : "Listening on " + node.listen());
+  co_await done.future();
+  log::info("Stopping, once the attempts in flight have finished.");
+  co_await node.drain();
+}
+
+int run_serve(const Arguments& arguments) {
+  log::set_level("info");
+  Settings settings = arguments.settings();
+  if (arguments.has("listen")) settings.document.root.set("listen", arguments["listen"]);
+  IoLoop loop;
+  Node node(loop, std::move(settings), Duty::write);
+  loop.run_until_done(serve(node, arguments.has("local")));
+  return exit_status::done;
+}
+
+int run_token(const Arguments& arguments) {
+  Settings settings = arguments.settings();
+  if (!settings.document.root["tokens"].items().empty())
+    throw Error(Code::wrong_state, "The configuration lists its own tokens, so none is generated.");
+  const Json reply =
+      Session(std::move(settings), Duty::read)
+          .post("/v1/admin/token", Json::object({{"role", arguments.has("ROLE") ? arguments["ROLE"] : "caller"}}));
+  print(arguments.has("json") ? reply.dump() : reply["token"].string());
+  return exit_status::done;
+}
+
+int run_console(const Arguments& arguments) {
+  const Json reply = Session(arguments.settings(), Duty::read).post("/v1/admin/console", Json::object());
+  if (reply["url"].is_null())
+    throw Error(Code::wrong_state, "No server is listening for this ledger. Start one with `opledger serve`.");
+  // After the #, so that it reaches no server's log.
+  const std::string link = concat(reply["url"].string(), "/#code=", reply["code"].string());
+  print(arguments.has("json") ? Json::object({{"url", link}}).dump() : link);
+  return exit_status::done;
+}
+
+int run_sandbox(const Arguments& arguments) {
+  IoLoop loop;
+  Shop shop(loop, {.ignores_keys = arguments.has("ignore-keys"),
+                   .read_lag = arguments.duration("lag", 0ms),
+                   .latency = arguments.duration("latency", 0ms),
+                   .hang = arguments.duration("hang", ShopHabits().hang)});
+  const std::string faults = arguments["faults"];
+  for (const auto fault : split(faults, ',')) shop.add_fault(Field(Json(fault), "/--faults"));
+  Server server(loop, shop);
+  print("The shop is at http://" + server.listen(arguments.has("listen") ? arguments["listen"] : "127.0.0.1:7412"));
+  loop.run_until_done(until_interrupted(loop));
+  return exit_status::done;
+}
+
+}  // namespace
+
+std::vector<CommandSpec> start_commands() {
+  constexpr auto flag = Option::Kind::flag;
+  return {{"demo",
+           "Run refunds and reservations through faults, with plain retries and through the ledger",
+           "opledger demo",
+           {{"--console", "Leave the demo's ledger up, and print a link to its console", flag}},
+           run_demo},
+          {"init",
+           "Write a configuration that works against the sandbox",
+           "opledger init --profile stripe.refund",
+           {{"--profile", "Start from a shipped profile instead"}, {"--force", "Replace the file if it exists", flag}},
+           run_init},
+          {"check",
+           "Check the configuration, and say what each tool does after a timeout",
+           "opledger check -c opledger.yaml",
+           {},
+           run_check},
+          {"profiles",
+           "List the shipped provider profiles, or print one",
+           "opledger profiles stripe.refund",
+           {{"NAME", "The profile to print"}},
+           run_profiles},
+          {"serve",
+           "Serve the HTTP API and the console, and recover old work",
+           "opledger serve -c opledger.yaml",
+           {{"--listen", "HOST:PORT, in place of the configuration's"},
+            {"--local", "Serve only the store's socket, and exit when its clients have gone", flag}},
+           run_serve},
+          {"token",
+           "Print a generated token",
+           "opledger token operator",
+           {{"ROLE", "caller (the default), worker, auditor or operator"}},
+           run_token},
+          {"console", "Print a link that signs you in to the console, once", "opledger console", {}, run_console},
+          {"sandbox",
+           "Run a practice shop that misbehaves on request",
+           "opledger sandbox --faults drop_after,late_commit",
+           {{"--listen", "HOST:PORT; by default 127.0.0.1:7412"},
+            {"--faults",
+             "For the first writes, in order: none, drop_before, drop_after, hang_before, hang_after, late_commit, "
+             "http500_before, http500_after, http429, http400, pending"},
+            {"--ignore-keys", "Do not dedupe on Idempotency-Key", flag},
+            {"--lag", "How long until a new object appears in lists"},
+            {"--latency", "How long each write takes"},
+            {"--hang", "How long a hang or a late commit takes; by default 3s"}},
+           run_sandbox}};
+}
+
+}  // namespace opledger

@@ -1,0 +1,16 @@
+opledger_part(opledger_runtime)
+add_library(opledger::opledger ALIAS opledger_runtime)
+target_compile_definitions(opledger_runtime PRIVATE OPLEDGER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(opledger_runtime
+  PUBLIC opledger_executors opledger_recovery
+  PRIVATE Boost::url OpenSSL::SSL PkgConfig::yaml-cpp PkgConfig::prometheus-cpp-core)
+
+opledger_embed(opledger_runtime api_files ${CMAKE_CURRENT_SOURCE_DIR}/api ${CMAKE_CURRENT_SOURCE_DIR}/api/openapi.json)
+
+# tools/dev builds the console's bundle with npm before it runs CMake.
+set(OPLEDGER_CONSOLE_BUNDLE ${PROJECT_BINARY_DIR}/console CACHE PATH "The built console")
+file(GLOB_RECURSE bundle CONFIGURE_DEPENDS ${OPLEDGER_CONSOLE_BUNDLE}/*)
+if(NOT bundle)
+  message(STATUS "opledger: leaving the console out, since its bundle has not been built")
+endif()
+opledger_embed(opledger_runtime console_files ${OPLEDGER_CONSOLE_BUNDLE} ${bundle})

@@ -1,0 +1,123 @@
+// What operators decide, and how they keep the store.
+
+#include <filesystem>
+
+#include "api/api.hpp"
+#include "audit/erasure.hpp"
+#include "backup.hpp"
+#include "engine/rulings.hpp"
+#include "guard.hpp"
+#include "reconcile.hpp"
+
+namespace opledger {
+namespace {
+
+template <Verb verb>
+Task<ServerResponse> post_ruling(Visit& visit) {
+  const Json json = visit.body();
+  const Field body(json);
+  Ruling ruling = read_remarks(body);
+  if (verb == Verb::resolve) {
+    body.allow_only({"happened", "outcome_id", "resend", "note", "by"});
+    ruling.happened = body.required("happened").flag();
+    ruling.outcome_id = body["outcome_id"].text();
+    ruling.resend = body["resend"].flag();
+  } else {
+    body.allow_only({"note", "by"});
+  }
+  co_return answer_response(co_await rule(visit.engine, visit.caller, verb, visit.names[0], std::move(ruling)));
+}
+
+Task<ServerResponse> post_backup(Visit& visit) {
+  const Json json = visit.body();
+  const Field body(json);
+  body.allow_only({"dir"});
+  if (visit.node.rocks == nullptr)
+    throw Error(Code::wrong_state,
+                "A ledger on PostgreSQL is backed up with the database's own tools, such as pg_dump.");
+  const std::string folder = std::filesystem::path(visit.node.settings.folder) / body.required("dir").text();
+  co_await back_up(*visit.node.rocks, folder);
+  co_return json_response(Json::object({{"ok", true}, {"dir", folder}}));
+}
+
+Task<ServerResponse> post_guard(Visit& visit) {
+  const Json json = visit.body();
+  const Field body(json);
+  body.allow_only({"end", "begin", "note", "by"});
+  const Ruling remarks = read_remarks(body);
+  if (body["begin"].flag()) co_await raise_guard(visit.engine, "asked for by " + visit.caller.token);
+  if (body["end"].flag()) co_await end_guard(visit.engine, visit.caller, remarks);
+  co_return json_response(describe_guard(visit.engine));
+}
+
+Task<ServerResponse> post_prune(Visit& visit) {
+  const Json json = visit.body();
+  const Field body(json);
+  body.allow_only({"before"});
+  const Duration now = visit.engine.loop.now().wall;
+  const auto keep = body["before"] ? now - parse_moment(body["before"].text(), now) : visit.node.declarations.retention;
+  if (!keep) body["before"].refuse("is required, since the configuration has no `retention`.");
+  co_return json_response(co_await prune(visit.engine, visit.caller, *keep));
+}
+
+Task<ServerResponse> post_erase(Visit& visit) {
+  const Json json = visit.body();
+  const Field body(json);
+  body.allow_only({"operation_id", "note", "by"});
+  const std::string id = body.required("operation_id").text();
+  co_return json_response(co_await erase_operation(visit.engine, visit.caller, id, read_remarks(body)));
+}
+
+Task<ServerResponse> post_reconcile(Visit& visit) {
+  const Json json = visit.body();
+  const Field body(json);
+  body.allow_only({"tool", "tenant", "since", "apply"});
+  Reconciliation wanted{body["tool"].text(), body["tenant"].text(),
+                        parse_moment(body["since"].text("24h"), visit.engine.loop.now().wall), body["apply"].flag()};
+  std::vector<std::string> tools;
+  for (const auto& [name, tool] : visit.engine.tools) {
+    if (wanted.tool.empty() && tool->listing) tools.push_back(name);
+  }
+  if (!wanted.tool.empty()) tools.push_back(wanted.tool);
+  if (tools.empty()) throw Error(Code::bad_request, "No tool has a `listing`, so there is nothing to compare with.");
+  Json reports = Json::array();
+  bool all_agree = true;
+  for (const auto& tool : tools) {
+    wanted.tool = tool;
+    Json report = co_await reconcile(visit.engine, visit.caller, wanted);
+    all_agree = all_agree && report["ok"].is_true();
+    reports.push(std::move(report));
+  }
+  co_return json_response(Json::object({{"ok", all_agree}, {"tools", reports}}));
+}
+
+Task<ServerResponse> post_token(Visit& visit) {
+  const Json json = visit.body();
+  co_return json_response(
+      Json::object({{"token", visit.node.api->access.generated_token(read_role(Field(json).required("role")))}}));
+}
+
+Task<ServerResponse> post_console(Visit& visit) {
+  Json reply = Json::object({{"code", visit.node.api->access.sign_in_code()}});
+  reply.add("url", visit.node.url);
+  co_return json_response(reply);
+}
+
+}  // namespace
+
+std::vector<Route> admin_routes() {
+  using Needs = Route::Needs;
+  return {{"POST", "/v1/operations/*/resolve", Needs::operator_, post_ruling<Verb::resolve>},
+          {"POST", "/v1/operations/*/approve", Needs::operator_, post_ruling<Verb::approve>},
+          {"POST", "/v1/operations/*/deny", Needs::operator_, post_ruling<Verb::deny>},
+          {"POST", "/v1/operations/*/recheck", Needs::operator_, post_ruling<Verb::recheck>},
+          {"POST", "/v1/admin/backup", Needs::operator_of_all, post_backup},
+          {"POST", "/v1/admin/guard", Needs::operator_of_all, post_guard},
+          {"POST", "/v1/admin/prune", Needs::operator_of_all, post_prune},
+          {"POST", "/v1/admin/erase", Needs::operator_of_all, post_erase},
+          {"POST", "/v1/admin/reconcile", Needs::operator_of_all, post_reconcile},
+          {"POST", "/v1/admin/token", Needs::operator_of_all, post_token},
+          {"POST", "/v1/admin/console", Needs::operator_of_all, post_console}};
+}
+
+}  // namespace opledger

@@ -1,0 +1,144 @@
+#include "api/api.hpp"
+
+#include "base/log.hpp"
+#include "json/text.hpp"
+#include "rules/answers.hpp"
+
+namespace opledger {
+namespace {
+
+using Needs = Route::Needs;
+
+constexpr std::size_t turn_bytes_max = 16 << 20;
+// A model's response wraps each call's arguments in a few levels of its own.
+constexpr std::size_t envelope_levels = 8;
+
+int http_status(std::string_view code) {
+  static const std::map<std::string_view, int> statuses{
+      {"bad_request", 400}, {"unauthorized", 401},     {"forbidden", 403},   {"unknown_tool", 404},
+      {"not_found", 404},   {"resource_busy", 409},    {"wrong_state", 409}, {"too_large", 413},
+      {"overloaded", 503},  {"store_unavailable", 503}};
+  const auto found = statuses.find(code);
+  return found == statuses.end() ? 422 : found->second;
+}
+
+bool permits(const Token& token, Needs needs) {
+  const bool is_operator = token.role == Role::operator_;
+  const bool is_auditor = is_operator || token.role == Role::auditor;
+  switch (needs) {
+    case Needs::caller: return token.role != Role::auditor;
+    case Needs::worker: return is_operator || token.role == Role::worker;
+    case Needs::auditor: return is_auditor;
+    case Needs::auditor_of_all: return is_auditor && !token.tenants;
+    case Needs::operator_: return is_operator;
+    case Needs::operator_of_all: return is_operator && !token.tenants;
+    default: return true;
+  }
+}
+
+std::optional<std::vector<std::string>> match(std::string_view pattern, const std::vector<std::string>& segments) {
+  const auto steps = split(pattern.substr(1), '/');
+  if (steps.size() != segments.size()) return std::nullopt;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i] == "*") names.push_back(segments[i]);
+    if (steps[i] != "*" && steps[i] != segments[i]) return std::nullopt;
+  }
+  return names;
+}
+
+}  // namespace
+
+Json Visit::body() const {
+  if (trimmed(request.body).empty()) return Json::object();
+  Json json = parse_json(request.body, {.levels_max = json_levels_max + envelope_levels, .keep_duplicates = true});
+  if (!json.is_object()) throw Error(Code::bad_request, "The body must be a JSON object.");
+  return json;
+}
+
+ServerResponse answer_response(const Answer& answer, Json task) {
+  Json json = answer.to_json();
+  json.add("task", std::move(task));
+  ServerResponse response = json_response(json, answer.status == Status::refused ? http_status(answer.error->code)
+                                                : is_settled(answer.status)      ? 200
+                                                                                 : 202);
+  if (response.status == 503) response.headers.emplace_back("Retry-After", "1");
+  if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  return response;
+}
+
+Context read_context(const Field& field) {
+  if (!field) return {};
+  field.allow_only({"tenant", "actor", "request", "labels", "allow"});
+  for (const auto& label : field["labels"].entries()) {
+    if (!label.second.json().is_bool()) (void)label.second.text();
+  }
+  (void)field["allow"].entries();
+  return {field["tenant"].text(), field["actor"].text(), field["request"].text(), field["labels"].json(),
+          field["allow"].json()};
+}
+
+Ruling read_remarks(const Field& body) { return {.note = body["note"].text(), .by = body["by"].text()}; }
+
+Api::Api(Node& node) : access(*node.engine, node.declarations.tokens), node_(node) {
+  for (const auto& group : {write_routes(), audit_routes(), admin_routes(), page_routes()})
+    routes_.insert(routes_.end(), group.begin(), group.end());
+}
+
+std::size_t Api::body_limit(const ServerRequest& request) const {
+  const std::string_view path = request.path();
+  const bool may_be_large = path == "/v1/turns" || path == "/v1/checks" || path.starts_with("/v1/tasks/");
+  return may_be_large && access.identify(request) ? turn_bytes_max : request_bytes_max;
+}
+
+ServerResponse Api::refuse(const Error& error) const {
+  // A declaration that a worker sent is a request like any other.
+  return answer_response(
+      refusal(error.code() == Code::bad_configuration ? Code::wrong_state : error.code(), error.what()));
+}
+
+Task<ServerResponse> Api::dispatch(const ServerRequest& request) {
+  const std::vector<std::string> segments = request.segments();
+  const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
+  const auto token = access.identify(request);
+  for (const auto& route : routes_) {
+    auto names = route.method == method ? match(route.path, segments) : std::nullopt;
+    if (!names || (!token && route.needs != Needs::nothing)) continue;
+    if (token && !permits(*token, route.needs)) {
+      throw Error(Code::forbidden, concat("A token with the role ", name_of(token->role),
+                                          token->tenants ? " for some tenants" : "", " may not do this."));
+    }
+    Visit visit{node_,
+                *node_.engine,
+                request,
+                token ? token->role : Role::caller,
+                {.is_present = request.is_present},
+                std::move(*names)};
+    if (token) {
+      // The owner asks under one name and rules under another, so that they can approve what their own programs ask.
+      visit.caller.token = !token->name.empty()              ? token->name
+                           : route.needs >= Needs::operator_ ? "local operator"
+                                                             : "local caller";
+      visit.caller.tenants = token->tenants;
+      visit.caller.runs_tasks = permits(*token, Needs::worker);
+    }
+    co_return co_await route.run(visit);
+  }
+  if (!token && (request.path().starts_with("/v1/") || request.path() == "/metrics"))
+    throw Error(Code::unauthorized, "Send a valid token as `Authorization: Bearer TOKEN`.");
+  throw Error(Code::not_found, concat("There is no route ", excerpt(request.method, 20), ' ',
+                                      excerpt(request.path(), 100), ". /openapi.json lists them."));
+}
+
+Task<ServerResponse> Api::handle(const ServerRequest& request) {
+  try {
+    co_return co_await dispatch(request);
+  } catch (const Error& error) {
+    co_return refuse(error);
+  } catch (const std::exception& error) {
+    log::error(concat("A request failed: ", error.what()));
+    co_return refuse(Error(Code::store_unavailable, "The request failed inside the ledger; its log has the cause."));
+  }
+}
+
+}  // namespace opledger

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "api/access.hpp"
+#include "node/node.hpp"
+
+namespace opledger {
+
+/// One request on its way to a route.
+struct Visit {
+  Node& node;
+  Engine& engine;
+  const ServerRequest& request;
+  Role role;
+  Caller caller;
+  std::vector<std::string> names;  // What stood at each * of the route's path.
+
+  /// An empty body reads as {}. Duplicate keys are kept, for whoever reads that part to judge.
+  [[nodiscard]] Json body() const;
+};
+
+struct Route {
+  enum class Needs : std::uint8_t {
+    nothing,
+    any_token,
+    caller,
+    worker,
+    caller_or_auditor,
+    auditor,
+    auditor_of_all,
+    operator_,
+    operator_of_all
+  };
+
+  std::string_view method;
+  std::string_view path;
+  Needs needs;
+  Task<ServerResponse> (*run)(Visit& visit);
+};
+
+[[nodiscard]] std::vector<Route> write_routes();
+[[nodiscard]] std::vector<Route> audit_routes();
+[[nodiscard]] std::vector<Route> admin_routes();
+[[nodiscard]] std::vector<Route> page_routes();
+
+[[nodiscard]] ServerResponse answer_response(const Answer& answer, Json task = {});
+[[nodiscard]] Context read_context(const Field& field);
+[[nodiscard]] Ruling read_remarks(const Field& body);
+
+/// The HTTP API. It checks who is asking, and translates; the rules are the engine's.
+class Api final : public Handler {
+ public:
+  explicit Api(Node& node);
+
+  Task<ServerResponse> handle(const ServerRequest& request) override;
+  [[nodiscard]] std::size_t body_limit(const ServerRequest& request) const override;
+  [[nodiscard]] ServerResponse refuse(const Error& error) const override;
+
+  Access access;
+  std::int64_t attached = 0;                                            // Clients that keep a private server alive.
+  std::map<std::string, std::pair<Duration, int>> notices_this_second;  // By tool.
+
+ private:
+  Task<ServerResponse> dispatch(const ServerRequest& request);
+
+  Node& node_;
+  std::vector<Route> routes_;
+};
+
+}  // namespace opledger

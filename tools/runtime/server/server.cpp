@@ -1,0 +1,322 @@
+#include "server/server.hpp"
+
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/status.hpp>
+#include <unordered_set>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace opledger {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using boost::beast::string_view;
+using boost::system::error_code;
+using Socket = asio::generic::stream_protocol::socket;
+using Acceptor = asio::basic_socket_acceptor<asio::generic::stream_protocol>;
+
+constexpr Duration request_timeout = 20s, idle_timeout = 75s, write_timeout = 60s, drain_timeout = 5s;
+constexpr std::uint32_t header_bytes_max = 32 << 10;
+constexpr std::size_t connections_max = 25'000, read_bytes = 4096;
+
+class Parser final : public http::basic_parser<true> {
+ public:
+  Parser(ServerRequest& request, const Handler& handler) : request_(request), handler_(handler) {
+    header_limit(header_bytes_max);
+    body_limit(UINT64_MAX);
+    eager(true);
+  }
+
+  std::size_t bytes_max = 0;
+
+ private:
+  void on_request_impl(http::verb, string_view method, string_view target, int, error_code&) override {
+    request_.method = method;
+    request_.target = target;
+    request_.headers.reserve(8);
+  }
+  void on_field_impl(http::field, string_view name, string_view value, error_code&) override {
+    request_.headers.emplace_back(name, value);
+  }
+  void on_header_impl(error_code&) override { bytes_max = handler_.body_limit(request_); }
+  void on_body_init_impl(const boost::optional<std::uint64_t>& length, error_code& error) override {
+    if (length.value_or(0) > bytes_max) error = http::error::body_limit;
+  }
+  std::size_t on_body_impl(string_view body, error_code& error) override {
+    if (request_.body.append(body).size() > bytes_max) error = http::error::body_limit;
+    return body.size();
+  }
+  std::size_t on_chunk_body_impl(std::uint64_t, string_view body, error_code& error) override {
+    return on_body_impl(body, error);
+  }
+  void on_response_impl(int, string_view, int, error_code&) override {}
+  void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
+  void on_finish_impl(error_code&) override {}
+
+  ServerRequest& request_;
+  const Handler& handler_;
+};
+
+std::string head_of(const ServerResponse& response, bool keep_alive) {
+  const std::string_view reason = http::obsolete_reason(static_cast<http::status>(response.status));
+  std::string head =
+      concat("HTTP/1.1 ", response.status, ' ', reason, "\r\nContent-Type: ", response.content_type, "\r\n");
+  head += response.stream ? "Transfer-Encoding: chunked\r\n" : concat("Content-Length: ", response.body.size(), "\r\n");
+  for (const auto& [name, value] : response.headers) head += concat(name, ": ", value, "\r\n");
+  return head + (keep_alive ? "\r\n" : "Connection: close\r\n\r\n");
+}
+
+/// One client's bytes, plain or through TLS.
+class Connection {
+ public:
+  Connection(Socket socket, asio::ssl::context* tls) : socket_(std::move(socket)) {
+    error_code error;
+    error = socket_.set_option(asio::ip::tcp::no_delay(true), error);
+    error = socket_.non_blocking(true, error);
+    if (tls != nullptr) tls_.emplace(socket_, *tls);
+  }
+
+  Task<bool> shake_hands() {
+    const Promise<bool> done;
+    if (tls_)
+      tls_->async_handshake(asio::ssl::stream_base::server, [done](const error_code& error) { done.set(!error); });
+    if (!tls_) done.set(true);
+    co_return co_await done.future();
+  }
+
+  /// Adds to `unread`. False at the end.
+  Future<bool> read() {
+    const Promise<bool> done;
+    const std::size_t known = unread.size();
+    unread.resize(known + read_size_);
+    auto finish = [this, done, known, alive = std::weak_ptr(alive_)](const error_code& error, std::size_t size) {
+      if (alive.expired()) return;
+      unread.resize(known + size);
+      read_size_ = size == read_size_ ? 16 * read_bytes : read_bytes;
+      done.set(!error);
+    };
+    const auto space = asio::buffer(&unread[known], read_size_);
+    tls_ ? tls_->async_read_some(space, std::move(finish)) : socket_.async_read_some(space, std::move(finish));
+    return done.future();
+  }
+
+  Future<bool> write(std::string bytes) {
+    deadline = IoLoop::uptime() + write_timeout;
+    error_code error;
+    const std::size_t sent = tls_ ? 0 : socket_.write_some(asio::buffer(bytes), error);
+    if (sent == bytes.size()) return Future<bool>(true);
+    const Promise<bool> done;
+    const auto kept = std::make_shared<std::string>(std::move(bytes));
+    auto finish = [done, kept](const error_code& failure, std::size_t) { done.set(!failure); };
+    const auto rest = asio::buffer(*kept) + sent;
+    tls_ ? asio::async_write(*tls_, rest, std::move(finish)) : asio::async_write(socket_, rest, std::move(finish));
+    return done.future();
+  }
+
+  [[nodiscard]] bool is_present() {
+    pollfd watched{socket_.native_handle(), POLLRDHUP, 0};
+    return socket_.is_open() && poll(&watched, 1, 0) == 0;
+  }
+
+  void close() {
+    error_code error;
+    error = socket_.close(error);
+  }
+
+  std::string unread;
+  Duration deadline = IoLoop::uptime() + request_timeout;
+
+ private:
+  Socket socket_;
+  std::optional<asio::ssl::stream<Socket&>> tls_;
+  std::size_t read_size_ = read_bytes;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+};
+
+}  // namespace
+
+struct Server::Parts {
+  IoLoop& loop;
+  Handler& handler;
+  std::optional<asio::ssl::context> tls;
+  std::vector<std::shared_ptr<Acceptor>> acceptors;
+  std::unordered_set<Connection*> connections;
+  std::size_t busy = 0;
+  bool is_closing = false;
+  Scope scope;
+
+  std::shared_ptr<Acceptor> open(const asio::generic::stream_protocol::endpoint& endpoint, bool is_local) {
+    auto acceptor = acceptors.emplace_back(std::make_shared<Acceptor>(loop.context(), endpoint, true));
+    scope.spawn(accept(acceptor, is_local));
+    return acceptor;
+  }
+
+  Task<> accept(std::shared_ptr<Acceptor> acceptor, bool is_local) {
+    while (acceptor->is_open()) {
+      const Promise<std::optional<Socket>> next;
+      acceptor->async_accept([next](const error_code& error, Socket socket) {
+        next.set(error ? std::nullopt : std::optional(std::move(socket)));
+      });
+      auto socket = co_await next.future();
+      // It may be out of descriptors, and must not spin.
+      if (!socket) co_await loop.sleep(50ms);
+      if (socket && connections.size() < connections_max) scope.spawn(serve(std::move(*socket), is_local));
+    }
+  }
+
+  Task<> drop_stalled() {
+    for (;;) {
+      co_await loop.sleep(1s);
+      const Duration now = IoLoop::uptime();
+      for (Connection* connection : connections) {
+        if (connection->deadline < now) connection->close();
+      }
+    }
+  }
+
+  Task<> serve(Socket socket, bool is_local) {
+    Connection connection(std::move(socket), tls && !is_local ? &*tls : nullptr);
+    connections.insert(&connection);
+    bool goes_on = co_await connection.shake_hands();
+    while (goes_on) goes_on = co_await exchange(connection, is_local);
+    connections.erase(&connection);
+  }
+
+  // Nothing if the client has gone.
+  static Task<std::optional<error_code>> read_request(Connection& connection, Parser& parser,
+                                                      const ServerRequest& request) {
+    bool has_begun = false;
+    bool has_invited = false;
+    for (;;) {
+      if (!connection.unread.empty()) {
+        if (!std::exchange(has_begun, true)) connection.deadline = IoLoop::uptime() + request_timeout;
+        error_code error;
+        connection.unread.erase(0, parser.put(asio::buffer(connection.unread), error));
+        if (error == http::error::need_more && connection.unread.size() > 2 * request_bytes_max)
+          error = http::error::header_limit;
+        if (parser.is_done() || (error && error != http::error::need_more)) co_return error;
+      }
+      if (parser.is_header_done() && !std::exchange(has_invited, true) && find_header(request.headers, "expect")) {
+        co_await connection.write("HTTP/1.1 100 Continue\r\n\r\n");
+      }
+      const bool has_more = co_await connection.read();
+      if (!has_more) co_return std::nullopt;
+    }
+  }
+
+  // Closing with input unread would reset the connection, and the client would never see why.
+  Task<> refuse_and_drain(Connection& connection, error_code error, std::size_t bytes_max) {
+    const bool is_too_large = error == http::error::body_limit || error == http::error::header_limit;
+    const std::string problem = error == http::error::body_limit
+                                    ? concat("The request is larger than ", bytes_max >> 20, " MiB.")
+                                    : concat("The request cannot be read as HTTP: ", error.message(), ".");
+    const ServerResponse response = handler.refuse(Error(is_too_large ? Code::too_large : Code::bad_request, problem));
+    bool is_open = co_await connection.write(head_of(response, false) + response.body);
+    connection.deadline = IoLoop::uptime() + (is_too_large ? drain_timeout : 0s);
+    while (is_open) {
+      connection.unread.clear();
+      is_open = co_await connection.read();
+    }
+  }
+
+  Task<bool> exchange(Connection& connection, bool is_local) {
+    ServerRequest request{.is_local = is_local, .is_present = [&connection] { return connection.is_present(); }};
+    Parser parser(request, handler);
+    const auto error = co_await read_request(connection, parser, request);
+    if (error && *error) co_await refuse_and_drain(connection, *error, parser.bytes_max);
+    if (!error || *error) co_return false;
+
+    connection.deadline = Duration::max();
+    ++busy;
+    const ServerResponse response = co_await handler.handle(request);
+    const bool keep_alive = parser.keep_alive() && !is_closing;
+    bool is_open = response.status != 0;
+    if (is_open) {
+      std::string bytes = head_of(response, keep_alive);
+      if (request.method != "HEAD") bytes += response.body;
+      is_open = co_await connection.write(std::move(bytes));
+    }
+    if (is_open && response.stream && request.method != "HEAD") is_open = co_await stream_body(connection, response);
+    --busy;
+    connection.deadline = IoLoop::uptime() + idle_timeout;
+    co_return is_open&& keep_alive;
+  }
+
+  static Task<bool> stream_body(Connection& connection, const ServerResponse& response) {
+    try {
+      for (;;) {
+        connection.deadline = Duration::max();
+        const std::string piece = co_await response.stream();
+        const std::string size = piece.empty() ? "0" : fixed_hex(piece.size(), 8);
+        const bool is_open = co_await connection.write(concat(size, "\r\n", piece, "\r\n"));
+        if (!is_open || piece.empty()) co_return is_open;
+      }
+    } catch (const Error& error) {
+      log::error(concat("A streamed reply broke off. ", error.what()));
+    }
+    co_return false;
+  }
+};
+
+Server::Server(IoLoop& loop, Handler& handler) : parts_(std::make_unique<Parts>(loop, handler)) {
+  parts_->scope.spawn(parts_->drop_stalled());
+}
+Server::~Server() { stop_accepting(); }
+
+std::string Server::listen(const std::string& address, const std::string& certificate_file,
+                           const std::string& key_file) {
+  const auto colon = address.rfind(':');
+  std::string host = address.substr(0, colon);
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  try {
+    if (!certificate_file.empty()) {
+      auto& tls = parts_->tls.emplace(asio::ssl::context::tls_server);
+      SSL_CTX_set_min_proto_version(tls.native_handle(), TLS1_2_VERSION);
+      tls.use_certificate_chain_file(certificate_file);
+      tls.use_private_key_file(key_file, asio::ssl::context::pem);
+    }
+  } catch (const boost::system::system_error& error) {
+    throw Error(Code::bad_configuration,
+                concat("The TLS certificate or key cannot be used: ", error.code().message(), "."));
+  }
+  try {
+    asio::ip::tcp::resolver resolver(parts_->loop.context());
+    asio::ip::tcp::endpoint endpoint =
+        *resolver.resolve(host, address.substr(colon + 1), asio::ip::resolver_base::passive).begin();
+    const auto bound = parts_->open(endpoint, false)->local_endpoint();
+    std::memcpy(endpoint.data(), bound.data(), bound.size());
+    return concat(address.substr(0, colon + 1), endpoint.port());
+  } catch (const boost::system::system_error& error) {
+    throw Error(Code::wrong_state, concat("Cannot listen on ", address, ": ", error.code().message(), "."));
+  }
+}
+
+void Server::listen_locally(const std::string& socket_path) {
+  unlink(socket_path.c_str());
+  try {
+    parts_->open(asio::local::stream_protocol::endpoint(socket_path), true);
+  } catch (const boost::system::system_error& error) {
+    throw Error(Code::store_unavailable, concat("The store's socket cannot be made: ", error.code().message(), "."));
+  }
+  chmod(socket_path.c_str(), S_IRUSR | S_IWUSR);
+}
+
+void Server::stop_accepting() {
+  parts_->is_closing = true;
+  error_code error;
+  for (const auto& acceptor : parts_->acceptors) error = acceptor->close(error);
+}
+
+std::size_t Server::busy() const { return parts_->busy; }
+
+}  // namespace opledger
