@@ -1,0 +1,45 @@
+import type { VNode } from "preact";
+import { useCallback, useEffect, useState } from "preact/hooks";
+import { messageOf } from "./api/client";
+import { SignIn } from "./pages/sign-in";
+import { forgetToken, hasSignInCode, resumeSession, signIn, type Session } from "./session";
+import { Shell } from "./shell";
+
+export function App(): VNode {
+  const [state, setState] = useState<{ session?: Session; problem?: string } | "starting">("starting");
+
+  const signOut = useCallback((problem?: string) => {
+    forgetToken();
+    setState({ problem });
+  }, []);
+  const onExpiry = useCallback(() => signOut("Your session has ended. Sign in again."), [signOut]);
+
+  useEffect(() => {
+    const resume = (): void => {
+      setState("starting");
+      resumeSession(onExpiry).then(
+        (session) => setState({ session }),
+        (error: unknown) => setState({ problem: messageOf(error) }),
+      );
+    };
+    // A link that is pasted into an open tab changes only the hash.
+    const resumeFromLink = (): void => {
+      if (hasSignInCode()) resume();
+    };
+    resume();
+    addEventListener("hashchange", resumeFromLink);
+    return () => removeEventListener("hashchange", resumeFromLink);
+  }, [onExpiry]);
+
+  if (state === "starting") {
+    return (
+      <p class="empty" role="status">
+        Signing in…
+      </p>
+    );
+  }
+  if (state.session) return <Shell session={state.session} onSignOut={() => signOut()} />;
+  return (
+    <SignIn problem={state.problem} onToken={async (token) => setState({ session: await signIn(token, onExpiry) })} />
+  );
+}

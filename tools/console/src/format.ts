@@ -1,0 +1,40 @@
+// Times are in UTC everywhere, like the ledger's days and most providers' logs.
+
+export function formatTime(time: string): string {
+  return `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
+}
+
+const UNITS: [name: string, short: string, ms: number][] = [
+  ["day", "d", 86_400_000],
+  ["hour", "h", 3_600_000],
+  ["minute", "min", 60_000],
+  ["second", "s", 1000],
+];
+
+export function formatSpan(ms: number, isShort = false): string {
+  const unit = UNITS.find(([, , size]) => ms >= 2 * size);
+  if (!unit) return `${Math.max(0, Math.round(ms))} ms`;
+  const [name, short, size] = unit;
+  return isShort ? `${Math.floor(ms / size)} ${short}` : plural(Math.floor(ms / size), name);
+}
+
+export function formatAge(time: string): string {
+  const age = Date.now() - Date.parse(time);
+  return age < 5000 ? "just now" : `${formatSpan(age)} ago`;
+}
+
+export function formatCount(count: number): string {
+  return count.toLocaleString("en");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Spells out the characters that hide or reorder text, so that an approver reads what will be sent. */
+export function visible(text: string): string {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u200b\u2060\ufeff\u{e0000}-\u{e007f}]/gu,
+    (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`,
+  );
+}

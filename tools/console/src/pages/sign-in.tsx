@@ -1,0 +1,43 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { messageOf } from "../api/client";
+import { Notice } from "../parts/states";
+import { Title } from "../parts/title";
+
+export function SignIn(props: { problem?: string; onToken: (token: string) => Promise<void> }): VNode {
+  const [token, setToken] = useState("");
+  const [problem, setProblem] = useState(props.problem);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    setProblem(undefined);
+    props.onToken(token.trim()).catch((error: unknown) => setProblem(messageOf(error)));
+  };
+  return (
+    <main class="narrow">
+      <span class="brand">
+        <img src="assets/icon.svg" alt="" width="24" height="24" /> opledger
+      </span>
+      <form class="card stack" onSubmit={submit}>
+        <Title>Sign in</Title>
+        <label>
+          Token
+          <input
+            type="password"
+            required
+            autocomplete="current-password"
+            value={token}
+            onInput={(event) => setToken(event.currentTarget.value)}
+          />
+        </label>
+        {problem && <Notice tone="bad">{problem}</Notice>}
+        <button type="submit" class="primary">
+          Sign in
+        </button>
+        <p class="muted">
+          Use an operator's or an auditor's token. On the ledger's own machine, <code>opledger console</code> prints a
+          link that signs you in.
+        </p>
+      </form>
+    </main>
+  );
+}

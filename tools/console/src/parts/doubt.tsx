@@ -1,0 +1,56 @@
+// A doubt in plain words, for the person who must settle it.
+
+import type { VNode } from "preact";
+import { count } from "../api/json";
+import type { Operation } from "../api/types";
+import { plural } from "../format";
+import { Facts, Text, Time } from "./values";
+
+export function QuietTime({ of }: { of: Operation }): VNode {
+  const quietAt = of.doubt?.quiet_at;
+  if (!quietAt) return <>The provider sets no limit on how late a request can take effect.</>;
+  return Date.parse(quietAt) > Date.now() ? (
+    <>
+      The request can still take effect until <Time at={quietAt} />.
+    </>
+  ) : (
+    <>
+      Since <Time at={quietAt} /> it can no longer take effect, so what the provider shows is final.
+    </>
+  );
+}
+
+export function WhatIsKnown({ of }: { of: Operation }): VNode {
+  const attempts = count(of.attempts);
+  return (
+    <div>
+      <h4>What is known</h4>
+      <p>
+        {attempts > 0 && `It was sent ${attempts === 1 ? "once" : plural(attempts, "time")}, with no clear answer. `}
+        {of.doubt?.after_restore && "The ledger was restored, and the history that it lost may have sent this. "}
+        {of.doubt?.reason && <Text>{of.doubt.reason}</Text>}
+      </p>
+      <h4>What is not</h4>
+      <p>
+        Whether it took effect. <QuietTime of={of} />
+      </p>
+    </div>
+  );
+}
+
+export function WhatToLookFor({ of }: { of: Operation }): VNode {
+  return (
+    <div>
+      <h4>What to look for at the provider</h4>
+      <Facts
+        facts={[
+          ["Reference", <code class="whole">{of.operation_id}</code>],
+          ["Key", <code class="whole">{of.key}</code>],
+          // A forgotten write is older than the operation that stands for it.
+          ["Made", of.doubt?.after_restore ? "Possibly before the restore, under another reference and key" : null],
+          ["Not before", !of.doubt?.after_restore && <Time at={of.created_at} />],
+        ]}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,46 @@
+// Loading, empty and error states.
+
+import type { ComponentChildren, VNode } from "preact";
+import type { Load } from "../api/load";
+import type { Tone } from "../statuses";
+
+export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {
+  return (
+    <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
+      {children}
+    </div>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <div class="card empty">
+      <h2>{title}</h2>
+      <p class="muted">{children}</p>
+    </div>
+  );
+}
+
+export function Loaded<T>({ load, children }: { load: Load<T>; children: (value: T) => ComponentChildren }): VNode {
+  const { value, error, reload } = load;
+  return (
+    <>
+      {error && (
+        <Notice tone="bad">
+          <span>
+            {error} {value !== undefined && "What you see may be out of date."}
+          </span>
+          <button type="button" onClick={reload}>
+            Try again
+          </button>
+        </Notice>
+      )}
+      {value !== undefined && children(value)}
+      {value === undefined && !error && (
+        <p class="card empty muted" role="status">
+          Loading…
+        </p>
+      )}
+    </>
+  );
+}

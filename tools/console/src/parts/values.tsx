@@ -1,0 +1,85 @@
+// How the ledger's values look. Whatever a model or a provider wrote goes in as a text node.
+
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { isObject, prettyJson, type Json } from "../api/json";
+import type { Operation, Status } from "../api/types";
+import { formatAge, formatCount, formatTime, visible } from "../format";
+import { STATUSES } from "../statuses";
+
+const SHOWN_AT_FIRST = 600;
+
+export function Badge({ status }: { status: Status }): VNode {
+  return <span class={`badge ${STATUSES[status].tone}`}>{STATUSES[status].label}</span>;
+}
+
+export function Time({ at }: { at: string }): VNode {
+  return <time dateTime={at}>{formatTime(at)}</time>;
+}
+
+export function Age({ at }: { at: string }): VNode {
+  return (
+    <time dateTime={at} title={formatTime(at)}>
+      {formatAge(at)}
+    </time>
+  );
+}
+
+export function Amount({ of }: { of: Operation }): VNode | null {
+  if (!of.amount) return null;
+  return (
+    <span class="amount" title="In the tool's own unit, which may be cents">
+      {of.amount.text} <small>{of.currency && visible(of.currency)}</small>
+    </span>
+  );
+}
+
+export function Text({ children }: { children: string }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const hidden = isWhole ? 0 : children.length - SHOWN_AT_FIRST;
+  return (
+    <>
+      <bdi class="text">{visible(hidden > 0 ? children.slice(0, SHOWN_AT_FIRST) : children)}</bdi>
+      {hidden > 0 && (
+        <button type="button" class="quiet" onClick={() => setWhole(true)}>
+          … show {formatCount(hidden)} more characters
+        </button>
+      )}
+    </>
+  );
+}
+
+export type Fact = [name: string, value: ComponentChildren];
+
+/** Names and values. A fact without a value is left out. */
+export function Facts({ facts }: { facts: Fact[] }): VNode {
+  return (
+    <dl class="facts">
+      {facts
+        .filter(([, value]) => Boolean(value))
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{visible(name)}</dt>
+            <dd>{typeof value === "string" ? <Text>{value}</Text> : value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export function Value({ json }: { json: Json }): VNode {
+  const plain = (value: Json): VNode =>
+    typeof value === "string" && value !== "" ? (
+      <Text>{value}</Text>
+    ) : (
+      <code>
+        <Text>{prettyJson(value)}</Text>
+      </code>
+    );
+  const members = isObject(json) ? Object.entries(json) : [];
+  return members.length > 0 ? <Facts facts={members.map(([name, value]) => [name, plain(value)])} /> : plain(json);
+}
+
+export function Arguments({ of }: { of: Operation }): VNode {
+  return of.erased ? <p class="muted">The arguments have been erased.</p> : <Value json={of.arguments ?? {}} />;
+}

@@ -1,0 +1,43 @@
+import { isRefusal, type Api } from "../api/client";
+import { count } from "../api/json";
+import type { Operation, OperationWithEvents } from "../api/types";
+import { formatTime } from "../format";
+import { STATUSES, isInDoubt } from "../statuses";
+import { describeEvent } from "../timeline/words";
+import type { Verb } from "./choices";
+
+/** The operation is no longer what the person was looking at, so their decision was not recorded. */
+export class Overtaken extends Error {
+  constructor(seen: Operation, now: OperationWithEvents) {
+    const ruling = now.events.findLast(
+      ({ type, at, data }) => type === "ruling" && data?.ruling !== "recheck" && at > seen.updated_at,
+    );
+    const cause = ruling
+      ? `Someone else decided first. ${describeEvent(ruling).title}, at ${formatTime(ruling.at)}.`
+      : "The operation moved on while you were looking.";
+    super(`${cause} Its status is now “${STATUSES[now.status].label}”. Your decision was not recorded.`);
+  }
+}
+
+function hasMovedOn(seen: Operation, now: Operation): boolean {
+  if (count(seen.attempts) !== count(now.attempts)) return true;
+  return seen.status !== now.status && !(isInDoubt(seen) && isInDoubt(now));
+}
+
+export async function submitRuling(api: Api, seen: Operation, verb: Verb, body: object): Promise<void> {
+  const expectUnchanged = async (): Promise<void> => {
+    const now = await api.operation(seen.operation_id);
+    if (hasMovedOn(seen, now)) throw new Overtaken(seen, now);
+  };
+  // After a colleague's resend the operation can be in doubt again, and what this person found says nothing of that.
+  if (verb === "resolve") await expectUnchanged();
+  try {
+    await api.post(`operations/${seen.operation_id}/${verb}`, body);
+  } catch (error) {
+    if (isRefusal(error, "wrong_state")) await expectUnchanged();
+    if (!isRefusal(error, "unreachable")) throw error;
+    throw new Error("No answer came, so your decision may or may not be recorded. Check the operation's timeline.", {
+      cause: error,
+    });
+  }
+}

@@ -1,0 +1,83 @@
+// What surrounds every page once someone has signed in.
+
+import type { VNode } from "preact";
+import { useCallback } from "preact/hooks";
+import { count } from "./api/json";
+import { REFRESH_MS, useLoad } from "./api/load";
+import type { LedgerStatus } from "./api/types";
+import { formatCount } from "./format";
+import { History } from "./pages/history";
+import { Inbox } from "./pages/inbox";
+import { OperationPage } from "./pages/operation";
+import { Overview } from "./pages/overview";
+import { Empty, Notice } from "./parts/states";
+import { Title } from "./parts/title";
+import { useRoute, type Route } from "./route";
+import { LedgerContext, type Session } from "./session";
+
+const PAGES = { "/": "Inbox", "/history": "History", "/overview": "Overview" };
+
+function Page({ path, query }: Route): VNode {
+  if (path === "/") return <Inbox />;
+  if (path === "/history") return <History query={query} />;
+  if (path === "/overview") return <Overview period={query.period} />;
+  const id = /^\/operations\/(\w+)$/.exec(path)?.[1];
+  if (id) return <OperationPage key={id} id={id} />;
+  return (
+    <>
+      <Title>No such page</Title>
+      <Empty title="There is nothing at this address">
+        <a href="#/">Go to the inbox</a>
+      </Empty>
+    </>
+  );
+}
+
+export function Shell({ session, onSignOut }: { session: Session; onSignOut: () => void }): VNode {
+  const { api, me } = session;
+  const route = useRoute();
+  const loadStatus = useCallback((signal: AbortSignal) => api.get<LedgerStatus>("status", {}, signal), [api]);
+  const { value: status, reload: refreshStatus } = useLoad(loadStatus, REFRESH_MS);
+  const waiting = count(status?.unsettled.awaiting_approval) + count(status?.unsettled.needs_review);
+
+  return (
+    <LedgerContext.Provider value={{ ...session, status, refreshStatus }}>
+      <header class="bar">
+        <span class="brand">
+          <img src="assets/icon.svg" alt="" width="24" height="24" /> opledger
+        </span>
+        <nav aria-label="Pages">
+          {Object.entries(PAGES).map(([path, name]) => (
+            <a key={path} href={`#${path}`} aria-current={route.path === path ? "page" : undefined}>
+              {name} {path === "/" && waiting > 0 && <span class="count">{formatCount(waiting)}</span>}
+            </a>
+          ))}
+        </nav>
+        <span class="who">
+          <span class="muted">
+            {me.name !== me.role && `${me.name} · `}
+            {me.role}
+            {me.tenants !== "all" && ` · ${me.tenants.join(", ")}`}
+          </span>
+          <button type="button" class="quiet" onClick={onSignOut}>
+            Sign out
+          </button>
+        </span>
+      </header>
+      <main>
+        {status?.store.healthy === false && (
+          <Notice tone="bad">
+            The store has failed, so nothing new is being sent. The server's log has the cause.
+          </Notice>
+        )}
+        {status?.guard.on && (
+          <Notice tone="warn">
+            The guard is on. The ledger may have forgotten recent writes, so it checks each one with the provider, or
+            asks a person, before it sends.
+          </Notice>
+        )}
+        <Page {...route} />
+      </main>
+    </LedgerContext.Provider>
+  );
+}

@@ -1,0 +1,81 @@
+// Each kind of event, in words for someone who has not read the manual.
+
+import { Digits } from "../api/json";
+import type { LedgerEvent } from "../api/types";
+import { visible } from "../format";
+import { STATUSES, type Tone } from "../statuses";
+
+export type Lane = "Calls" | "Attempts" | "Lookups" | "Decisions";
+
+export interface Description {
+  lane: Lane;
+  tone: Tone;
+  title: string;
+}
+
+const VERDICTS: Record<string, [string, Tone]> = {
+  succeeded: ["The provider confirmed it", "good"],
+  pending: ["The provider has it, and has not finished", "busy"],
+  failed: ["The provider refused it", "bad"],
+  retry_later: ["The provider did not take it this time", "plain"],
+  reversed: ["The provider reports it undone", "plain"],
+  unknown: ["No clear answer came", "warn"],
+};
+
+const RULINGS: Record<string, string> = {
+  approved: "approved it",
+  denied: "denied it",
+  recheck: "asked for a recheck",
+  happened: "ruled that it happened",
+  did_not_happen: "ruled that it did not happen",
+  resend: "ruled that it did not happen, and had it sent again",
+};
+
+export function textIn(event: LedgerEvent, name: string): string {
+  const value = event.data?.[name];
+  return value instanceof Digits ? value.text : typeof value === "string" ? value : "";
+}
+
+function describeLookup(event: LedgerEvent): [string, Tone] {
+  const found = event.data?.found;
+  if (event.erased) return ["The ledger looked at the provider", "plain"];
+  if (!Array.isArray(found)) return ["A lookup failed, which proves nothing", "warn"];
+  if (found.length > 1) return [`A lookup found ${found.length} matches`, "bad"];
+  if (found.length === 1) return ["A lookup found it", "good"];
+  return [event.status === "queued" ? "A lookup proved that it did not happen" : "A lookup found nothing", "plain"];
+}
+
+export function describeEvent(event: LedgerEvent): Description {
+  const say = (lane: Lane, title: string, tone: Tone): Description => ({ lane, title: visible(title), tone });
+  const verdict = VERDICTS[textIn(event, "verdict")] ?? ["The provider's answer was recorded", "plain"];
+  switch (event.type) {
+    case "call":
+      return say("Calls", "An agent asked for it", "busy");
+    case "replay":
+      return say("Calls", "Asked again, and answered from the record", "plain");
+    case "refusal":
+      return say("Calls", "Another call was refused because of it", "bad");
+    case "attempt":
+      return say(
+        "Attempts",
+        event.erased ? "An attempt was sent" : `Attempt ${textIn(event, "attempt")} was sent`,
+        "busy",
+      );
+    case "verdict":
+      return say("Attempts", verdict[0] + (event.data?.late ? ", in a late reply" : ""), verdict[1]);
+    case "lookup":
+      return say("Lookups", ...describeLookup(event));
+    case "poll":
+      return say("Lookups", ...verdict);
+    case "ruling": {
+      const who = textIn(event, "by") || textIn(event, "token") || "An operator";
+      return say("Decisions", `${who} ${RULINGS[textIn(event, "ruling")] ?? "made a ruling"}`, "busy");
+    }
+    case "alert":
+      return say("Decisions", "An alert was raised", "bad");
+    case "decision":
+      return say("Decisions", "The ledger changed its status", STATUSES[event.status].tone);
+    default:
+      return say("Decisions", `Recorded: ${event.type}`, "plain");
+  }
+}
