@@ -78,7 +78,6 @@ export interface Tool {
 }
 
 export interface LedgerStatus {
-  version: string;
   guard: { on: boolean; since?: string; tools_needing_review?: string[] };
   store: { healthy: boolean };
   unsettled: Partial<Record<UnsettledStatus, Digits>>;

@@ -71,7 +71,6 @@ function Item({ op, children }: { op: Operation; children: ComponentChildren }):
         <div>
           <h4>What was asked</h4>
           <Arguments of={op} />
-          {op.doubt && <WhatToLookFor of={op} />}
         </div>
         {op.doubt ? (
           <WhatIsKnown of={op} />
@@ -86,6 +85,11 @@ function Item({ op, children }: { op: Operation; children: ComponentChildren }):
           </div>
         )}
       </div>
+      {op.doubt && (
+        <div class="inset">
+          <WhatToLookFor of={op} />
+        </div>
+      )}
       {children}
     </article>
   );

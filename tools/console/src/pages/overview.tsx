@@ -32,7 +32,7 @@ function Figures({ rows, status }: { rows: Total[]; status: LedgerStatus }): VNo
       <Figure name="Writes" hint="Opened in this period">
         {formatCount(sum(rows, "count"))}
       </Figure>
-      <Figure name="Duplicates prevented" hint="Retries answered from the record">
+      <Figure name="Duplicates prevented" hint="Retries that sent nothing">
         {formatCount(sum(rows, "replays"))}
       </Figure>
       <Figure name="Waiting for a person" hint="Approvals and reviews, now">
@@ -63,7 +63,7 @@ function ToolTotals({ rows }: { rows: Total[] }): VNode {
         <thead>
           <tr>
             <th>Tool</th>
-            {["Amount that succeeded", ...OUTCOMES.map(({ label }) => label), "Duplicates prevented"].map((label) => (
+            {["Sum succeeded", ...OUTCOMES.map(({ label }) => label), "Duplicates prevented"].map((label) => (
               <th key={label} class="figure">
                 {label}
               </th>

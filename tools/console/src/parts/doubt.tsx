@@ -39,6 +39,7 @@ export function WhatIsKnown({ of }: { of: Operation }): VNode {
 }
 
 export function WhatToLookFor({ of }: { of: Operation }): VNode {
+  const forgotten = "Any: a write that the ledger forgot is older, and may have another reference and key.";
   return (
     <div>
       <h4>What to look for at the provider</h4>
@@ -46,9 +47,16 @@ export function WhatToLookFor({ of }: { of: Operation }): VNode {
         facts={[
           ["Reference", <code class="whole">{of.operation_id}</code>],
           ["Key", <code class="whole">{of.key}</code>],
-          // A forgotten write is older than the operation that stands for it.
-          ["Made", of.doubt?.after_restore ? "Possibly before the restore, under another reference and key" : null],
-          ["Not before", !of.doubt?.after_restore && <Time at={of.created_at} />],
+          [
+            "Time",
+            of.doubt?.after_restore ? (
+              forgotten
+            ) : (
+              <>
+                From <Time at={of.created_at} />
+              </>
+            ),
+          ],
         ]}
       />
     </div>

@@ -29,9 +29,11 @@ export function Export({ filters }: { filters: Query }): VNode {
 
   return (
     <div class="buttons">
-      <span class="muted" role="status">
-        {isBusy && "Exporting…"}
-      </span>
+      {isBusy && (
+        <span class="muted" role="status">
+          Exporting…
+        </span>
+      )}
       {problem && <Notice tone="bad">{problem}</Notice>}
       <button type="button" aria-disabled={isBusy} onClick={() => void save("csv", "operations")}>
         Export CSV

@@ -65,6 +65,7 @@ export function RulingDialog({ op, verb, onClose }: Props): VNode {
             <strong>{op.tool}</strong> <Amount of={op} />
           </p>
           <Arguments of={op} />
+          {op.amount && <small class="muted">The amount is in the tool's own unit, which may be cents.</small>}
         </div>
         {choices.length > 1 && (
           <fieldset aria-labelledby="question">
@@ -90,24 +91,26 @@ export function RulingDialog({ op, verb, onClose }: Props): VNode {
           Your name
           <input maxLength={200} value={name} autocomplete="name" onInput={(e) => setName(e.currentTarget.value)} />
         </label>
-        {choice && !isOver && (
-          <Notice tone={choice.isRisky ? "warn" : "busy"}>
-            <span>
-              {choice.consequence} {choice.body?.happened === false && op.doubt && <QuietTime of={op} />}
-            </span>
-          </Notice>
-        )}
-        {problem !== undefined && <Notice tone="bad">{messageOf(problem)}</Notice>}
-        <div class="buttons end">
-          <button type="button" disabled={isBusy} onClick={() => dialog.current?.close()}>
-            {isOver ? "Close" : "Cancel"}
-          </button>
-          {!isOver && (
-            <button type="submit" class={choice?.isRisky ? "danger" : "primary"} aria-disabled={isBusy}>
-              {choice?.button ?? "Record"}
-            </button>
+        <footer class="stack">
+          {choice && !isOver && (
+            <Notice tone={choice.isRisky ? "warn" : "busy"}>
+              <span>
+                {choice.consequence} {choice.body?.happened === false && op.doubt && <QuietTime of={op} />}
+              </span>
+            </Notice>
           )}
-        </div>
+          {problem !== undefined && <Notice tone="bad">{messageOf(problem)}</Notice>}
+          <div class="buttons end">
+            <button type="button" disabled={isBusy} onClick={() => dialog.current?.close()}>
+              {isOver ? "Close" : "Cancel"}
+            </button>
+            {!isOver && (
+              <button type="submit" class={choice?.isRisky ? "danger" : "primary"} aria-disabled={isBusy}>
+                {choice?.button ?? "Record"}
+              </button>
+            )}
+          </div>
+        </footer>
       </form>
     </dialog>
   );

@@ -6,7 +6,6 @@ import { formatSpan, formatTime } from "../format";
 import { attemptSpans, doubtSpans, quietSpans, type Span, type Step } from "./model";
 
 const ROW = 34;
-const STEP_WIDTH = 64;
 
 export function Picture({ op, steps }: { op: OperationWithEvents; steps: Step[] }): VNode {
   const doubts = doubtSpans(steps);
@@ -43,7 +42,7 @@ export function Picture({ op, steps }: { op: OperationWithEvents; steps: Step[] 
         ))}
       </div>
       <div class="scroll" tabIndex={0} role="img" aria-label="A picture of the steps that are listed below">
-        <svg width="100%" height={bottom + 22} style={{ minWidth: `${steps.length * STEP_WIDTH}px` }}>
+        <svg width="100%" height={bottom + 22} style={{ "--steps": String(steps.length) }}>
           {lanes.map((lane) => (
             <line key={lane} x1="0" x2="100%" y1={y(lane)} y2={y(lane)} />
           ))}
@@ -60,7 +59,7 @@ export function Picture({ op, steps }: { op: OperationWithEvents; steps: Step[] 
                 <text class="number" x={x(index)} y={y(step.lane)}>
                   {step.number}
                 </text>
-                <text x={x(index)} y={bottom + 12}>
+                <text class="gap" x={x(index)} y={bottom + 12}>
                   {before ? `+${formatSpan(Date.parse(step.first.at) - Date.parse(before.first.at), true)}` : "start"}
                 </text>
               </g>
