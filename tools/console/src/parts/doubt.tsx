@@ -15,7 +15,7 @@ export function QuietTime({ of }: { of: Operation }): VNode {
     </>
   ) : (
     <>
-      Since <Time at={quietAt} /> it can no longer take effect, so what the provider shows is final.
+      The request could take effect until <Time at={quietAt} />. Only a check made after that time is final.
     </>
   );
 }
