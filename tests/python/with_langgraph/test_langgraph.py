@@ -1,0 +1,80 @@
+"""The LangChain adapter inside LangGraph, with a scripted model."""
+
+import asyncio
+import json
+
+import pytest
+from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import Command, interrupt
+from support import calls_of, define_refund
+
+from opledger.langchain import as_tool
+
+CONFIG = {"configurable": {"thread_id": "thread", "opledger": {"actor": "ann", "request": "r1"}}}
+
+
+def asking(call_id, reason, amount=500):
+    arguments = {"order_id": "A1", "amount": amount, "reason": reason}
+    return AIMessage("", tool_calls=[{"name": "refund_order", "args": arguments, "id": call_id}])
+
+
+def agent(tools, *script):
+    model = GenericFakeChatModel(messages=iter([*script, AIMessage("Done.")]))
+    graph = StateGraph(MessagesState)
+    graph.add_node("model", lambda state: {"messages": [model.invoke(state["messages"])]})
+    graph.add_node("tools", tools)
+    graph.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+    return graph.compile(checkpointer=InMemorySaver())
+
+
+def results(state):
+    told = [message for message in state["messages"] if isinstance(message, ToolMessage)]
+    return [(message.status, json.loads(message.content)["status"]) for message in told]
+
+
+def test_the_model_sees_the_arguments_and_not_op(ledger, shop):
+    function = convert_to_openai_tool(as_tool(define_refund(ledger, shop)))["function"]
+    assert function["description"] == "Refund an order."
+    assert list(function["parameters"]["properties"]) == ["order_id", "amount", "reason"]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_retry_under_a_new_id_has_one_effect(ledger, shop, is_async):
+    shop.misbehave("drop_after")
+    tools = ToolNode([as_tool(define_refund(ledger, shop))])
+    graph = agent(tools, asking("call_1", "damaged"), asking("call_2", "broken"), asking("call_3", None, 900))
+    asked = {"messages": ["Refund A1"]}
+    state = asyncio.run(graph.ainvoke(asked, CONFIG)) if is_async else graph.invoke(asked, CONFIG)
+    assert results(state) == [("success", "succeeded"), ("success", "succeeded"), ("error", "refused")]
+    assert calls_of(ledger)[:2] == [("call_1", "ann", "r1"), ("call_2", "ann", "r1")]
+    assert shop.requests == shop.effects == 1
+
+
+def test_an_unknown_outcome_is_not_an_error(ledger, shop):
+    shop.misbehave("drop_after")
+    tools = ToolNode([as_tool(define_refund(ledger, shop, with_lookup=False))])
+    with ledger.context(actor="bob"):
+        graph = agent(tools, asking("call_1", "damaged"), asking("call_2", "broken"))
+        state = graph.invoke({"messages": ["Refund A1"]}, {"configurable": {"thread_id": "thread"}})
+    assert results(state) == [("success", "needs_review")] * 2
+    assert (calls_of(ledger)[0], shop.effects) == (("call_1", "bob", None), 1)
+
+
+def test_a_node_resumed_from_its_checkpoint_does_not_write_again(ledger, shop):
+    tools, runs = ToolNode([as_tool(define_refund(ledger, shop))]), []
+
+    def refund_then_ask(state, config):
+        runs.append(tools.invoke(state, config))
+        interrupt("Tell the customer?")
+        return runs[-1]
+
+    graph = agent(refund_then_ask, asking("call_1", "damaged"))
+    assert "__interrupt__" in graph.invoke({"messages": ["Refund A1"]}, CONFIG)
+    assert results(graph.invoke(Command(resume="yes"), CONFIG)) == [("success", "succeeded")]
+    assert [json.loads(run["messages"][0].content)["replayed"] for run in runs] == [False, True]
+    assert shop.requests == 1

@@ -1,0 +1,71 @@
+"""Local servers for the real SDKs to talk to."""
+
+import contextlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@contextlib.contextmanager
+def serving(answer):
+    """`answer(request, body)` gives a status and a JSON value, or None to drop the connection."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            reply = answer(self, self.rfile.read(int(self.headers.get("Content-Length", 0))).decode())
+            if reply is not None:
+                content = json.dumps(reply[1]).encode()
+                self.send_response(reply[0])
+                self.send_header("Content-Type", "application/json")
+                self.send_header("Content-Length", str(len(content)))
+                self.end_headers()
+                self.wfile.write(content)
+
+        do_GET = do_POST
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+@contextlib.contextmanager
+def scripted_model(*replies):
+    """Gives the server's address, and the list of the requests that it has had."""
+    requests = []
+
+    def answer(_, body):
+        requests.append(json.loads(body))
+        return 200, replies[len(requests) - 1]
+
+    with serving(answer) as url:
+        yield url, requests
+
+
+def refund_arguments(reason):
+    return {"order_id": "A1", "amount": 500, "reason": reason}
+
+
+def _response(item):
+    output = [{"id": "item", "status": "completed", **item}]
+    return {"id": "resp", "object": "response", "created_at": 1, "model": "m", "status": "completed", "output": output}
+
+
+def responses_script():
+    """A Responses model that asks for a refund, asks again in other words under a new id, and ends."""
+    calls = [
+        {"type": "function_call", "call_id": id, "name": "refund_order", "arguments": json.dumps(refund_arguments(why))}
+        for id, why in (("call_1", "damaged"), ("call_2", "broken"))
+    ]
+    text = {"type": "output_text", "text": "Done.", "annotations": []}
+    return [*map(_response, calls), _response({"type": "message", "role": "assistant", "content": [text]})]
+
+
+def outputs_in(request):
+    items = [item for item in request["input"] if item.get("type") == "function_call_output"]
+    return {item["call_id"]: json.loads(item["output"]) for item in items}

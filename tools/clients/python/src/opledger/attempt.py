@@ -1,0 +1,164 @@
+"""Runs the function for one task, and puts what came of it into a report."""
+
+import asyncio
+import inspect
+import logging
+import threading
+import time
+from collections.abc import AsyncIterable, Iterator
+from typing import Any
+
+from . import exact_json
+from .answers import Json
+from .context import use_context
+from .definition import Definition
+from .errors import LedgerError
+from .loops import Loops, NeverStarted
+from .op import Op, Report
+from .transport import Transport, unless_refused
+
+log = logging.getLogger("opledger")
+
+_MESSAGE_CHARACTERS_MAX = 2000
+_BEATS_PER_TIMEOUT = 3
+
+
+class Attempt:
+    """One task. `asked_at` is when the request that it came back on was made, by `time.monotonic`."""
+
+    def __init__(self, task: Json, definition: Definition, transport: Transport, asked_at: float) -> None:
+        self.path = f"/v1/tasks/{task['id']}"
+        self.step: str = task["do"]
+        self.timeout: float = task["timeout_ms"] / 1000
+        deadline = time.monotonic() + self.timeout
+        self.op = Op(task["operation_id"], task["key"], task["context"], task.get("outcome_id"), deadline)
+        self.interruption: BaseException | None = None
+        """A `KeyboardInterrupt` or the like, to raise again once the doubt has been reported."""
+        self._arguments = task.get("arguments", {})
+        self._definition = definition
+        self._transport = transport
+        self._asked_at = asked_at
+
+    def run(self, loops: Loops, loop: asyncio.AbstractEventLoop | None) -> Json:
+        if self.step not in self._definition.steps:
+            return self.not_run(f"This process has no {self.step} function for {self._definition.name}.")
+        try:
+            values = self._definition.parameters.values_of(self._arguments)
+        except Exception as error:
+            reason = f"The function cannot take these arguments: {_excerpt(str(error))}"
+            return self.op.failed(reason).to_json() if self.step == "send" else self._no_evidence(reason)
+        if not self._is_still_ours():
+            return self.not_run("The task had run out before the function could start.")
+
+        stop = threading.Event()
+        heartbeats = threading.Thread(target=self._beat_until, args=(stop,), name="opledger heartbeat", daemon=True)
+        heartbeats.start()
+        try:
+            with use_context(self.op.context):
+                return self._call(values, loops, loop)
+        except NeverStarted:
+            reason = "The event loop did not start the function in time."
+            # A plain function that returned something to await may have done part of its work first.
+            is_untouched = inspect.iscoroutinefunction(self._definition.steps[self.step].function)
+            return self.not_run(reason) if is_untouched else self._no_evidence(reason)
+        except BaseException as error:
+            if not isinstance(error, Exception | asyncio.CancelledError):
+                self.interruption = error
+            return self._report_of_error(error)
+        finally:
+            # A heartbeat that came after the report would say that the function runs again.
+            stop.set()
+            heartbeats.join()
+
+    def not_run(self, reason: str) -> Json:
+        return self.op.retry_later(reason).to_json() if self.step == "send" else self._no_evidence(reason)
+
+    def forms_of(self, report: Json) -> list[Json]:
+        """The report, then ever plainer ones for the ledger to take if it refuses that, for its size or its text."""
+        plainest = self._no_evidence("The function's report could not be stored.")
+        if self.step == "lookup":
+            return [report, plainest]
+        if "value" in report:
+            return [report, {"value": None}, plainest]
+        return [report, {name: report[name] for name in report.keys() - {"result", "message"}}, plainest]
+
+    def _call(self, values: Json, loops: Loops, loop: asyncio.AbstractEventLoop | None) -> Json:
+        start_by = self.op.deadline
+        returned = self._definition.steps[self.step](self.op, values)
+        if self.step == "lookup" and isinstance(returned, AsyncIterable):
+            returned = _collect(returned)
+        if inspect.isawaitable(returned):
+            returned = loops.run(returned, loop, lambda: time.monotonic() < start_by)
+        if self.step != "lookup":
+            return self._report_of(returned)
+        found = [returned] if isinstance(returned, Report) else returned
+        # Not None: a forgotten `return` would pass for proof that the write is absent, and it would be sent again.
+        if not isinstance(found, list | tuple | Iterator):
+            raise TypeError(f"A lookup must return a list, empty if nothing is there, not {type(found).__name__}.")
+        return {"found": [self._report_of(item) for item in found]}
+
+    def _report_of(self, returned: object) -> Json:
+        """Never raises: the write has been made, and an error here could pass for one that `fails_on` names."""
+        try:
+            report = returned.to_json() if isinstance(returned, Report) else {"value": returned}
+        except Exception as error:
+            return self.op.unknown(f"The function's report is not valid: {_excerpt(str(error))}").to_json()
+        for name in report.keys() & {"value", "result"}:
+            try:
+                report[name] = exact_json.loads(exact_json.dumps(report[name], lenient=True))
+            except Exception:
+                log.exception("The result of %s cannot be written as JSON, and is left out.", self._definition.name)
+                report[name] = None
+        return report
+
+    def _report_of_error(self, error: BaseException) -> Json:
+        name, text = self._definition.name, _excerpt(f"{type(error).__name__}: {error}")
+        if self.step == "send" and isinstance(error, self._definition.fails_on):
+            return self.op.failed(text).to_json()
+        if self.step == "send" and not self._definition.is_read_only:
+            log.warning(
+                "%s raised an exception, so it is not known whether %s took effect. If this exception means that "
+                "nothing was done, list it in `fails_on` or return `op.failed(...)`. If recovery cannot settle it, "
+                "check with the provider and run `opledger resolve %s` with --happened or --not-happened.",
+                *(name, self.op.id, self.op.id),
+                exc_info=error,
+            )
+        else:
+            log.warning(
+                "The %s function of %s raised an exception for %s.", self.step, name, self.op.id, exc_info=error
+            )
+        return self._no_evidence(text)
+
+    def _no_evidence(self, reason: str) -> Json:
+        return {"error": reason} if self.step == "lookup" else self.op.unknown(reason).to_json()
+
+    def _is_still_ours(self) -> bool:
+        if time.monotonic() >= self.op.deadline:
+            return False
+        # It may have lain unread, as in a paused process, until the ledger gave it to another. Then ask first.
+        is_fresh = time.monotonic() - self._asked_at < self.timeout / _BEATS_PER_TIMEOUT
+        return is_fresh or self.step != "send" or self._beat()
+
+    def _beat(self) -> bool:
+        began = time.monotonic()
+        try:
+            reply = unless_refused(self._transport.ask("POST", f"{self.path}/heartbeat", "{}", once=True))
+        except LedgerError as error:
+            log.debug("A heartbeat for %s was not delivered: %s", self.op.id, error)
+            return False
+        self.timeout = reply["timeout_ms"] / 1000
+        self.op.deadline = began + self.timeout
+        return bool(reply.get("current", True))
+
+    def _beat_until(self, stop: threading.Event) -> None:
+        pause = self.timeout / _BEATS_PER_TIMEOUT
+        while not stop.wait(pause):
+            pause = self.timeout / _BEATS_PER_TIMEOUT if self._beat() else min(self.timeout / 10, 1)
+
+
+async def _collect(items: AsyncIterable[Any]) -> list[Any]:
+    return [item async for item in items]
+
+
+def _excerpt(text: str) -> str:
+    return text[:_MESSAGE_CHARACTERS_MAX].encode(errors="replace").decode()

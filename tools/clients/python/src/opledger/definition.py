@@ -1,0 +1,38 @@
+"""A tool that this process defines: its functions, and what is declared about it."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from .answers import Json
+from .options import ToolOptions, check_names, declared_keys, failures_in
+from .parameters import Function, Parameters
+
+
+class Definition:
+    def __init__(self, function: Callable[..., Any], options: ToolOptions) -> None:
+        check_names(options, ToolOptions)
+        if not callable(function):
+            raise TypeError("ledger.tool wraps a function. Give its options by name, as in name='refund'.")
+        send = Function(function)
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(f"{send.name} is a generator, so calling it would do nothing.")
+        if "name" not in options and not hasattr(function, "__name__"):
+            raise TypeError("This function has no name of its own. Give one, as in name='refund'.")
+        self.name = options.get("name", send.name)
+        self.parameters = Parameters(send)
+        self.fails_on = failures_in(options)
+        self.is_read_only = options.get("read_only", False)
+        self.steps = {"send": send}
+        self._keys = declared_keys(options)
+
+    def add_step(self, step: str, function: Callable[..., Any]) -> None:
+        added, send = Function(function), self.steps["send"]
+        for name, parameter in added.named.items():
+            if name not in send.named and not send.takes_rest and parameter.default is parameter.empty:
+                raise TypeError(f"{added.name} wants `{name}`, which is not a parameter of {self.name}.")
+        self.steps = {**self.steps, step: added}
+
+    def declaration(self) -> Json:
+        described = {"description": self.parameters.description} if self.parameters.description else {}
+        return {**described, "parameters": self.parameters.schema, **self._keys, **dict.fromkeys(self.steps, "caller")}

@@ -1,0 +1,90 @@
+"""The options of a tool and of a call, and their form on the wire."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any, Literal, TypedDict
+
+from .answers import Json
+from .context import Context
+from .durations import Duration, spelled
+
+
+class ToolOptions(TypedDict, total=False):
+    """The keys of a configured tool, with the facts about its provider among them."""
+
+    name: str
+    description: str
+    fails_on: type[Exception] | Sequence[type[Exception]]
+    identity: Sequence[str]
+    ignore: Sequence[str]
+    identity_version: int
+    repeat: Duration
+    model_may_repeat: bool
+    resource: str
+    amount: str
+    currency: str
+    timeout: Duration
+    retry: Mapping[str, Duration]
+    outcome: Mapping[str, Any]
+    read_only: bool
+    approval: Literal["always"] | Mapping[str, Any]
+    limits: Sequence[Mapping[str, Any]]
+    undoes: Mapping[str, str]
+    strict: bool
+    key_lifetime: Duration
+    commit_within: Duration
+    read_lag: Duration
+    idempotent: bool
+    caches_errors: bool
+
+
+class CallOptions(TypedDict, total=False):
+    call_id: str | None
+    intent_key: str | None
+    repeat_of: str | None
+    wait: Duration | None
+    context: Context | None
+
+
+_PROVIDER_FACTS = ("key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors")
+_DURATIONS = {"repeat", "timeout", "key_lifetime", "commit_within", "read_lag", "within"}
+_RETRY_DURATIONS = {"first_delay", "max_delay", "review_after", "expires_after"}
+
+
+def check_names(given: Mapping[str, object], known: type) -> None:
+    names = list(known.__annotations__)
+    for name in given:
+        if name not in names:
+            nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)[0]
+            raise TypeError(f"There is no option {name!r}. The nearest is {nearest!r}.")
+
+
+def declared_keys(options: ToolOptions) -> Json:
+    keys = _with_spelled_durations(options)
+    for own in ("name", "fails_on"):
+        keys.pop(own, None)
+    if "retry" in keys:
+        keys["retry"] = _with_spelled_durations(keys["retry"])
+    if "limits" in keys:
+        keys["limits"] = [_with_spelled_durations(limit) for limit in keys["limits"]]
+    if facts := {name: keys.pop(name) for name in _PROVIDER_FACTS if name in keys}:
+        keys["provider"] = facts
+    return keys
+
+
+def _with_spelled_durations(keys: Mapping[str, Any]) -> Json:
+    durations = _DURATIONS | _RETRY_DURATIONS
+    return {
+        name: spelled(value) if name in durations and isinstance(value, int | float | timedelta) else value
+        for name, value in keys.items()
+        if value is not None
+    }
+
+
+def failures_in(options: ToolOptions) -> tuple[type[Exception], ...]:
+    given = options.get("fails_on", ())
+    kinds = tuple(given) if isinstance(given, Sequence) else (given,)
+    if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+        raise TypeError("fails_on must list exception classes.")
+    return kinds

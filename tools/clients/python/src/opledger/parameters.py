@@ -1,0 +1,103 @@
+"""From a function's signature and docstring to a JSON Schema, and from JSON arguments back to Python values."""
+
+import inspect
+import types
+import typing
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
+
+import docstring_parser
+import pydantic
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from .answers import Json
+from .exact_json import with_floats
+from .op import Op
+
+
+class _SchemaWriter(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
+        # pydantic also allows a string, but then "19.90" and 19.9 would count as different writes.
+        either = super().decimal_schema(schema)
+        number: JsonSchemaValue = next(branch for branch in either["anyOf"] if branch["type"] == "number")
+        return number
+
+
+class Function:
+    """A send, lookup or poll function, which may take an `Op` ahead of the tool's arguments."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.name: str = getattr(function, "__name__", type(function).__name__)
+        parameters = list(inspect.signature(function).parameters.values())
+        self.takes_op = bool(parameters) and self._is_op(parameters[0])
+        self.signature = inspect.Signature(parameters[self.takes_op :])
+        self.named = {p.name: p for p in self.signature.parameters.values() if p.kind != p.VAR_KEYWORD}
+        self.takes_rest = len(self.named) < len(self.signature.parameters)
+        for parameter in self.named.values():
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.POSITIONAL_ONLY):
+                raise TypeError(f"{self.name}: a model gives arguments by name, so it cannot fill `{parameter}`.")
+            if parameter.name == "self":
+                raise TypeError(f"{self.name} is a method. Wrap it once it is bound: ledger.tool(shop.{self.name}).")
+            if self._is_op(parameter):
+                raise TypeError(f"{self.name}: `op` must be the first parameter.")
+
+    def _is_op(self, parameter: inspect.Parameter) -> bool:
+        hint = parameter.annotation
+        if hint is parameter.empty:
+            return parameter.name == "op"
+        # As text, it may name an import that only type checkers see.
+        return hint is Op or (isinstance(hint, str) and hint.rpartition(".")[2] == "Op")
+
+    def type_of(self, parameter: inspect.Parameter) -> Any:
+        if parameter.annotation is parameter.empty:
+            return Any
+        holder = types.SimpleNamespace(__annotations__={"value": parameter.annotation})
+        scope = getattr(inspect.unwrap(getattr(self.function, "func", self.function)), "__globals__", {})
+        try:
+            return typing.get_type_hints(holder, scope, include_extras=True)["value"]
+        except NameError as error:
+            raise TypeError(f"{self.name}: the type of `{parameter.name}` cannot be found: {error}.") from None
+
+    def __call__(self, op: Op, values: Mapping[str, Any]) -> Any:
+        taken = {name: value for name, value in values.items() if self.takes_rest or name in self.named}
+        return self.function(op, **taken) if self.takes_op else self.function(**taken)
+
+
+class Parameters:
+    """A tool's parameters, read from its send function."""
+
+    def __init__(self, send: Function) -> None:
+        # Fields have names of their own, since pydantic reserves some that a parameter may have, such as `json`.
+        self._names = {f"field_{place}": name for place, name in enumerate(send.named)}
+        fields: dict[str, Any] = {}
+        for field, name in self._names.items():
+            parameter = send.named[name]
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields[field] = (Annotated[send.type_of(parameter), pydantic.Field(alias=name)], default)
+        config = pydantic.ConfigDict(extra="allow" if send.takes_rest else "forbid")
+        try:
+            self._model = pydantic.create_model(send.name, __config__=config, **fields)
+            self.schema: Json = self._model.model_json_schema(schema_generator=_SchemaWriter)
+        except pydantic.PydanticUserError as error:
+            raise TypeError(f"{send.name} has a parameter that JSON cannot carry. {error.message}") from error
+        self.schema.pop("title", None)
+
+        docstring = docstring_parser.parse(inspect.getdoc(send.function) or "")
+        self.description = "\n\n".join(filter(None, [docstring.short_description, docstring.long_description]))
+        for documented in docstring.params:
+            if documented.description and documented.arg_name in self.schema["properties"]:
+                self.schema["properties"][documented.arg_name].setdefault("description", documented.description)
+
+    def values_of(self, arguments: Json) -> Json:
+        """Raises `ValueError` if a validator, which the schema could not express, refuses them."""
+        try:
+            model = self._model.model_validate(with_floats(arguments), strict=False)
+        except pydantic.ValidationError as error:
+            problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+            raise ValueError("; ".join(problems)) from None
+        return {name: getattr(model, field) for field, name in self._names.items()} | (model.model_extra or {})

@@ -1,0 +1,113 @@
+"""Audit queries and an operator's rulings."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timezone
+from typing import TypedDict
+from urllib.parse import quote, urlencode
+
+from typing_extensions import Unpack
+
+from . import exact_json
+from .answers import Answer, Json, Status
+from .client import Client
+from .transport import unless_refused
+
+
+class Filters(TypedDict, total=False):
+    tenant: str
+    tool: str
+    status: Status
+    resource: str
+    actor: str
+    request: str
+    call_id: str
+    outcome_id: str
+    since: datetime | str
+    until: datetime | str
+
+
+class Records:
+    """The part of `Ledger` that reads the record and rules on it."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    def operation(self, operation_id: str) -> Json:
+        """One operation, with its events."""
+        return self._client.get(_path_of(operation_id))
+
+    def operations(self, **filters: Unpack[Filters]) -> Iterator[Json]:
+        """All that match, newest first, fetched a page at a time."""
+        page = self._query("operations", **filters)
+        yield from page["operations"]
+        while page.get("next_cursor"):
+            page = self._query("operations", **filters, cursor=page["next_cursor"])
+            yield from page["operations"]
+
+    def events(self, after: int = 0, **filters: Unpack[Filters]) -> Iterator[Json]:
+        """The history so far, oldest first, from the event after the position `after`."""
+        cursor = str(after)
+        while True:
+            page = self._query("events", **filters, cursor=cursor)
+            yield from page["events"]
+            if page["next_cursor"] == cursor:
+                return
+            cursor = page["next_cursor"]
+
+    def totals(self, by: str | Sequence[str] = (), **filters: Unpack[Filters]) -> list[Json]:
+        """Counts and exact sums, by any of `tool`, `tenant`, `currency`, `status` and `day`."""
+        return list(
+            self._query("totals", **filters, by=(by if isinstance(by, str) else ",".join(by)) or None)["totals"]
+        )
+
+    def alerts(self, **filters: Unpack[Filters]) -> list[Json]:
+        return list(self._query("alerts", **filters)["alerts"])
+
+    def status(self) -> Json:
+        return self._query("status")
+
+    def resolve(
+        self,
+        operation_id: str,
+        *,
+        happened: bool,
+        outcome_id: str | None = None,
+        resend: bool | None = None,
+        note: str | None = None,
+        by: str | None = None,
+    ) -> Answer:
+        """Rules on an operation in doubt."""
+        ruling = {"happened": happened, "outcome_id": outcome_id, "resend": resend, "note": note, "by": by}
+        return self._rule(operation_id, "resolve", ruling)
+
+    def approve(self, operation_id: str, *, note: str | None = None, by: str | None = None) -> Answer:
+        return self._rule(operation_id, "approve", {"note": note, "by": by})
+
+    def deny(self, operation_id: str, *, note: str | None = None, by: str | None = None) -> Answer:
+        return self._rule(operation_id, "deny", {"note": note, "by": by})
+
+    def recheck(self, operation_id: str, *, note: str | None = None, by: str | None = None) -> Answer:
+        """Brings the next lookup or poll forward."""
+        return self._rule(operation_id, "recheck", {"note": note, "by": by})
+
+    def _query(self, subject: str, **parameters: object) -> Json:
+        query = {name: _spelled(value) for name, value in parameters.items() if value is not None}
+        return self._client.get(f"/v1/{subject}?{urlencode(query, quote_via=quote)}")
+
+    def _rule(self, operation_id: str, verb: str, ruling: Json) -> Answer:
+        body = exact_json.dumps({name: value for name, value in ruling.items() if value is not None})
+        # Only once: "it did not happen", said again, could land on a later attempt that did.
+        reply = self._client.transport.ask("POST", f"{_path_of(operation_id)}/{verb}", body, once=True)
+        return Answer.read(unless_refused(reply))
+
+
+def _path_of(operation_id: str) -> str:
+    if not operation_id:
+        raise ValueError("An operation's id is needed. A refused call may have none.")
+    return f"/v1/operations/{quote(operation_id, safe='')}"
+
+
+def _spelled(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.astimezone(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return value

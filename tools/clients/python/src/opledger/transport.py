@@ -1,0 +1,142 @@
+"""Requests to the ledger's HTTP API, over a Unix socket or the network."""
+
+import ssl
+import time
+from collections import deque
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from urllib.parse import urlsplit
+
+from . import exact_json
+from .answers import Json
+from .errors import Refused, Unavailable
+from .local_server import LocalServer
+from .sockets import HungUp, Line, has_input, track
+
+_CONNECT_SECONDS = 10
+_REPLY_SECONDS = 60
+_IDLE_SECONDS_MAX = 30
+_IDLE_CONNECTIONS_MAX = 16
+
+
+class RemoteServer:
+    def __init__(self, url: str, token: str | None, tls: ssl.SSLContext | None) -> None:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+            raise ValueError("The ledger's URL must look like http://HOST:PORT or https://HOST.")
+        token = (token or "").strip()
+        if not token or not token.isascii() or not token.isprintable():
+            raise ValueError("A ledger at a URL needs a token in OPLEDGER_TOKEN. `opledger token worker` prints one.")
+        self.token = token
+        self.prefix = parts.path.rstrip("/")
+        self._address = parts.netloc
+        self._tls = (tls or ssl.create_default_context()) if parts.scheme == "https" else None
+
+    def __str__(self) -> str:
+        return f"the ledger at {self._address}"
+
+    def connect(self) -> HTTPConnection:
+        connection = (
+            HTTPSConnection(self._address, timeout=_CONNECT_SECONDS, context=self._tls)
+            if self._tls
+            else HTTPConnection(self._address, timeout=_CONNECT_SECONDS)
+        )
+        connection.connect()
+        track(connection.sock)
+        return connection
+
+
+class Transport:
+    def __init__(self, server: LocalServer | RemoteServer, patience: float) -> None:
+        self.server = server
+        self.patience = patience
+        self._is_closed = False
+        self._idle: deque[tuple[HTTPConnection, float]] = deque()
+        self._headers = {"Content-Type": "application/json"}
+        self._prefix = ""
+        if isinstance(server, RemoteServer):
+            self._headers["Authorization"] = f"Bearer {server.token}"
+            self._prefix = server.prefix
+
+    def ask(
+        self,
+        method: str,
+        path: str,
+        body: str | None = None,
+        *,
+        wait: float = 0,
+        line: Line | None = None,
+        once: bool = False,
+    ) -> Json:
+        """The reply, even a refusal. Unless `once`, it asks again for `patience` seconds while the ledger is away.
+
+        `wait` is how long the server may take on purpose.
+        """
+        line = line or Line()
+        give_up_at: float | None = None
+        delay = 0.02
+        while True:
+            if self._is_closed:
+                raise Unavailable("This Ledger has been closed.")
+            try:
+                return self._exchange(method, path, body, wait, line)
+            except (OSError, HTTPException) as error:
+                if line.hung_up.is_set():
+                    raise HungUp from None
+                give_up_at = give_up_at or time.monotonic() + self.patience
+                if once or isinstance(error, ssl.SSLCertVerificationError) or time.monotonic() >= give_up_at:
+                    raise Unavailable(f"Cannot reach {self.server}: {error}") from error
+            if line.hung_up.wait(delay):
+                raise HungUp
+            delay = min(delay * 2, 1)
+
+    def close(self) -> None:
+        self._is_closed = True
+        while connection := self._take_idle():
+            connection.close()
+        if isinstance(self.server, LocalServer):
+            self.server.close()
+
+    def _exchange(self, method: str, path: str, body: str | None, wait: float, line: Line) -> Json:
+        connection = self._take_idle() or self.server.connect()
+        try:
+            connection.sock.settimeout(wait + _REPLY_SECONDS)
+            with line.holding(connection.sock):
+                connection.request(method, self._prefix + path, body and body.encode(), self._headers)
+                response = connection.getresponse()
+                reply = _read_reply(response.status, response.read())
+        except BaseException:
+            connection.close()
+            raise
+        if len(self._idle) < _IDLE_CONNECTIONS_MAX and not self._is_closed:
+            self._idle.append((connection, time.monotonic()))
+        else:
+            connection.close()
+        return reply
+
+    def _take_idle(self) -> HTTPConnection | None:
+        while True:
+            try:
+                connection, since = self._idle.pop()
+            except IndexError:
+                return None
+            if time.monotonic() - since < _IDLE_SECONDS_MAX and not has_input(connection.sock):
+                return connection
+            connection.close()
+
+
+def _read_reply(status: int, content: bytes) -> Json:
+    try:
+        reply = exact_json.loads(content)
+    except ValueError:
+        reply = None
+    if not isinstance(reply, dict) or (status >= 300 and reply.get("status") != "refused"):
+        raise HTTPException(f"HTTP {status}, with a body that is not the ledger's")
+    if status >= 500:
+        raise HTTPException(reply["error"]["message"])
+    return reply
+
+
+def unless_refused(reply: Json) -> Json:
+    if reply.get("status") == "refused":
+        raise Refused(reply["error"]["code"], reply["error"]["message"])
+    return reply
