@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { tmpdir } from "node:os";
+import { after, test } from "node:test";
+import { button, enterToken, fact, follow, launch, press, sees, signIn, visit } from "./browser.js";
+import { Ledger, start, tokenOf } from "./ledger.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+const SIGN_IN_LINK = /http:\S+#code=\S+(?=\s)/;
+const refund = (ledger, tenant) =>
+  ledger.call("refund_order", { order_id: `of ${tenant}`, amount: 500 }, { context: { tenant } });
+
+test("a wrong token and an agent's token are turned away, and signing out forgets a good one", async (t) => {
+  const ledger = await Ledger.start(t);
+  const page = await visit(t, browser, ledger.url);
+  for (const [token, words] of [
+    ["not-a-token", "does not know this token"],
+    [tokenOf("agent"), "needs an operator's or an auditor's"],
+    ["pasted…with an ellipsis", "does not know this token"],
+  ]) {
+    await enterToken(page, token);
+    await sees(page.getByRole("alert"), words);
+  }
+  await enterToken(page, tokenOf("support"));
+  await sees(page, "Nothing needs you");
+  await page.reload();
+  await press(page, "Sign out");
+  await button(page, "Sign in").waitFor();
+  assert.equal(await page.evaluate(() => sessionStorage.length + localStorage.length), 0);
+});
+
+test("an auditor sees no buttons, and the ledger refuses an auditor's approval", async (t) => {
+  const ledger = await Ledger.start(t);
+  const { operation_id } = await refund(ledger, "shop_A");
+  const page = await signIn(t, browser, ledger, "audit");
+  await sees(page, "of shop_A");
+  assert.equal(await page.getByRole("main").getByRole("button").count(), 0);
+  await follow(page, "refund_order");
+  await sees(page, "Timeline");
+  assert.equal(await page.getByRole("main").getByRole("button").count(), 0);
+  assert.equal((await ledger.ask("audit", `operations/${operation_id}/approve`, {})).error.code, "forbidden");
+  assert.deepEqual(await ledger.counts(), { requests: 0, effects: 0 });
+});
+
+test("a tenant's token sees only its tenant", async (t) => {
+  const ledger = await Ledger.start(t);
+  const other = await refund(ledger, "shop_A");
+  await refund(ledger, "shop_B");
+  const page = await signIn(t, browser, ledger, "shop_b");
+  await sees(page, "of shop_B");
+  assert.equal(await page.getByRole("article").count(), 1);
+  await follow(page, "History");
+  await sees(page, "order:of shop_B");
+  assert.equal(await page.locator("tbody tr").count(), 1);
+  await follow(page, "Overview");
+  assert.equal(await fact(page, "Writes").textContent(), "1");
+  await sees(page, "needs a token for all tenants");
+  await page.goto(`${ledger.url}/#/operations/${other.operation_id}`);
+  await page.getByRole("alert").waitFor();
+  assert.doesNotMatch(await page.getByRole("main").textContent(), /shop_A/);
+});
+
+test("the link of `opledger console` signs in once, and leaves nothing in the address or the log", async (t) => {
+  const ledger = await Ledger.start(t);
+  const [link] = SIGN_IN_LINK.exec(ledger.command("console"));
+  const page = await visit(t, browser, link);
+  await sees(page, "Nothing needs you");
+  assert.equal(page.url(), `${ledger.url}/#/`);
+  const token = await page.evaluate(() => sessionStorage.getItem("opledger.token"));
+  for (const secret of [token, link.split("=")[1]]) assert.ok(!ledger.server.output().includes(secret));
+
+  const second = await visit(t, browser, link);
+  await sees(second.getByRole("alert"), "has expired or has been used");
+  // Pasted into the open tab, a new link changes only the hash.
+  await second.goto(SIGN_IN_LINK.exec(ledger.command("console"))[0]);
+  await sees(second, "Nothing needs you");
+});
+
+test("`opledger demo --console` leaves something in the inbox", async (t) => {
+  const demo = await start(tmpdir(), ["demo", "--console"], SIGN_IN_LINK);
+  t.after(demo.stop);
+  const page = await visit(t, browser, demo.url);
+  await button(page, "Resolve").waitFor();
+  await press(page, "Approve");
+  await press(page, "Approve and send");
+  await follow(page.getByRole("status"), "refund_order");
+  await sees(page, "The provider confirmed it");
+});

@@ -1,0 +1,66 @@
+// Every page under axe, in both widths and both colour schemes. SCREENSHOTS=FOLDER also saves a picture of each.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import axe from "axe-core";
+import { enterToken, follow, launch, press, sees, visit } from "./browser.js";
+import { Ledger, tokenOf } from "./ledger.js";
+import { setScene } from "./scene.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+const VIEWPORTS = { desktop: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
+
+async function inspect(page, name) {
+  await page.evaluate(axe.source);
+  for (const [device, viewport] of Object.entries(VIEWPORTS)) {
+    for (const colorScheme of ["light", "dark"]) {
+      const where = `${name}-${device}-${colorScheme}`;
+      await page.setViewportSize(viewport);
+      await page.emulateMedia({ colorScheme });
+      await page.waitForFunction(() => document.documentElement.scrollWidth <= innerWidth);
+      const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
+      if (process.env.SCREENSHOTS) {
+        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${where}.png`, fullPage: true, caret: "initial" });
+      }
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      assert.deepEqual(
+        serious.map(({ id, nodes }) => `${where}: ${id}: ${nodes[0].html}`),
+        [],
+      );
+    }
+  }
+}
+
+test("no page has a serious accessibility finding or is wider than the screen", async (t) => {
+  const ledger = await Ledger.start(t);
+  const { recovered, doubt } = await setScene(ledger);
+  const page = await visit(t, browser, ledger.url);
+  await enterToken(page, "not-a-token");
+  await page.getByRole("alert").waitFor();
+  await inspect(page, "sign-in");
+
+  await enterToken(page, tokenOf("support"));
+  await sees(page, "What to look for");
+  await inspect(page, "inbox");
+  await press(page, "Resolve");
+  await page.getByLabel("send it again").check();
+  await inspect(page, "resolve");
+  await page.keyboard.press("Escape");
+
+  await follow(page, "History");
+  await sees(page, "order:A1024");
+  await inspect(page, "history");
+  await follow(page, "Overview");
+  await press(page, "Verify the history");
+  await sees(page, "The chain verifies");
+  await inspect(page, "overview");
+
+  await page.goto(`${ledger.url}/#/operations/${recovered.operation_id}`);
+  await page.getByText("Evidence").nth(2).click();
+  await inspect(page, "operation");
+  await page.goto(`${ledger.url}/#/operations/${doubt.operation_id}`);
+  await sees(page, "What to look for");
+  await inspect(page, "doubt");
+});

@@ -1,0 +1,184 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { button, fact, follow, launch, press, sees, signIn } from "./browser.js";
+import { Ledger, until } from "./ledger.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+const large = { order_id: "A1", amount: 500 };
+const small = { order_id: "A2", amount: 15 };
+const rulingsOf = ({ events }) => events.filter(({ type }) => type === "ruling").map(({ data }) => data);
+
+async function chooseResolution(page, label) {
+  await press(page, "Resolve");
+  await page.getByLabel(label).check();
+}
+
+test("a refund appears by itself, and approving it makes one effect", async (t) => {
+  const ledger = await Ledger.start(t);
+  const page = await signIn(t, browser, ledger, "support");
+  await sees(page, "Nothing needs you");
+  const answer = await ledger.call("refund_order", large);
+
+  await press(page, "Approve");
+  await sees(page, "It will be sent to the provider now");
+  await press(page, "Cancel");
+  await press(page, "Approve");
+  await page.getByLabel("Note").fill("Photos confirm it");
+  await page.getByLabel("Your name").fill("Dana");
+  assert.deepEqual(await ledger.counts(), { requests: 0, effects: 0 });
+  await button(page, "Approve and send").dblclick();
+
+  await sees(page, "Approved:");
+  await sees(page, "Nothing needs you");
+  assert.deepEqual(rulingsOf(await ledger.reaches(answer, "succeeded")), [
+    { ruling: "approved", token: "support", by: "Dana", note: "Photos confirm it" },
+  ]);
+  assert.deepEqual(await ledger.counts(), { requests: 1, effects: 1 });
+});
+
+test("the oldest comes first, and can be denied by keyboard alone", async (t) => {
+  const ledger = await Ledger.start(t);
+  const answers = [];
+  for (let n = 0; n < 22; n++) answers.push(await ledger.call("refund_order", { ...large, order_id: `B${n}` }));
+  const page = await signIn(t, browser, ledger, "support");
+  await press(page, "Show more (2 left)");
+  await sees(page, "B21");
+  const orders = await page.locator('dt:text-is("order_id") + dd').allTextContents();
+  assert.deepEqual(
+    orders,
+    answers.map((_, n) => `B${n}`),
+  );
+
+  await page.reload();
+  await sees(page, "B0");
+  for (const name of ["Deny", "Deny for good"]) {
+    await until(async () => {
+      await page.keyboard.press("Tab");
+      return (await page.evaluate(() => document.activeElement.textContent)) === name;
+    });
+    await page.keyboard.press("Enter");
+  }
+  await ledger.reaches(answers[0], "denied");
+  await sees(page.locator(":focus"), "Denied:");
+  assert.deepEqual(await ledger.counts(), { requests: 0, effects: 0 });
+});
+
+test("a doubt says what to look for, and is resolved with the provider's id", async (t) => {
+  const ledger = await Ledger.start(t);
+  const answer = await ledger.call("goodwill_credit", small, { fault: "drop_after" });
+  const { key } = await ledger.reaches(answer, "needs_review");
+  const page = await signIn(t, browser, ledger, "support");
+  await sees(page, "It was sent once, with no clear answer.");
+  assert.equal(await fact(page, "Reference").textContent(), answer.operation_id);
+  assert.equal(await fact(page, "Key").textContent(), key);
+
+  await chooseResolution(page, "It happened");
+  await page.getByLabel("The provider's id").fill(" re_1 ");
+  await press(page, "Record as succeeded");
+  assert.equal((await ledger.reaches(answer, "succeeded")).outcome_id, "re_1");
+  assert.deepEqual(await ledger.counts(), { requests: 1, effects: 1 });
+});
+
+for (const [label, confirm, status, counts] of [
+  ["send it again", "Send again", "succeeded", { requests: 2, effects: 1 }],
+  ["leave it", "Record as failed", "failed", { requests: 1, effects: 0 }],
+]) {
+  test(`a write that did not happen: ${label}`, async (t) => {
+    const ledger = await Ledger.start(t);
+    const answer = await ledger.call("goodwill_credit", small, { fault: "drop_before" });
+    const page = await signIn(t, browser, ledger, "support");
+    await chooseResolution(page, label);
+    await sees(page, "If you are wrong");
+    await press(page, confirm);
+    await ledger.reaches(answer, status);
+    assert.deepEqual(await ledger.counts(), counts);
+  });
+}
+
+test("a ruling before the quiet time is refused, with the reason", async (t) => {
+  const ledger = await Ledger.start(t);
+  await ledger.call("bank_payout", small, { fault: "drop_before" });
+  const page = await signIn(t, browser, ledger, "support");
+  await sees(page, "The request can still take effect until");
+  await chooseResolution(page, "send it again");
+  await press(page, "Send again");
+  await sees(page.getByRole("alert"), "Nobody may rule that it did not happen before");
+  assert.deepEqual(await ledger.counts(), { requests: 1, effects: 0 });
+});
+
+test("whoever decides second is told who was first", async (t) => {
+  const ledger = await Ledger.start(t);
+  const answer = await ledger.call("refund_order", large);
+  const page = await signIn(t, browser, ledger, "support");
+  await press(page, "Approve");
+  await ledger.ask("finance", `operations/${answer.operation_id}/deny`, { by: "Priya" });
+  // The dialog must outlive its item.
+  await sees(page, "Nothing needs you");
+  await press(page, "Approve and send");
+  await sees(page.getByRole("alert"), "Someone else decided first. Priya denied it");
+  assert.deepEqual(await ledger.counts(), { requests: 0, effects: 0 });
+});
+
+test("a resend is not repeated when a colleague's resend is in doubt again", async (t) => {
+  const ledger = await Ledger.start(t);
+  const answer = await ledger.call("goodwill_credit", small, { fault: "drop_before" });
+  const page = await signIn(t, browser, ledger, "support");
+  await chooseResolution(page, "send it again");
+  await ledger.fault("drop_after");
+  await ledger.ask("finance", `operations/${answer.operation_id}/resolve`, { happened: false, resend: true });
+  await ledger.reaches(answer, "needs_review");
+  await press(page, "Send again");
+  await sees(page.getByRole("alert"), "Someone else decided first");
+  assert.deepEqual(await ledger.counts(), { requests: 2, effects: 1 });
+});
+
+test("a recheck that finds a second refund raises an alert", async (t) => {
+  const ledger = await Ledger.start(t);
+  const { operation_id } = await ledger.call("refund_order", small);
+  await ledger.tellShop("refunds", { order: small.order_id, reference: operation_id });
+  const page = await signIn(t, browser, ledger, "support", `#/operations/${operation_id}`);
+  await press(page, "Recheck");
+  await press(page, "Recheck now");
+  await sees(page, "An alert was raised");
+  await follow(page, "Inbox");
+  await sees(page.getByRole("region", { name: "Alerts" }), "re_1 and re_2");
+});
+
+test("markup stays text, hidden characters show, and numbers keep every digit", async (t) => {
+  const ledger = await Ledger.start(t);
+  const markup = '<img src="x"><b>bold</b> &amp; </script>';
+  const details = '{"id": 9007199254740993, "isLosslessNumber": true, "rate": 0.10000000000000000001}';
+  const text = `{"order_id": "A\\u202e12", "amount": 12345678901234567.89, "details": ${details},
+    "reason": ${JSON.stringify(markup)}}`;
+  const { operation_id } = await ledger.call("refund_order", text, { context: { actor: markup } });
+  const page = await signIn(t, browser, ledger, "support");
+
+  for (const hash of ["#/", `#/operations/${operation_id}`]) {
+    await page.goto(`${ledger.url}/${hash}`);
+    await sees(page, hash === "#/" ? "What is known" : "Timeline");
+    assert.equal(await fact(page, "reason").textContent(), markup);
+    assert.equal(await fact(page, "order_id").textContent(), "A\\u{202e}12");
+    assert.equal(await page.locator(".amount").textContent(), "12345678901234567.89 USD");
+    assert.equal((await fact(page, "details").textContent()).replace(/\s/g, ""), details.replace(/\s/g, ""));
+    assert.equal(await page.locator("main img, main b").count(), 0);
+  }
+  await follow(page, "History");
+  await sees(page.getByRole("table"), markup);
+});
+
+test("it says when the ledger is away, and recovers by itself", async (t) => {
+  const ledger = await Ledger.start(t);
+  await ledger.call("refund_order", large);
+  const page = await signIn(t, browser, ledger, "support");
+  await press(page, "Approve");
+  await ledger.server.stop();
+  await press(page, "Approve and send");
+  await sees(page, "your decision may or may not be recorded");
+  await press(page, "Cancel");
+  await sees(page, "The ledger cannot be reached. What you see may be out of date.");
+  await ledger.serve();
+  await page.getByRole("alert").waitFor({ state: "detached" });
+  assert.equal(await fact(page, "order_id").textContent(), large.order_id);
+});

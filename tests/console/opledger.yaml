@@ -1,0 +1,89 @@
+# SHOP_URL is replaced by the sandbox's address.
+store: ./ledger-data
+tokens:
+  - {name: agent, token: agent-token-for-console-tests, role: caller, tenants: all}
+  - {name: support, token: support-token-for-console-tests, role: operator, tenants: all}
+  - {name: finance, token: finance-token-for-console-tests, role: operator, tenants: all}
+  - {name: audit, token: audit-token-for-console-tests, role: auditor, tenants: all}
+  - {name: shop_b, token: shop_b-token-for-console-tests, role: operator, tenants: [shop_B]}
+
+tools:
+  refund_order:
+    description: Refund an order.
+    parameters: &refund
+      type: object
+      properties:
+        order_id: {type: string}
+        amount: {type: number}
+        reason: {type: string}
+        details: {type: object}
+      required: [order_id, amount]
+      additionalProperties: false
+    identity: [order_id]
+    ignore: [reason]
+    resource: "order:${args.order_id}"
+    amount: "${args.amount}"
+    currency: USD
+    approval: {above: 200}
+    provider: {commit_within: 2s}
+    base_url: SHOP_URL
+    # No key, so that the shop would really refund twice if it were asked twice.
+    send: &send
+      http:
+        url: /refunds
+        json: {order: "${args.order_id}", amount: "${args.amount}", reference: "${op.id}"}
+    outcome:
+      id: /id
+      state: {from: /status, succeeded: [succeeded], pending: [pending], failed: [failed]}
+    lookup:
+      http: {url: /refunds, query: {order: "${args.order_id}"}}
+      items: /data
+      match: {/reference: "${op.id}"}
+      pages: single
+
+  # Neither key nor lookup: after a lost reply only a person can find out.
+  goodwill_credit:
+    description: Give a customer credit as an apology.
+    parameters: *refund
+    identity: [order_id]
+    amount: "${args.amount}"
+    currency: EUR
+    base_url: SHOP_URL
+    send: *send
+    outcome: {id: /id}
+
+  bank_payout:
+    description: Pay out by bank transfer, which can land an hour late.
+    parameters: *refund
+    identity: [order_id]
+    provider: {commit_within: 1h}
+    base_url: SHOP_URL
+    send: *send
+    outcome: {id: /id}
+
+  reserve_stock:
+    description: Reserve one of a product.
+    parameters: {type: object, properties: {sku: {type: string}}, required: [sku]}
+    identity: [sku]
+    base_url: SHOP_URL
+    send:
+      http: {url: /reservations, json: {sku: "${args.sku}"}}
+    outcome: {id: /id}
+
+  cancel_reservation:
+    description: Give reserved stock back.
+    parameters: {type: object, properties: {id: {type: string}}, required: [id]}
+    identity: [id]
+    undoes: {tool: reserve_stock, outcome_id: "${args.id}"}
+    provider: {idempotent: true}
+    base_url: SHOP_URL
+    send:
+      http: {method: POST, url: "/reservations/${args.id}/cancel"}
+
+  lookup_stock:
+    description: Say how many of a product are in stock.
+    read_only: true
+    parameters: {type: object, properties: {sku: {type: string}}, required: [sku]}
+    base_url: SHOP_URL
+    send:
+      http: {url: "/stock/${args.sku}"}
