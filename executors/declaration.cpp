@@ -171,6 +171,9 @@ class ToolBuilder {
     const StepDeclaration declaration = declared(tool_.read_only ? Purpose::read : Purpose::send, "send");
     auto sender = std::make_shared<FrozenSender>(declaration, surroundings_, tool_.request->digest);
     tool_.send = Step{std::move(sender), lane_of(source)};
+    if (contains(tool_.request->carried, "since") || contains(tool_.request->carried, "since.unix")) {
+      source.refuse("refers to ${since}, which is for lookups and listings: it would change between attempts.");
+    }
     if (tool_.provider.key_lifetime && !tool_.request->carries("op.key")) {
       declaration_["provider"]["key_lifetime"].refuse("is declared, but the request does not carry ${op.key}.");
     }

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+opledger_part(opledger_test_support support)
+target_link_libraries(opledger_test_support PUBLIC opledger_recovery)
+
+file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
+add_executable(opledger_simulate ${sources})
+target_link_libraries(opledger_simulate PRIVATE opledger_test_support opledger_allocator)
+add_test(NAME simulation COMMAND opledger_simulate --seeds 300)
+
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp scenarios/*.cpp storage/*.cpp)
+add_executable(opledger_tests ${sources})
+target_link_libraries(opledger_tests
+  PRIVATE opledger_test_support opledger_sandbox GTest::gtest_main rapidcheck PkgConfig::rocksdb PkgConfig::libpq)
+# Tests are long and run once, so optimising them would only slow the build.
+target_compile_options(opledger_tests PRIVATE -O0)
+gtest_discover_tests(opledger_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
+
+add_executable(opledger_thread_test EXCLUDE_FROM_ALL storage/threads_test.cpp)
+target_link_libraries(opledger_thread_test PRIVATE opledger_test_support opledger_executors GTest::gtest_main)
+
+foreach(example reservation agent)
+  add_executable(example_${example} ${PROJECT_SOURCE_DIR}/docs/examples/${example}.cpp)
+  target_link_libraries(example_${example} PRIVATE opledger::opledger PkgConfig::libcurl)
+  add_test(NAME example.${example} COMMAND ${CMAKE_COMMAND} -E env --unset=OPENAI_API_KEY $<TARGET_FILE:example_${example}>)
+endforeach()
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  foreach(target json schema template configuration)
+    add_executable(fuzz_${target} fuzz/${target}.cpp)
+    target_link_libraries(fuzz_${target} PRIVATE opledger_runtime -fsanitize=fuzzer)
+  endforeach()
+endif()

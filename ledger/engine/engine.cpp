@@ -41,6 +41,8 @@ Bindings Engine::bindings_for(const Operation& op, std::int64_t places_ahead) co
           .key = std::move(key),
           .outcome_id = op.outcome_id,
           .created_at = op.opened_at(),
+          // A write that a lost history sent is older than its operation.
+          .since = op.attempts == 0 || (op.doubt && op.doubt->guarded) ? 0ms : op.earliest_effect(),
           .tenant_values = tenant_values.find(op.tenant)};
 }
 

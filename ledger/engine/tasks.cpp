@@ -80,7 +80,7 @@ Task<Json> next_task(Engine& engine, const Caller& caller, std::vector<std::stri
   co_return waiter->task;
 }
 
-Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_id, Json report) {
+Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_id, Json report, bool is_abandoned) {
   const Ticket ticket = verify(engine.names, task_id);
   const Field body(report);
   const Operation before = co_await read_visible(engine.store, caller, ticket.operation_id);
@@ -93,7 +93,7 @@ Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_i
   const auto wait = body["wait"].duration();
 
   std::optional<Waiter> waiter;
-  if (ticket.is_for_a_call)
+  if (ticket.is_for_a_call && !is_abandoned)
     waiter.emplace(engine.waiters, caller, ticket.operation_id, true)->is_replay = ticket.is_replay;
   const ReadingEdit edit = [&](Change& change, Entry& entry) -> Task<> {
     entry.is_edited = true;
@@ -110,7 +110,7 @@ Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_i
                                   engine.loop.now().steady + wait.value_or(default_wait(*engine.tool_of(op))));
 }
 
-Task<Duration> extend_task(Engine& engine, const Caller& caller, std::string task_id) {
+Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string task_id) {
   const Ticket ticket = verify(engine.names, task_id);
   const Operation op = co_await read_visible(engine.store, caller, ticket.operation_id);
   const Edit edit = [&](Entry& entry) {
@@ -120,8 +120,9 @@ Task<Duration> extend_task(Engine& engine, const Caller& caller, std::string tas
       entry.wake_in(entry.tool->timeout);
     }
   };
-  co_await update(engine, op.id, edit);
-  co_return engine.tool_of(op)->timeout;
+  const Operation after = co_await update(engine, op.id, edit);
+  co_return Extension{engine.tool_of(op)->timeout,
+                      ticket.action != Action::send || (after.attempt && after.attempt->token == ticket.token)};
 }
 
 }  // namespace opledger

@@ -13,8 +13,16 @@ void give_task(Change& change, Change::Entry& entry, Action action, const Waiter
 /// A task of one of these tools, or null if there is none within `wait`.
 Task<Json> next_task(Engine& engine, const Caller& caller, std::vector<std::string> tools, Duration wait);
 /// Takes a report, and gives the next answer. Throws Error.
-Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_id, Json report);
-/// Moves the task's deadline, and gives the time that it now has. Throws Error.
-Task<Duration> extend_task(Engine& engine, const Caller& caller, std::string task_id);
+/// `is_abandoned`: the call that got the task has stopped waiting, so the answer tells nobody.
+Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_id, Json report,
+                        bool is_abandoned = false);
+
+struct Extension {
+  Duration left;
+  bool is_current;  // False if the attempt was given up on, so that a function that has not begun must not.
+};
+
+/// Moves the task's deadline. Throws Error.
+Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string task_id);
 
 }  // namespace opledger

@@ -40,6 +40,20 @@ Json nullable(Json schema) {
   return schema;
 }
 
+// A chain of references longer than the subset's levels counts as a cycle.
+bool is_recursive(const Json& root, const Json& part, std::size_t followed) {
+  if (followed > levels_max) return true;
+  if (const std::string& target = part["$ref"].string();
+      !target.empty() && is_recursive(root, root.at(target.substr(1)), followed + 1))
+    return true;
+  const auto& items = part.items();
+  const auto& members = part.members();
+  return std::any_of(items.begin(), items.end(),
+                     [&](const Json& item) { return is_recursive(root, item, followed); }) ||
+         std::any_of(members.begin(), members.end(),
+                     [&](const Json::Member& member) { return is_recursive(root, member.second, followed); });
+}
+
 class Converter {
  public:
   Converter(Dialect dialect, StrictSchema& result) : dialect_(dialect), result_(result) {}
@@ -48,6 +62,7 @@ class Converter {
     Json strict = convert(schema, place, 1);
     if (!strict["type"].is("object") || strict.find("anyOf") != nullptr)
       forbid(place, "must be an object at its root, with no alternatives");
+    if (dialect_ == Dialect::anthropic && is_recursive(schema, schema, 0)) forbid(place, "refers to itself");
     if (properties_ > properties_max || enum_values_ > enum_values_max || characters_ > characters_max)
       forbid(place, "has too many properties, enum values or characters");
     return strict;
@@ -130,6 +145,7 @@ class Converter {
     Json required = Json::array();
     for (auto& [name, property] : strict.find("properties")->edit_members()) {
       if (!lists(schema["required"], name)) property = nullable(std::move(property));
+      if (property["type"].is_array() || property["anyOf"].is_array()) ++result_.unions;
       required.push(name);
       ++properties_;
       characters_ += name.size();

@@ -8,6 +8,7 @@ namespace opledger {
 struct StrictSchema {
   Json schema;
   bool is_strict = true;           // If false, `schema` is the one that was given.
+  std::size_t unions = 0;          // Properties that may have one of several types.
   std::vector<std::string> notes;  // What the subset forbids, each with its place.
 };
 

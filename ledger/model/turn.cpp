@@ -8,6 +8,9 @@
 namespace opledger {
 namespace {
 
+// Past these the API refuses the whole request.
+constexpr std::size_t anthropic_strict_tools_max = 20, anthropic_unions_max = 16;
+
 std::shared_ptr<const Tool> tool_called(const Engine& engine, const std::string& name) {
   if (auto tool = engine.find_tool(name)) return tool;
   for (const auto& [declared, tool] : engine.tools) {
@@ -114,9 +117,22 @@ Json tool_definitions(const Engine& engine, std::string_view format_name) {
   const Format& format = format_named(format_name);
   std::vector<Definition> definitions;
   std::vector<std::string> warnings;
+  std::size_t strict_tools = 0;
+  std::size_t unions = 0;
   for (const auto& [name, tool] : engine.tools) {
     StrictSchema strict = make_strict(exported_parameters(*tool), tool->strict ? format.dialect : Dialect::plain,
                                       child_pointer("/tools", name) + "/parameters");
+    if (strict.is_strict && format.dialect == Dialect::anthropic &&
+        (strict_tools == anthropic_strict_tools_max || unions + strict.unions > anthropic_unions_max)) {
+      strict = {
+          .schema = exported_parameters(*tool),
+          .is_strict = false,
+          .notes = {
+              name +
+              " is not strict, since one request has room for only so many strict tools and nullable properties."}};
+    }
+    strict_tools += strict.is_strict ? 1 : 0;
+    unions += strict.is_strict ? strict.unions : 0;
     if (!strict.is_strict) warnings.insert(warnings.end(), strict.notes.begin(), strict.notes.end());
     definitions.push_back({name, tool->description, std::move(strict.schema), strict.is_strict});
   }

@@ -107,6 +107,7 @@ struct Ruling {
   bool resend = false;  ///< With `happened` false: send it again instead of failing it.
   std::string note{};
   std::string by{};
+  std::optional<std::int64_t> attempts{};  ///< As the person saw them. If there have been more, the ruling is refused.
 };
 
 }  // namespace opledger

@@ -1,5 +1,7 @@
 #include "record/operation.hpp"
 
+#include <charconv>
+
 #include "base/text.hpp"
 #include "json/text.hpp"
 
@@ -7,8 +9,9 @@ namespace opledger {
 namespace {
 
 constexpr Duration counts_as_told_after = 24h;
+constexpr Duration clock_skew_allowed = 5min;
 
-// These names are the store's format. A field at its default is left out.
+// These names and their order are the store's format. A field at its default is left out.
 template <class Record, class Visit>
 void fields(Record& r, Visit visit) {
   using Plain = std::remove_const_t<Record>;
@@ -95,33 +98,80 @@ void write(std::string& out, const T& value) {
   }
 }
 
-template <class T>
-void read(Json& json, T& value) {
-  if constexpr (Optional<T>) {
-    read(json, value.emplace(typename T::value_type{}));
-  } else if constexpr (List<T>) {
-    for (auto& item : json.edit_items()) read(item, value.emplace_back());
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    value = json.string();
-  } else if constexpr (std::is_same_v<T, Json>) {
-    value = std::move(json);
-  } else if constexpr (std::is_same_v<T, bool>) {
-    value = json.is_true();
-  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
-    value = T(json.integer().value_or(0));
-  } else if constexpr (std::is_same_v<T, Status>) {
-    const auto status = status_named(json.string());
-    if (!status) throw Error(Code::store_unavailable, "A stored operation has no valid status.");
-    value = *status;
-  } else {
-    auto& members = json.edit_members();
-    fields(value, [&](std::string_view name, auto& field) {
-      for (auto& member : members) {
-        if (member.first == name) return read(member.second, field);
-      }
-    });
+/// Reads back exactly what `write` wrote. Every call reads a record, and a general parser costs four times as much.
+class Reader {
+ public:
+  explicit Reader(std::string_view text) : rest_(text) {}
+
+  template <class T>
+  void read(T& value) {
+    if constexpr (Optional<T>) {
+      read(value.emplace(typename T::value_type{}));
+    } else if constexpr (List<T>) {
+      while (take("[") || take(",")) read(value.emplace_back());
+      expect(take("]"));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      const std::string_view quoted = take_value();
+      expect(quoted.size() >= 2);
+      value = contains(quoted, "\\") ? std::string_view(parse_stored(quoted).string())
+                                     : quoted.substr(1, quoted.size() - 2);
+    } else if constexpr (std::is_same_v<T, Json>) {
+      value = parse_stored(take_value());
+    } else if constexpr (std::is_same_v<T, bool>) {
+      expect(value = take("true"));
+    } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
+      std::int64_t number = 0;
+      rest_ = {std::from_chars(rest_.begin(), rest_.end(), number).ptr, rest_.end()};
+      value = T(number);
+    } else if constexpr (std::is_same_v<T, Status>) {
+      std::string name;
+      read(name);
+      expect(status_named(name).has_value());
+      value = *status_named(name);
+    } else {
+      expect(take("{"));
+      fields(value, [&](std::string_view name, auto& field) { read_member(name, field); });
+      expect(std::is_same_v<T, Operation> || take("}"));
+    }
   }
-}
+
+  template <class T>
+  void read_member(std::string_view name, T& value) {
+    take(",");
+    if (rest_.size() < name.size() + 3 || rest_[name.size() + 1] != '"' || rest_.substr(1, name.size()) != name) return;
+    rest_.remove_prefix(name.size() + 3);
+    read(value);
+  }
+
+  void finish() const { expect(rest_ == "}"); }
+
+ private:
+  static void expect(bool holds) {
+    if (!holds) throw Error(Code::store_unavailable, "A stored operation is damaged.");
+  }
+
+  bool take(std::string_view mark) {
+    if (!rest_.starts_with(mark)) return false;
+    rest_.remove_prefix(mark.size());
+    return true;
+  }
+
+  // The text of one JSON value.
+  std::string_view take_value() {
+    std::size_t end = 0;
+    for (int depth = 0;
+         end < rest_.size() && (depth > 0 || (rest_[end] != ',' && rest_[end] != '}' && rest_[end] != ']')); ++end) {
+      depth += static_cast<int>(rest_[end] == '{' || rest_[end] == '[') -
+               static_cast<int>(rest_[end] == '}' || rest_[end] == ']');
+      if (rest_[end] != '"') continue;
+      for (++end; end < rest_.size() && rest_[end] != '"';) end += rest_[end] == '\\' ? 2 : 1;
+    }
+    expect(end < rest_.size());
+    return std::exchange(rest_, rest_.substr(end)).substr(0, end);
+  }
+
+  std::string_view rest_;
+};
 
 // "sssf" as "3s1f", so that a long-lived intent's record stays small.
 std::string run_lengths(std::string_view letters) {
@@ -157,6 +207,11 @@ void Age::advance(const Instant& now) {
   read_at = {now.wall, steady, now.epoch};
 }
 
+// By whichever reading makes it oldest, in case the wall clock was ahead when it opened.
+Duration Operation::earliest_effect() const {
+  return std::max(std::min(opened_at(), age.read_at.wall - age.most) - clock_skew_allowed, 0ms);
+}
+
 std::optional<Duration> Operation::told_for() const {
   if (occupies_resource() || status == Status::awaiting_approval) return std::nullopt;
   const Duration span = age.likely - told.value_or(outcome_age + counts_as_told_after);
@@ -173,10 +228,12 @@ std::string encode(const Operation& operation) {
 }
 
 Operation decode_operation(std::string_view text) {
-  Json json = parse_stored(text);
+  Reader reader(text);
   Operation operation;
-  read(json, operation);
-  operation.earlier = expand_runs(json["earlier"].string());
+  reader.read(operation);
+  reader.read_member("earlier", operation.earlier);
+  reader.finish();
+  operation.earlier = expand_runs(operation.earlier);
   return operation;
 }
 

@@ -117,6 +117,8 @@ struct Operation {
   /// A state that will not change soon, so that a waiting call is answered.
   [[nodiscard]] bool is_resting() const { return !occupies_resource() || status == Status::needs_review; }
   [[nodiscard]] Duration opened_at() const { return Duration(opened_us / 1000); }
+  /// The earliest that a provider's clock could date its effect.
+  [[nodiscard]] Duration earliest_effect() const;
   /// How long ago a caller learned the outcome, if one has.
   [[nodiscard]] std::optional<Duration> told_for() const;
 };

@@ -10,7 +10,6 @@ namespace {
 
 using Kind = Verdict::Kind;
 
-constexpr Duration clock_skew_allowed = 5min;
 constexpr std::int64_t follow_up_rounds_max = 10;
 
 bool is_effect(const Verdict& verdict) { return verdict.kind == Kind::succeeded || verdict.kind == Kind::pending; }
@@ -59,8 +58,7 @@ Sifted sift(Decision& d, const Inquiry& inquiry, const Findings& findings,
   Operation& op = d.op;
   const bool by_id = !d.tool->lookup || d.tool->lookup->by_id;
   const bool guarded = op.doubt && op.doubt->guarded;
-  // Whichever reading makes the operation oldest, in case the wall clock was ahead when it opened.
-  const Duration oldest = std::min(op.opened_at(), d.wall() - op.age.most) - clock_skew_allowed;
+  const Duration oldest = op.earliest_effect();
   Sifted sifted;
   for (const auto& found : findings.found) {
     const std::string& id = found.verdict.outcome_id;

@@ -47,6 +47,9 @@ void on_resolve(Decision& d, const Ruling& ruling, const std::string& token) {
     throw Error(Code::bad_request,
                 "A write that happened takes an outcome_id, and one that did not may take resend; not both.");
   }
+  if (ruling.attempts && ruling.attempts != op.attempts) {
+    throw Error(Code::wrong_state, "It has been sent again since you looked at it. Look again before you rule.");
+  }
   const bool is_open =
       op.in_doubt() || (op.status == Status::pending && !ruling.resend) || (ruling.happened && op.doubt);
   expect_state(is_open, op, "is in doubt or pending can be resolved");

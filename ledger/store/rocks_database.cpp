@@ -20,6 +20,13 @@ enum Family : std::uint8_t { records, history, indexes, due };
 
 constexpr std::size_t mark_digits = 16, mark_check_digits = 8;
 
+// RocksDB's own log file aborts the process when the disk is full, and its errors reach us as statuses anyway.
+class Silence final : public rocksdb::Logger {
+ public:
+  void Logv(const char* /*format*/, va_list /*values*/) override {}
+  void Logv(rocksdb::InfoLogLevel /*level*/, const char* /*format*/, va_list /*values*/) override {}
+};
+
 void check(const rocksdb::Status& status) {
   if (!status.ok()) throw Error(Code::store_unavailable, concat("The store failed: ", excerpt(status.ToString()), "."));
 }
@@ -125,8 +132,7 @@ void RocksDatabase::open_database(const RocksOptions& options, bool is_new) {
   settings.max_total_wal_size = 48 << 20;
   settings.max_bgerror_resume_count = 0;
   settings.allow_concurrent_memtable_write = false;
-  settings.info_log_level = rocksdb::WARN_LEVEL;
-  settings.keep_log_file_num = 2;
+  settings.info_log = std::make_shared<Silence>();
   settings.stats_dump_period_sec = 0;
   settings.stats_persist_period_sec = 0;
 

@@ -29,8 +29,9 @@ const Json& walk(const Json& root, std::string_view path) {
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+// In whole seconds, which is all that some providers take.
 Json time_value(std::string_view name, Duration wall) {
-  return name.ends_with(".unix") ? Json(wall / 1s) : Json(format_time(wall));
+  return name.ends_with(".unix") ? Json(wall / 1s) : Json(format_time(wall).erase(19, 4));
 }
 
 }  // namespace

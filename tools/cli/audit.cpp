@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "audit/history.hpp"
+#include "backup.hpp"
 #include "command.hpp"
 #include "output.hpp"
 #include "session.hpp"
@@ -90,10 +91,10 @@ int run_tail(const Arguments& arguments) {
     for (const auto& event : page["events"].items()) {
       print(arguments.has("json")
                 ? event.dump()
-                : printable(concat(event["at"].text(), "  ", event["operation_id"].text(), "  ", event["tool"].text(),
-                                   "  ", event["status"].text(), "  ", describe(event))));
+                : printable(concat(event["at"].text(), "  ", event["operation_id"].text(), "  ", event["tenant"].text(),
+                                   "  ", event["tool"].text(), "  ", event["status"].text(), "  ", describe(event))));
     }
-    if (!arguments.has("follow")) return exit_status::done;
+    if (!arguments.has("follow") || std::ferror(stdout) != 0) return exit_status::done;
     if (std::exchange(cursor, page["next_cursor"].string()) == page["next_cursor"].string())
       std::this_thread::sleep_for(500ms);
   }
@@ -140,13 +141,18 @@ void show_progress(std::int64_t done, std::int64_t total) {
 }
 
 int run_export(const Arguments& arguments) {
+  Session session(arguments.settings(), Duty::read);
+  // What would be refused is refused before a file is overwritten.
+  if (const Json format = arguments["format"]; !format.is(""))
+    (void)Field(format, "/--format").one_of({"jsonl", "csv"});
+  session.get(
+      concat(arguments["format"] == "csv" ? "/v1/operations" : "/v1/events", filter_query(arguments), "limit=1"));
   const std::unique_ptr<FILE, int (*)(FILE*)> file(
       arguments.has("output") ? std::fopen(arguments["output"].c_str(), "wb") : nullptr, std::fclose);
   if (arguments.has("output") && !file) throw Error(Code::bad_request, arguments["output"] + " cannot be written.");
   FILE* out = file ? file.get() : stdout;
   const bool shows_progress = isatty(STDERR_FILENO) == 1 && isatty(fileno(out)) == 0;
   std::int64_t lines = 0;
-  Session session(arguments.settings(), Duty::read);
   session.get(concat("/v1/export", filter_query(arguments), "format=", percent_encoded(arguments["format"])),
               [&](std::string_view piece, const Headers& headers) {
                 std::fwrite(piece.data(), 1, piece.size(), out);
@@ -165,14 +171,24 @@ Json verify_file(const std::string& path, const std::string& earlier_head) {
   if (!file || std::filesystem::is_directory(path)) throw Error(Code::bad_request, path + " cannot be read.");
   Verifier verifier(earlier_head);
   for (std::string line; !verifier.has_failed() && std::getline(file, line);) verifier.check_exported(line);
-  return verifier.finish(std::nullopt);
+  Json report = verifier.finish(std::nullopt);
+  if (report["events"].integer() == 0) throw Error(Code::wrong_state, path + " holds no events.");
+  return report;
+}
+
+// A mistyped path must not found a new ledger and pass.
+Settings existing_store(const Arguments& arguments) {
+  Settings settings = arguments.settings();
+  if (!settings.uses_postgres() && !holds_store(settings.store))
+    throw Error(Code::not_found, concat("There is no store in ", settings.store, "."));
+  return settings;
 }
 
 int run_verify(const Arguments& arguments) {
   const Json report =
       arguments.has("file")
           ? verify_file(arguments["file"], arguments["head"])
-          : Session(arguments.settings(), Duty::read).get("/v1/verify?head=" + percent_encoded(arguments["head"]));
+          : Session(existing_store(arguments), Duty::read).get("/v1/verify?head=" + percent_encoded(arguments["head"]));
   if (arguments.has("json")) {
     print(report.dump());
   } else {

@@ -143,6 +143,7 @@ int run_drill(const Arguments& arguments) {
                     .operation_id = id,
                     .key = names.key(id, 0),
                     .created_at = loop.now().wall,
+                    .since = loop.now().wall - 5min,
                     .tenant_values = declarations.tenant_values.find(tenant)};
   tool.send->executor->check(bindings);
   confirm(arguments);

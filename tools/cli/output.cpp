@@ -1,6 +1,7 @@
 #include "output.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 
@@ -72,7 +73,7 @@ std::string printable(std::string_view text) {
 void print(std::string_view line) {
   std::fwrite(line.data(), 1, line.size(), stdout);
   std::fputc('\n', stdout);
-  if (std::fflush(stdout) != 0) throw Error(Code::wrong_state, "The output could not be written.");
+  if (std::fflush(stdout) != 0 && errno != EPIPE) throw Error(Code::wrong_state, "The output could not be written.");
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {
@@ -115,6 +116,7 @@ int report_answer(const Json& answer, bool as_json) {
     print_table(rows);
   }
   if (answer["ok"].is_true()) return exit_status::done;
+  if (answer["error"]["code"].is("bad_request")) return exit_status::usage;
   return is_settled(status_named(answer["status"].string()).value_or(Status::refused)) ? exit_status::failed
                                                                                        : exit_status::unsettled;
 }

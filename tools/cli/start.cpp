@@ -98,6 +98,8 @@ Task<> serve(Node& node, bool is_private) {
   if (is_private) scope.spawn(until_abandoned(node, done));
   log::info(is_private ? "Serving the store's socket." : "Listening on " + node.listen());
   co_await done.future();
+  // Whoever set it is still on the stack, and ends with `scope`.
+  co_await node.loop.yield();
   log::info("Stopping, once the attempts in flight have finished.");
   co_await node.drain();
 }
@@ -105,7 +107,13 @@ Task<> serve(Node& node, bool is_private) {
 int run_serve(const Arguments& arguments) {
   log::set_level("info");
   Settings settings = arguments.settings();
-  if (arguments.has("listen")) settings.document.root.set("listen", arguments["listen"]);
+  if (arguments.has("listen")) {
+    Json& root = settings.document.root;
+    root["listen"].is_object() ? root.find("listen")->set("address", arguments["listen"])
+                               : root.set("listen", arguments["listen"]);
+    std::erase_if(settings.document.lines,
+                  [](const auto& line) { return line.first == "/listen" || line.first == "/listen/address"; });
+  }
   IoLoop loop;
   Node node(loop, std::move(settings), Duty::write);
   loop.run_until_done(serve(node, arguments.has("local")));

@@ -18,7 +18,8 @@ Task<ServerResponse> post_ruling(Visit& visit) {
   const Field body(json);
   Ruling ruling = read_remarks(body);
   if (verb == Verb::resolve) {
-    body.allow_only({"happened", "outcome_id", "resend", "note", "by"});
+    body.allow_only({"happened", "outcome_id", "resend", "note", "by", "attempts"});
+    if (body["attempts"]) ruling.attempts = body["attempts"].integer(0, 0, INT64_MAX);
     ruling.happened = body.required("happened").flag();
     ruling.outcome_id = body["outcome_id"].text();
     ruling.resend = body["resend"].flag();
@@ -36,6 +37,11 @@ Task<ServerResponse> post_backup(Visit& visit) {
     throw Error(Code::wrong_state,
                 "A ledger on PostgreSQL is backed up with the database's own tools, such as pg_dump.");
   const std::string folder = std::filesystem::path(visit.node.settings.folder) / body.required("dir").text();
+  if ((std::filesystem::weakly_canonical(folder) / "")
+          .string()
+          .starts_with(std::filesystem::canonical(visit.node.settings.store).string() + '/')) {
+    body["dir"].refuse("is inside the store, and would be lost with it.");
+  }
   co_await back_up(*visit.node.rocks, folder);
   co_return json_response(Json::object({{"ok", true}, {"dir", folder}}));
 }
@@ -45,6 +51,7 @@ Task<ServerResponse> post_guard(Visit& visit) {
   const Field body(json);
   body.allow_only({"end", "begin", "note", "by"});
   const Ruling remarks = read_remarks(body);
+  if (body["begin"].flag() && body["end"].flag()) body["end"].refuse("cannot stand beside `begin`.");
   if (body["begin"].flag()) co_await raise_guard(visit.engine, "asked for by " + visit.caller.token);
   if (body["end"].flag()) co_await end_guard(visit.engine, visit.caller, remarks);
   co_return json_response(describe_guard(visit.engine));

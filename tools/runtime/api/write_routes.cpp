@@ -102,13 +102,15 @@ Task<ServerResponse> post_tasks(Visit& visit) {
 }
 
 Task<ServerResponse> post_report(Visit& visit) {
-  Reply reply = co_await report_task(visit.engine, visit.caller, visit.names[0], visit.body());
+  const bool is_abandoned = visit.request.query()["abandoned"].is("true");
+  Reply reply = co_await report_task(visit.engine, visit.caller, visit.names[0], visit.body(), is_abandoned);
   co_return answer_response(reply.answer, std::move(reply.task));
 }
 
 Task<ServerResponse> post_heartbeat(Visit& visit) {
-  const Duration left = co_await extend_task(visit.engine, visit.caller, visit.names[0]);
-  co_return json_response(Json::object({{"ok", true}, {"timeout_ms", left.count()}}));
+  const Extension extension = co_await extend_task(visit.engine, visit.caller, visit.names[0]);
+  co_return json_response(
+      Json::object({{"ok", true}, {"timeout_ms", extension.left.count()}, {"current", extension.is_current}}));
 }
 
 // The reply goes on for as long as the client stays, and a private server stays while any such reply does.

@@ -2,6 +2,7 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -82,8 +83,10 @@ class Converter {
 
 }  // namespace
 
-Document Document::parse(std::string name, const std::string& text) {
+Document Document::parse(std::string name, std::string text) {
   Document document{std::move(name)};
+  // YAML counts a lone CR as a line break. yaml-cpp does not, and would read such a file as one comment.
+  if (contains(text, "\r") && !contains(text, "\n")) std::replace(text.begin(), text.end(), '\r', '\n');
   try {
     for (const auto& node : YAML::LoadAll(text)) {
       if (node.IsNull()) continue;

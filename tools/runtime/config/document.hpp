@@ -15,7 +15,7 @@ struct Document {
   std::map<std::string, int> lines;  // By JSON pointer.
 
   /// Throws `bad_configuration`.
-  [[nodiscard]] static Document parse(std::string name, const std::string& text);
+  [[nodiscard]] static Document parse(std::string name, std::string text);
   [[nodiscard]] static Document load(const std::string& path);
 
   /// The error as a `bad_configuration` that starts with the file and the line.

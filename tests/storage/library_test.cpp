@@ -1,0 +1,70 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "opledger/opledger.hpp"
+#include "storage/folder.hpp"
+
+namespace opledger::testing {
+namespace {
+
+class Library : public ::testing::Test {
+ protected:
+  Ledger open_with(Functions functions, Provider provider = {}, Duration timeout = 20s) {
+    return open(Config{.store = folder.path,
+                       .tools = {{.name = "pay",
+                                  .identity = {"id"},
+                                  .timeout = timeout,
+                                  .provider = provider,
+                                  .functions = std::move(functions)}}});
+  }
+
+  ScratchFolder folder;
+  std::atomic<int> runs = 0;
+  const Functions counting{.send = [this](const Op&) { return Verdict::succeeded(concat("p", ++runs)); }};
+  const Call pay{.tool = "pay", .arguments = R"({"id": 1})"};
+};
+
+TEST_F(Library, ManyThreadsCauseOneEffectThatOutlivesTheLedger) {
+  {
+    Ledger ledger = open_with(counting);
+    std::vector<std::jthread> threads;
+    threads.reserve(16);
+    for (int i = 0; i < 16; ++i) threads.emplace_back([&] { EXPECT_EQ(ledger.call(pay).outcome_id, "p1"); });
+    EXPECT_EQ(ledger.call_async(pay).get().outcome_id, "p1");
+    EXPECT_THROW((void)open_with(counting), Error);
+  }
+  EXPECT_TRUE(open_with(counting).call(pay).replayed);
+  EXPECT_EQ(runs, 1);
+}
+
+TEST_F(Library, AnExceptionIsADoubtThatAnOperatorSettles) {
+  Ledger ledger = open_with({.send = [](const Op&) -> Verdict { throw std::runtime_error("lost \xff"); }});
+  const Answer answer = ledger.call(pay);
+  EXPECT_EQ(answer.status, Status::needs_review);
+  EXPECT_TRUE(ledger.resolve(answer.operation_id, {.happened = true, .outcome_id = "p9", .note = "seen"}).ok);
+  EXPECT_EQ(ledger.list({.outcome_id = "p9"})["operations"].items().size(), 1);
+  EXPECT_TRUE(ledger.verify()["ok"].is_true());
+}
+
+TEST_F(Library, AFunctionPastItsTimeoutIsNotStartedAgainWhileItRuns) {
+  std::latch looked_often(1);
+  std::atomic<int> lookups = 0;
+  const auto send = [&](const Op&) {
+    ++runs;
+    looked_often.wait();
+    return Verdict::succeeded("p1");
+  };
+  const auto lookup = [&](const Op&) {
+    if (++lookups == 4) looked_often.count_down();
+    return std::vector<Verdict>();
+  };
+  Ledger ledger = open_with({send, lookup}, {.key_lifetime = 1h, .commit_within = 1ms}, 1s);
+  EXPECT_EQ(ledger.call(pay).outcome_id, "p1");
+  EXPECT_EQ(runs, 1);
+}
+
+}  // namespace
+}  // namespace opledger::testing

@@ -1,0 +1,45 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+
+#include "engine/calls.hpp"
+#include "engine/catalog.hpp"
+#include "local/function.hpp"
+#include "scheduler.hpp"
+#include "storage/folder.hpp"
+#include "support/memory_store.hpp"
+#include "upkeep.hpp"
+
+namespace opledger::testing {
+namespace {
+
+// Debian's RocksDB is not built for TSan, so this is the test that it runs.
+TEST(Threads, TheEngineSharesNothingWithFunctionsAndTheSealer) {
+  IoLoop loop;
+  Disk disk;
+  MemoryStore store(loop, disk);
+  Engine engine(loop, store, {"id", "secret"});
+  std::atomic<int> runs = 0;
+  Tool tool = read_tool("pay", Field(Json::parse(R"({"identity": ["id"]})")));
+  tool.send =
+      Step{make_function(
+               loop, {.send = [&](const Op& op) { return Verdict::succeeded(concat("p", ++runs), op.arguments); }}, 4),
+           "pay"};
+  tool.request = freeze("code", {});
+  loop.run_until_done(install_tools(engine, {std::make_shared<const Tool>(std::move(tool))}));
+  const Scheduler scheduler(engine);
+  const Upkeep upkeep(engine, nullptr, std::nullopt);
+  const Caller caller;
+  std::vector<Future<Reply>> replies;
+  replies.reserve(2000);
+  for (int i = 0; i < 2000; ++i)
+    replies.push_back(
+        engine.scope.start(run_call(engine, caller, {.tool = "pay", .arguments = Json::object({{"id", i % 1000}})})));
+  for (auto& reply : replies) EXPECT_TRUE(wait(loop, std::move(reply)).answer.ok);
+  while (!disk.records.contains(std::string(keys::sealed))) wait(loop, loop.sleep(10ms));
+  loop.wait_for_helpers();
+  EXPECT_EQ(runs, 1000);
+}
+
+}  // namespace
+}  // namespace opledger::testing

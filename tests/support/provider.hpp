@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "support/timeline.hpp"
+#include "tool/tool.hpp"
+
+namespace opledger::testing {
+
+enum class Fault : std::uint8_t {
+  none,
+  drop_request,
+  drop_reply,
+  hang,
+  late_commit,
+  error_before,
+  error_after,
+  throttle,
+  refuse,               // In front of the provider's idempotency layer.
+  refuse_conclusively,  // Behind it.
+  pending_then_succeeded,
+  pending_then_failed,
+};
+
+/// One thing that the provider really did.
+struct Effect {
+  std::string id;
+  std::string tool;
+  std::string order;
+  std::string reference;
+  std::int64_t amount = 0;
+  Duration made_at{};
+  Duration settles_at{};
+  bool fails = false;
+};
+
+/// A provider that keeps exactly to what a tool declares of it, and does its worst within that.
+class FakeProvider {
+ public:
+  explicit FakeProvider(Timeline& timeline) : timeline_(timeline) {}
+
+  /// For sends, lookups and polls of this tool, from a process with this loop.
+  [[nodiscard]] std::shared_ptr<Executor> executor(Loop& loop, const Tool& tool);
+  [[nodiscard]] std::vector<const Effect*> effects_on(const std::string& order) const;
+  /// Those that have not failed and never will.
+  [[nodiscard]] std::size_t count(const std::string& order) const;
+  Effect& add(Effect effect);
+
+  std::deque<Fault> faults;  // Used up first, one for each request.
+  std::function<Fault()> next_fault = [] { return Fault::none; };
+  std::function<bool()> lookup_fails = [] { return false; };
+  std::function<Duration()> lookup_time = [] { return 5ms; };
+  std::function<Duration(Duration)> lateness = [](Duration bound) { return bound; };
+  std::function<void(const std::string&)> log = [](const std::string&) {};
+
+  std::multimap<std::string, Effect> effects;  // By order.
+  std::vector<std::string> keys_seen;          // One for each request.
+  std::map<std::string, int> on_their_way;     // Requests, by order.
+  std::int64_t lookups = 0;
+  int busiest = 0;  // The most sends that were open at once.
+
+ private:
+  class Client;
+  struct KeyUse {
+    Duration expires;
+    Verdict reply;
+  };
+
+  Verdict arrive(const ProviderFacts& facts, const Bindings& request, Fault fault);
+  [[nodiscard]] Verdict describe(const Effect& effect) const;
+
+  Timeline& timeline_;
+  std::map<std::string, KeyUse> keys_;
+  int open_ = 0;
+};
+
+}  // namespace opledger::testing
