@@ -45,11 +45,14 @@ test("the lookup finds an issue that was closed, and passes over a pull request 
   assert.deepEqual(result, { number: 1, url: issue.html_url, title: args.title });
 });
 
-test("the lookup allows for a clock at GitHub that is behind ours", async (t) => {
+test("the lookup asks only for recent issues, and allows for a clock at GitHub that is behind ours", async (t) => {
   const { fake, ledger } = await start(t);
   fake.clockBehind = 120_000;
   fake.faults.push(fault.dropAfter);
   contract.assertOneEffect(fake, await ledger.call(args));
+  const { since } = fake.reads[0].query;
+  assert.match(since, /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/);
+  assert.ok(Date.parse(since) > Date.now() - 3_600_000, since);
 });
 
 test("issues with one number in two repositories are each recovered", async (t) => {
