@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 
 #include "base/text.hpp"
@@ -54,7 +55,9 @@ std::string swap_in(const std::string& copy, const std::string& store, Duration 
   std::string moved_to;
   // One step, so that a crash cannot leave the place empty for a new ledger to be founded in.
   if (renameat2(AT_FDCWD, copy.c_str(), AT_FDCWD, store.c_str(), RENAME_EXCHANGE) != 0) {
-    throw Error(Code::store_unavailable, concat("The restored copy in ", copy, " could not be moved to ", store, "."));
+    throw Error(Code::store_unavailable,
+                concat("The restored copy in ", copy, " could not be moved to ", store, ": ", std::strerror(errno),
+                       ". If that is a mount point, keep the store in a folder inside it."));
   }
   if (holds_store(copy)) {
     moved_to = concat(store, ".replaced-", now.count());

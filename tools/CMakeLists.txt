@@ -1,3 +1,6 @@
 add_subdirectory(runtime)
 add_subdirectory(sandbox)
 add_subdirectory(cli)
+if(OPLEDGER_TESTS)
+  add_subdirectory(bench)
+endif()

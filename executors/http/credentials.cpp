@@ -49,7 +49,7 @@ Credentials::Credentials(const Field& auth, const Surroundings& surroundings) : 
 
 Task<Json> Credentials::fetch(const Json& settings, const Bindings& bindings, const HttpRequest& request) {
   if (kind_ == "command") {
-    Command command{.words = Field(settings).texts(), .folder = surroundings_.folder};
+    Command command{.words = Field(settings).texts(), .folder = surroundings_.folder, .is_quiet = true};
     const Finished finished = co_await run_command(surroundings_.loop, std::move(command), "",
                                                    request.deadline - surroundings_.loop.now().steady);
     if (finished.status != 0) fail(concat("its command ended with status ", finished.status, "."));

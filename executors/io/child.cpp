@@ -22,8 +22,7 @@ std::vector<std::string> environment_for(const Command& command) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
-    const bool is_hidden = name == "OPLEDGER_TOKEN" || contains(command.hidden_values, text.substr(text.find('=') + 1));
-    if (!is_hidden && !command.environment.contains(name)) entries.emplace_back(text);
+    if (name != "OPLEDGER_TOKEN" && !command.environment.contains(name)) entries.emplace_back(text);
   }
   for (const auto& [name, value] : command.environment) entries.push_back(concat(name, '=', value));
   return entries;
@@ -55,6 +54,7 @@ Child::Child(IoLoop& loop, const Command& command) {
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
     signal(SIGPIPE, SIG_DFL);
+    if (command.is_quiet) dup2(open("/dev/null", O_WRONLY), 2);
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent && dup2(in[0], 0) == 0 &&
         dup2(out[1], 1) == 1 && (command.folder.empty() || chdir(command.folder.c_str()) == 0)) {
       close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);

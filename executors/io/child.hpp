@@ -12,7 +12,7 @@ struct Command {
   std::vector<std::string> words;
   std::string folder;
   std::map<std::string, std::string> environment;  // Added to ours.
-  std::vector<std::string> hidden_values;          // Variables that hold one of these are left out.
+  bool is_quiet = false;                           // What it writes to standard error is thrown away.
 };
 
 /// A program in a process group of its own, with pipes for its input and output. It is killed if we die, so that it
@@ -29,6 +29,7 @@ class Child {
   /// Its exit status, or 128 and the signal's number. Whatever it left running in its group is killed.
   Future<int> exited();
   void kill() const;
+  [[nodiscard]] int id() const { return id_; }
 
  private:
   int reap();

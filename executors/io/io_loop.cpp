@@ -11,6 +11,7 @@
 #include <map>
 
 #include "base/crypto.hpp"
+#include "base/uptime.hpp"
 
 namespace opledger {
 
@@ -93,11 +94,7 @@ void IoLoop::wait_for_helpers() {
 asio::io_context& IoLoop::context() { return parts_->context; }
 void IoLoop::use_clock(std::function<Instant()> clock) { parts_->clock = std::move(clock); }
 
-Duration IoLoop::uptime() {
-  timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return Duration(time.tv_sec * 1000 + time.tv_nsec / 1'000'000);
-}
+Duration IoLoop::uptime() { return opledger::uptime(); }
 
 Duration wall_clock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()); }
 

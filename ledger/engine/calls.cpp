@@ -107,7 +107,8 @@ Task<> enter(Engine& engine, const Caller& caller, const Request& request, Entra
     waiter->latest = std::make_shared<const Operation>(entry.op);
     co_return;
   }
-  if (admission.kind == Kind::replayed && !admission.changes_later_decisions && &entry == &change->entries().back()) {
+  if (admission.kind == Kind::replayed && engine.state.fenced_to.empty() && !admission.changes_later_decisions &&
+      &entry == &change->entries().back()) {
     entrance.reply = Reply{answer_from(entry.op, *request.tool, true), {}};
     engine.scope.spawn(record_replay(engine, std::move(turn), std::move(change)));
     co_return;
@@ -132,8 +133,6 @@ Task<Reply> run_admitted(Engine& engine, const Caller& caller, const Call& call)
       engine.loop.now().steady + std::min(call.wait.value_or(default_wait(*request.tool)), wait_max);
   if (request.tool->authorize) co_await authorize(engine, request);
   for (;;) {
-    if (!engine.state.fenced_to.empty())
-      throw Error(Code::store_unavailable, "This ledger has moved to another store.");
     Entrance entrance;
     co_await enter(engine, caller, request, entrance);
     if (entrance.admission.kind == Kind::blocked) {

@@ -159,6 +159,7 @@ void Change::publish(Entry& entry) {
 }
 
 Task<Ending> Change::commit() {
+  if (!engine_.state.fenced_to.empty()) throw Error(Code::store_unavailable, "This ledger has moved to another store.");
   for (auto& entry : entries_) {
     if (entry.must_be_written()) co_await draw_consequences(*this, entry);
   }

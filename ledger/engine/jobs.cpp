@@ -73,9 +73,12 @@ Task<> run_attempt(Engine& engine, std::shared_ptr<const Tool> tool, std::string
   const Running running(engine, operation_id, token);
   Executor& executor = *tool->send->executor;
   const auto is_running = executor.may_overrun() ? std::make_shared<bool>(true) : nullptr;
+  std::optional<Running> function;
+  if (is_running) function.emplace(engine, operation_id, running_function);
   if (is_running) engine.scope.spawn(keep_alive(engine, operation_id, token, tool->timeout, is_running));
   const Verdict verdict = co_await executor.run(std::move(job));
   if (is_running) *is_running = false;
+  function.reset();
   slot.reset();
   ReadingEdit edit = [&](Change&, Entry& entry) -> Task<> {
     on_verdict(entry, token, verdict);
@@ -86,7 +89,7 @@ Task<> run_attempt(Engine& engine, std::shared_ptr<const Tool> tool, std::string
 
 Task<> run_inquiry(Engine& engine, std::shared_ptr<const Tool> tool, std::string operation_id, Action action,
                    Inquiry inquiry, Job job, Lanes::Slot slot) {
-  Running running(engine, operation_id, 0);
+  Running running(engine, operation_id, running_inquiry);
   Findings findings;
   Verdict verdict;
   if (action == Action::lookup) {

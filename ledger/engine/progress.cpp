@@ -81,7 +81,7 @@ void drive(Change& change, Entry& entry, Lanes::Slot slot) {
   apply_guard(engine, entry);
   watch_attempt(engine, entry);
   // The lookup or poll that is running here will move it on.
-  if (runs_here(engine, entry.op.id, 0) && entry.op.status != Status::queued) return;
+  if (runs_here(engine, entry.op.id, running_inquiry) && entry.op.status != Status::queued) return;
   const Action action = next_action(entry);
   if (action == Action::none) return;
   const Tool& tool = *entry.tool;
@@ -102,6 +102,9 @@ Task<Operation> update_reading(Engine& engine, std::string operation_id, Reading
       throw Error(Code::not_found, concat("There is no operation ", excerpt(operation_id, 60), "."));
     // Evidence must be weighed against what a lost history may have done.
     apply_guard(engine, *entry);
+    // Its heartbeats may have been held up, but here it is known to run.
+    if (entry->op.in_doubt() && runs_here(engine, operation_id, running_function))
+      on_heartbeat(*entry, running_function);
     if (edit) co_await edit(change, *entry);
     drive(change, *entry, slot);
     const Ending ending = co_await change.commit();

@@ -159,10 +159,10 @@ bool on_heartbeat(Decision& d, std::int64_t token) {
 }
 
 void on_overrun(Decision& d, std::int64_t token) {
-  if (is_current(d.op, token))
-    lose_attempt(d, d.op.age.least, "It has not finished within the timeout, and is still running.");
+  const bool is_first = is_current(d.op, token);
+  if (is_first) lose_attempt(d, d.op.age.least, "It has not finished within the timeout, and is still running.");
   on_heartbeat(d, token);
-  if (d.op.in_doubt()) wait_in_doubt(d);
+  if (d.op.in_doubt() && (is_first || !d.op.next_step)) wait_in_doubt(d);
 }
 
 void on_attempt_lost(Decision& d) {

@@ -191,7 +191,7 @@ void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
     if (may_adopt && is_news) weigh(d, match->verdict);
   }
   if (op.status != before) evidence.add("outcome_id", op.outcome_id);
-  if (op.status != before || before != Status::pending) d.record("lookup", std::move(evidence));
+  if (op.status != before || before != Status::pending || op.rounds <= 1) d.record("lookup", std::move(evidence));
   plan_follow_up(d, before, true);
 }
 

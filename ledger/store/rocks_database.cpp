@@ -28,6 +28,10 @@ class Silence final : public rocksdb::Logger {
 };
 
 void check(const rocksdb::Status& status) {
+  if (status.IsCorruption()) {
+    throw Error(Code::store_unavailable, concat("The store is damaged: ", excerpt(status.ToString()),
+                                                ". Run `opledger repair`, or restore a backup."));
+  }
   if (!status.ok()) throw Error(Code::store_unavailable, concat("The store failed: ", excerpt(status.ToString()), "."));
 }
 
@@ -150,6 +154,11 @@ void RocksDatabase::open_database(const RocksOptions& options, bool is_new) {
   if (is_damage()) refuse_damaged(options.folder, excerpt(status.ToString()));
   check(status);
   database_.reset(opened);
+  // Opening does not read the tables, and a block that is damaged cannot be mended.
+  if (options.repair && !database_->VerifyChecksum().ok()) {
+    throw Error(Code::store_unavailable,
+                "A table of the store is damaged beyond repair. Use `opledger restore BACKUP --force`.");
+  }
 }
 
 RocksDatabase::~RocksDatabase() {

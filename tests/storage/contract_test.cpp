@@ -5,20 +5,39 @@
 #include "engine/state.hpp"
 #include "record/names.hpp"
 #include "storage/folder.hpp"
+#include "store/postgres.hpp"
+#include "store/postgres_connection.hpp"
 #include "store/rocks.hpp"
 #include "support/memory_store.hpp"
 
 namespace opledger::testing {
 namespace {
 
+// tests/postgres starts a private database, and runs this suite with its URL.
+const char* database_url() { return std::getenv("OPLEDGER_TEST_DATABASE"); }
+
+std::vector<std::string> stores() {
+  std::vector<std::string> names{"memory", "rocksdb"};
+  if (database_url() != nullptr) names.emplace_back("postgres");
+  return names;
+}
+
 class Contract : public ::testing::TestWithParam<std::string> {
  protected:
-  void SetUp() override { reopen(); }
+  void SetUp() override {
+    if (GetParam() == "postgres") {
+      PostgresConnection connection(database_url());
+      connection.ensure_open();
+      connection.execute("drop schema if exists opledger cascade");
+    }
+    reopen();
+  }
   void TearDown() override { loop.wait_for_helpers(); }
 
   void reopen() {
     loop.wait_for_helpers();
     store.reset();
+    if (GetParam() == "postgres") store = PostgresStore::open(loop, database_url());
     if (GetParam() == "memory") store = std::make_unique<MemoryStore>(loop, disk);
     if (GetParam() == "rocksdb") store = RocksStore::open(loop, {folder.path});
   }
@@ -87,11 +106,10 @@ TEST_P(Contract, ANewerFormatIsRefusedAndLeftAsItIs) {
   const std::string newer = R"({"format":2,"canonical":1})";
   commit({.writes = {{std::string(keys::ledger), newer}}});
   EXPECT_THROW(loop.run_until_done(open_charter(*store, loop)), Error);
-  EXPECT_EQ(scan(Range::with_prefix("m")), newer);
+  EXPECT_EQ(get(std::string(keys::ledger)).value, newer);
 }
 
-INSTANTIATE_TEST_SUITE_P(Stores, Contract, ::testing::Values("memory", "rocksdb"),
-                         [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(Stores, Contract, ::testing::ValuesIn(stores()), [](const auto& each) { return each.param; });
 
 }  // namespace
 }  // namespace opledger::testing

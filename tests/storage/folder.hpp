@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
-#include "io/io_loop.hpp"
+#include "io/wait.hpp"
 
 namespace opledger::testing {
 
@@ -18,15 +18,5 @@ struct ScratchFolder {
 
   std::string path;
 };
-
-template <class T>
-Task<T> as_task(Future<T> future) {
-  co_return co_await future;
-}
-
-template <class T>
-T wait(IoLoop& loop, Future<T> future) {
-  return loop.run_until_done(as_task(std::move(future)));
-}
 
 }  // namespace opledger::testing

@@ -1,10 +1,15 @@
+#include <unistd.h>
+
 #include <filesystem>
+#include <list>
 
 #include "backup.hpp"
 #include "command.hpp"
 #include "guard.hpp"
+#include "migration.hpp"
 #include "output.hpp"
 #include "session.hpp"
+#include "store/postgres.hpp"
 
 namespace opledger {
 namespace {
@@ -88,6 +93,35 @@ int run_repair(const Arguments& arguments) {
   return report(arguments, guard, "The store opens again, with what could be saved.\n" + guard_sentence(guard));
 }
 
+int run_migrate(const Arguments& arguments) {
+  const Settings source = arguments.settings();
+  const Settings target = Settings::from({"TARGET", Json::object({{"store", arguments["TARGET"]}})}, ".");
+  if (source.store == target.store) throw Error(Code::bad_request, "The target is the store itself.");
+  if (!source.uses_postgres() && !holds_store(source.store))
+    throw Error(Code::not_found, concat("There is no store in ", source.store, "."));
+  IoLoop loop;
+  std::list<StoreFolder> folders;
+  const auto open = [&](const Settings& settings) -> std::unique_ptr<Store> {
+    if (settings.uses_postgres()) return PostgresStore::open(loop, settings.store);
+    folders.emplace_back(settings.store).hold();
+    return RocksStore::open(loop, {settings.store});
+  };
+  const auto from = open(source);
+  const auto to = open(target);
+  // It is stored, so it must not hold a password.
+  const std::string address = target.store.substr(0, target.store.find('?'));
+  const std::string name = target.uses_postgres() && contains(address, "@")
+                               ? "postgresql://" + address.substr(address.rfind('@') + 1)
+                               : address;
+  const auto show = [](std::int64_t copied) {
+    if (isatty(STDERR_FILENO) == 1) std::fprintf(stderr, "%s records copied\r", std::to_string(copied).c_str());
+  };
+  const std::int64_t copied = loop.run_until_done(migrate(*from, *to, name, show));
+  return report(
+      arguments, Json::object({{"ok", true}, {"records", copied}}),
+      concat("Moved ", copied, " records to ", name, ". Point `store` there; the old store no longer takes writes."));
+}
+
 int run_guard(const Arguments& arguments) {
   const Json body = Json::object({{"end", arguments.has("end")},
                                   {"begin", arguments.has("begin")},
@@ -148,6 +182,11 @@ std::vector<CommandSpec> keep_commands() {
            "opledger prune --before 90d",
            {{"--before,--older-than", "A time or a span; by default the configuration's retention"}},
            run_prune},
+          {"migrate",
+           "Move the ledger between a folder and PostgreSQL, and fence the old store",
+           "opledger migrate postgresql://ledger@db.example/ledger",
+           {{"TARGET,--to", "An empty database's URL, or a folder", required}},
+           run_migrate},
           {"erase",
            "Drop one settled operation's personal data from the disk",
            "opledger erase op_… --note 'Deletion request'",

@@ -50,9 +50,10 @@ int decide(const Arguments& arguments, std::string_view verb, Json body) {
   const auto is_moving = [&] {
     return answer["status"].is("queued") || answer["status"].is("sending") || answer["status"].is("unknown");
   };
-  for (bool first = verb == "recheck"; (std::exchange(first, false) || is_moving()) && IoLoop::uptime() < deadline;) {
+  for (bool awaits_news = verb == "recheck"; (awaits_news || is_moving()) && IoLoop::uptime() < deadline;) {
     session.pause(100ms);
     const Json operation = session.get(path);
+    awaits_news = awaits_news && operation["events"].items().back()["type"].is("ruling");
     answer = Json::object({{"ok", operation["status"].is("succeeded")}});
     for (const std::string_view name : {"status", "operation_id", "outcome_id", "result", "error"})
       answer.add(name, operation[name]);

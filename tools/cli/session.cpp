@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "api/api.hpp"
+#include "io/wait.hpp"
 #include "json/text.hpp"
 
 namespace opledger {
@@ -17,9 +18,6 @@ Json unless_refused(Json reply) {
     code = static_cast<Code>(static_cast<int>(code) + 1);
   throw Error(code, reply["error"]["message"].string());
 }
-
-Task<HttpReply> awaited(Future<HttpReply> reply) { co_return co_await reply; }
-Task<> awaited(Future<> done) { co_await done; }
 
 }  // namespace
 
@@ -70,7 +68,7 @@ Json Session::exchange(const std::string& method, const std::string& target, con
                           .bytes_max = SIZE_MAX,
                           .on_body = on_body};
       if (method != "GET") request.body = text;
-      reply = loop_.run_until_done(awaited(http_.send(std::move(request))));
+      reply = wait(loop_, http_.send(std::move(request)));
     }
     // The holder may have been another command, which has ended meanwhile. Reads and calls are safe to ask again.
     const bool may_repeat = !reply.may_have_left || (!on_body && method == "GET") ||
@@ -93,6 +91,6 @@ Json Session::get(const std::string& target, const OnBody& on_body) {
 Json Session::post(const std::string& target, const Json& body) {
   return unless_refused(exchange("POST", target, body));
 }
-void Session::pause(Duration span) { loop_.run_until_done(awaited(loop_.sleep(span))); }
+void Session::pause(Duration span) { wait(loop_, loop_.sleep(span)); }
 
 }  // namespace opledger

@@ -132,7 +132,12 @@ int run_token(const Arguments& arguments) {
 }
 
 int run_console(const Arguments& arguments) {
-  const Json reply = Session(arguments.settings(), Duty::read).post("/v1/admin/console", Json::object());
+  const Settings settings = arguments.settings();
+  Json reply = Session(settings, Duty::read).post("/v1/admin/console", Json::object());
+  // Any node of a shared ledger takes the code.
+  if (arguments.has("url")) reply.set("url", arguments["url"]);
+  if (reply["url"].is_null() && settings.uses_postgres())
+    throw Error(Code::bad_request, "Name a node with --url, such as https://ledger.example.");
   if (reply["url"].is_null())
     throw Error(Code::wrong_state, "No server is listening for this ledger. Start one with `opledger serve`.");
   // After the #, so that it reaches no server's log.
@@ -190,7 +195,11 @@ std::vector<CommandSpec> start_commands() {
            "opledger token operator",
            {{"ROLE", "caller (the default), worker, auditor or operator"}},
            run_token},
-          {"console", "Print a link that signs you in to the console, once", "opledger console", {}, run_console},
+          {"console",
+           "Print a link that signs you in to the console, once",
+           "opledger console",
+           {{"--url", "Where the server is reached, if not at its own address"}},
+           run_console},
           {"sandbox",
            "Run a practice shop that misbehaves on request",
            "opledger sandbox --faults drop_after,late_commit",

@@ -9,6 +9,7 @@
 #include "json/text.hpp"
 #include "node/clock.hpp"
 #include "record/due.hpp"
+#include "store/postgres.hpp"
 
 namespace opledger {
 namespace {
@@ -70,13 +71,26 @@ void Node::close() {
 }
 
 Task<> Node::open(Duty duty) {
-  if (!folder) folder = std::make_unique<StoreFolder>(settings.store);
-  folder->hold();
-  auto embedded = RocksStore::open(loop, {.folder = settings.store, .repair = duty == Duty::repair});
-  rocks = embedded.get();
-  store = std::move(embedded);
+  if (settings.uses_postgres()) {
+    auto shared = PostgresStore::open(loop, settings.store);
+    loop.use_clock(shared->clock());
+    store = std::move(shared);
+  } else {
+    if (!folder) folder = std::make_unique<StoreFolder>(settings.store);
+    folder->hold();
+    auto embedded = RocksStore::open(loop, {.folder = settings.store, .repair = duty == Duty::repair});
+    rocks = embedded.get();
+    store = std::move(embedded);
+  }
+  if (duty == Duty::repair) {
+    const Record founded = co_await store->get(std::string(keys::ledger));
+    if (!founded)
+      throw Error(Code::store_unavailable,
+                  "The ledger's secret is lost, so earlier writes could not be recognised. Use `opledger restore "
+                  "BACKUP --force`.");
+  }
   const Charter charter = co_await open_charter(*store, loop);
-  co_await join_machine_epoch(loop, *store);
+  if (rocks != nullptr) co_await join_machine_epoch(loop, *store);
 
   engine = std::make_unique<Engine>(loop, *store, charter);
   engine->tenant_values = declarations.tenant_values;
@@ -93,10 +107,11 @@ Task<> Node::open(Duty duty) {
     co_await refresh_state(*engine);
     co_return;
   }
-  co_await install_tools(*engine, declarations.tools);
+  co_await refresh_state(*engine);
   if (!engine->state.fenced_to.empty())
     throw Error(Code::store_unavailable,
                 concat("This ledger has moved to ", engine->state.fenced_to, ". Point `store` there."));
+  co_await install_tools(*engine, declarations.tools);
   if (engine->state.guard_is_on)
     log::warn("The guard is on: new writes are looked up before they are sent. End it with `opledger guard --end`.");
   scheduler = std::make_unique<Scheduler>(*engine);

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/loop.hpp"
+
+namespace opledger {
+
+/// A thread that takes all the jobs that are waiting at once, so that they share a sync or a round trip.
+/// Each job's `finish` then runs on the loop.
+template <class Job>
+class BatchThread {
+ public:
+  /// `work` is also called with no jobs, at least every `idle_interval`.
+  BatchThread(Loop& loop, Duration idle_interval, std::function<void(std::vector<Job>&)> work)
+      : loop_(loop), thread_([this, idle_interval, work = std::move(work)] { run(idle_interval, work); }) {}
+  BatchThread(const BatchThread&) = delete;
+
+  ~BatchThread() {
+    {
+      const std::lock_guard lock(mutex_);
+      is_stopping_ = true;
+    }
+    changed_->notify_one();
+    thread_.join();
+  }
+
+  void add(Job job) {
+    const std::lock_guard lock(mutex_);
+    // Waking it after the loop's other ready work lets that work join this batch.
+    if (queue_.empty()) loop_.post([changed = changed_] { changed->notify_one(); });
+    queue_.push_back(std::move(job));
+  }
+
+ private:
+  void run(Duration idle_interval, const std::function<void(std::vector<Job>&)>& work) {
+    for (;;) {
+      auto jobs = std::make_shared<std::vector<Job>>();
+      {
+        std::unique_lock lock(mutex_);
+        changed_->wait_for(lock, idle_interval, [&] { return is_stopping_ || !queue_.empty(); });
+        if (is_stopping_) return;
+        jobs->swap(queue_);
+      }
+      work(*jobs);
+      if (jobs->empty()) continue;
+      loop_.post([jobs = std::move(jobs)] {
+        for (auto& job : *jobs) job.finish();
+      });
+    }
+  }
+
+  Loop& loop_;
+  std::mutex mutex_;
+  std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
+  std::vector<Job> queue_;
+  bool is_stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace opledger

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "base/loop.hpp"
+#include "store/store.hpp"
+
+namespace opledger {
+
+/// A ledger that any number of nodes share. It creates its own schema, `opledger`, and reconnects by itself.
+class PostgresStore : public Store {
+ public:
+  /// Throws `store_unavailable` if the database cannot be reached, or does not sync its commits.
+  [[nodiscard]] static std::unique_ptr<PostgresStore> open(Loop& loop, const std::string& url);
+
+  /// The database's clock, which all nodes go by. It can be read for as long as the function is kept.
+  [[nodiscard]] virtual std::function<Instant()> clock() const = 0;
+};
+
+}  // namespace opledger

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <atomic>
+
+#include "base/uptime.hpp"
+#include "store/postgres_connection.hpp"
+
+namespace opledger {
+
+/// The database's clock, as an offset from this machine's steady one. Any thread may read it.
+struct DatabaseClock {
+  std::atomic<std::int64_t> offset_ms = 0, began_ms = 0, epoch = 0;
+
+  [[nodiscard]] Instant now() const;
+  /// Measures the offset again.
+  void follow(PostgresConnection& connection);
+};
+
+/// Connects if need be. Each new connection checks that commits are synced, creates the schema if it is missing, and
+/// turns the guard on if this is no longer the server, or the timeline, that the ledger was last on.
+void ensure_ready(PostgresConnection& connection, DatabaseClock& clock);
+
+}  // namespace opledger
