@@ -18,7 +18,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${OPL
 # g++ 12 reports these wrongly inside libstdc++ at -O2.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 
-include(cmake/dependencies.cmake)
+include(cmake/libraries.cmake)
+include(cmake/allocator.cmake)
 include(cmake/parts.cmake)
 
 add_subdirectory(ledger)
@@ -29,3 +30,4 @@ if(OPLEDGER_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/install.cmake)

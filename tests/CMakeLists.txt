@@ -15,6 +15,7 @@ target_link_libraries(opledger_tests
   PRIVATE opledger_test_support opledger_sandbox GTest::gtest_main rapidcheck PkgConfig::rocksdb PkgConfig::libpq)
 # Tests are long and run once, so optimising them would only slow the build.
 target_compile_options(opledger_tests PRIVATE -O0)
+target_compile_definitions(opledger_tests PRIVATE OPLEDGER_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 gtest_discover_tests(opledger_tests DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
 
 add_executable(opledger_thread_test EXCLUDE_FROM_ALL storage/threads_test.cpp)

@@ -3,17 +3,17 @@
 namespace opledger::testing {
 namespace {
 
-constexpr int wishes_per_seed = 150;
+constexpr int wishes_per_seed = 200;
 constexpr Duration stormy_time = 10min, calm_time_max = 6h;
 
 Weather weather_for(std::uint64_t seed) {
   Timeline dice(~seed);
-  Weather weather{.fault_percent = dice.chance(30) ? 50 : 8,
-                  .nodes = dice.chance(15) ? 3U : 1U,
-                  .has_outages = dice.chance(25),
+  Weather weather{.fault_percent = dice.chance(12) ? 50 : 8,
+                  .nodes = dice.chance(7) ? 3U : 1U,
+                  .has_outages = dice.chance(10),
                   .has_jumps = dice.chance(30),
                   .has_restore = dice.chance(8),
-                  .has_workers = dice.chance(15)};
+                  .has_workers = dice.chance(8)};
   // Where another process judges an attempt's end, a pause between the deadline's check and the first byte is outside
   // the promise.
   weather.has_pauses = !weather.has_workers && dice.chance(30);

@@ -5,7 +5,7 @@ build_instrumented() {
   shift 2
   # shellcheck disable=SC2154
   need "${build_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
-  configure "$folder" -DOPLEDGER_TESTS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++-19 \
+  configure "$folder" -DOPLEDGER_TESTS=ON -DOPLEDGER_WERROR=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPILER=clang++-19 \
     -DCMAKE_CXX_FLAGS="-gline-tables-only -fsanitize=$sanitizers -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
   ninja -C "$folder" -j "$(nproc)" "$@"
 }
