@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+build opledger
+tools/packaging/assemble build dist
