@@ -55,7 +55,9 @@ class Database:
             self.run("initdb", "-D", self.folder, "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-locale", "-N")
 
     def run(self, program, *words):
-        done = subprocess.run([PROGRAMS / program, *words], capture_output=True, text=True, cwd="/", check=False, **OWNER)
+        done = subprocess.run(
+            [PROGRAMS / program, *words], capture_output=True, text=True, cwd="/", check=False, **OWNER
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
@@ -138,7 +140,9 @@ class Node:
             self.process.wait()
 
     def cli(self, *words):
-        return subprocess.run([BINARY, *words], cwd=self.folder, capture_output=True, text=True, timeout=120, check=False)
+        return subprocess.run(
+            [BINARY, *words], cwd=self.folder, capture_output=True, text=True, timeout=120, check=False
+        )
 
     def get(self, path):
         return request(self.port, "GET", path)

@@ -122,7 +122,9 @@ class OnPostgres(unittest.TestCase):
             node.process.send_signal(signal.SIGCONT)
 
         def cut(_):
-            self.database.sql("select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'opledger'")
+            self.database.sql(
+                "select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'opledger'"
+            )
 
         def restart_database(_):
             self.database.stop()
@@ -139,6 +141,8 @@ class OnPostgres(unittest.TestCase):
             node.ready()
         eventually("all to settle", lambda: not any(nodes[0].get("/v1/status").get("unsettled", {"": 1}).values()))
         self.assertEqual(self.sandbox.effects(), dict.fromkeys(told, 1))
-        rows = self.database.sql("select arguments->>'order', outcome_id from opledger.operations where status = 'succeeded'")
+        rows = self.database.sql(
+            "select arguments->>'order', outcome_id from opledger.operations where status = 'succeeded'"
+        )
         self.assertEqual(dict(row.split("|") for row in rows.splitlines()), told)
         self.assertEqual((len(told), nodes[1].cli("verify").returncode), (count, 0))

@@ -41,7 +41,9 @@ def test_an_exception_is_a_doubt_that_the_log_explains(ledger, shop, caplog):
     assert "HTTP Error 500" in str(ledger.operation(answer.operation_id)["events"])
     for advice in ("fails_on", "op.failed", f"opledger resolve {answer.operation_id}"):
         assert advice in caplog.text
-    assert ledger.resolve(answer.operation_id, happened=True, outcome_id="re_1", note="Seen").ok
+    with pytest.raises(Refused, match="sent again since"):
+        ledger.resolve(answer.operation_id, happened=False, resend=True, attempts=0)
+    assert ledger.resolve(answer.operation_id, happened=True, outcome_id="re_1", attempts=1, note="Seen").ok
     assert (refund_order("A1", 500).outcome_id, shop.requests) == ("re_1", 1)
 
 

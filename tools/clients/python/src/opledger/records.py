@@ -73,12 +73,13 @@ class Records:
         happened: bool,
         outcome_id: str | None = None,
         resend: bool | None = None,
+        attempts: int | None = None,
         note: str | None = None,
         by: str | None = None,
     ) -> Answer:
-        """Rules on an operation in doubt."""
-        ruling = {"happened": happened, "outcome_id": outcome_id, "resend": resend, "note": note, "by": by}
-        return self._rule(operation_id, "resolve", ruling)
+        """Rules on an operation in doubt. With the `attempts` that you saw, it is refused if more were made since."""
+        finding = {"happened": happened, "outcome_id": outcome_id, "resend": resend, "attempts": attempts}
+        return self._rule(operation_id, "resolve", {**finding, "note": note, "by": by})
 
     def approve(self, operation_id: str, *, note: str | None = None, by: str | None = None) -> Answer:
         return self._rule(operation_id, "approve", {"note": note, "by": by})
