@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# Installs the client as npm would publish it, beside the frameworks that it is tested in, and goes to that folder.
+# shellcheck source=tests/turns/support/npm.sh
+source tests/turns/support/npm.sh
+
+client=$PWD/tools/clients/typescript
+(cd "$client" && install_npm_packages) || exit
+cd tests/typescript || exit
+install_npm_packages
+rm -rf "$client/dist" node_modules/opledger
+mkdir node_modules/opledger
+npm pack --loglevel=error --ignore-scripts=false --pack-destination node_modules/opledger "$client" >&2
+tar -xzf node_modules/opledger/opledger-*.tgz -C node_modules/opledger --strip-components=1

@@ -1,0 +1,51 @@
+// Compiled and never run: the published types must infer a tool's arguments and result, and fit the SDKs.
+
+import Anthropic from "@anthropic-ai/sdk";
+import { Agent } from "@openai/agents";
+import { generateText } from "ai";
+import OpenAI from "openai";
+import { Decimal, Ledger } from "opledger";
+import { aiTools } from "opledger/ai";
+import { agentTools } from "opledger/openai-agents";
+import { z } from "zod";
+
+const ledger = new Ledger();
+const parameters = z.object({ order: z.bigint(), amount: z.instanceof(Decimal), copies: z.int().default(1) });
+
+const refund = ledger.tool({
+  name: "refund",
+  parameters,
+  identity: ["order", "context.actor"],
+  failsOn: [RangeError, OpenAI.BadRequestError],
+  send: async (op, { amount, copies }) =>
+    copies > 1 ? op.failed("One copy only.") : op.succeeded("re_1", { amount: amount.toString() }),
+  lookup: (op, { order }) => [op.succeeded(order)],
+});
+export const refunded: string | undefined = (await refund({ order: 1n, amount: new Decimal("1.10") })).result?.amount;
+
+// @ts-expect-error: an argument has the wrong type.
+await refund({ order: "1", amount: new Decimal(1) });
+// @ts-expect-error: the result has no such member.
+console.log((await refund({ order: 1n, amount: new Decimal(1) })).result?.total);
+// @ts-expect-error: there is no such parameter.
+ledger.tool({ name: "misspelt", parameters, identity: ["ordr"], send: () => null });
+
+const mail = ledger.tool({
+  name: "mail",
+  parameters: { type: "object", properties: { to: { type: "string" } }, required: ["to"] },
+  identity: ["to"],
+  send: (op, { to }: { to: string }) => to.length,
+});
+export const length: number | undefined = (await mail({ to: "ada" })).result;
+// @ts-expect-error: an argument has the wrong type.
+await mail({ to: 1 });
+
+const context = (app: { shop: string }) => ({ tenant: app.shop });
+new Agent({ name: "Support", tools: await agentTools(ledger, { only: [refund, "mail"], context }) });
+await generateText({ model: "scripted", prompt: "", tools: await aiTools(ledger, { context: { tenant: "A" } }) });
+
+const messages: Anthropic.MessageParam[] = [];
+const tools = await ledger.tools<Anthropic.Tool>("anthropic");
+const message = await new Anthropic().messages.create({ model: "scripted", max_tokens: 1, tools, messages });
+messages.push(...(await ledger.turn("anthropic", message)).items);
+await new OpenAI().responses.create({ model: "scripted", input: "", tools: await ledger.tools("openai-responses") });

@@ -1,0 +1,29 @@
+import { inspect } from "node:util";
+
+/** The ledger could not be reached, or turned down something other than a call. */
+export class LedgerError extends Error {
+  override name = "LedgerError";
+
+  /** `code` is one of the API's refusal codes, or `bad_configuration`. */
+  constructor(
+    readonly code: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export type Log = (line: string) => void;
+
+/** One line, with the causes: `fetch` keeps the real reason there. */
+export function describeError(error: unknown, causesLeft = 3): string {
+  if (!(error instanceof Error)) return typeof error === "string" ? error : inspect(error, { breakLength: Infinity });
+  const cause = error.cause !== undefined && causesLeft > 0 ? ` (${describeError(error.cause, causesLeft - 1)})` : "";
+  return `${error.name}: ${error.message}${cause}`;
+}
+
+/** Whether the same request may work later. */
+export function isTransient(error: unknown): boolean {
+  return error instanceof LedgerError && ["store_unavailable", "overloaded"].includes(error.code);
+}

@@ -1,0 +1,110 @@
+// Requests to the ledger, asked again while it is briefly away.
+
+import { Agent } from "node:http";
+import { Agent as TlsAgent } from "node:https";
+import { text as readText } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stopwatch } from "../duration.js";
+import { LedgerError, describeError } from "../errors.js";
+import { parseJson } from "../json.js";
+import type { Problem } from "../types.js";
+import type { Address } from "./address.js";
+import { type Endpoint, type Request, neverArrived, open } from "./exchange.js";
+import { LocalServer } from "./local-server.js";
+
+export interface Ask extends Request {
+  /** Asking twice is harmless, so it is asked again even if it may have arrived. Every GET is. */
+  isRepeatable?: boolean;
+  /** How long to go on asking, in place of the connection's own limit. */
+  patienceMs?: number;
+}
+
+export interface Reply<Body> {
+  status: number;
+  body: Body;
+  text: string;
+  /** Set if the ledger refused the request. */
+  refusal: Problem | undefined;
+  /** The time since the request that got this reply left. The reply is no older than that. */
+  ageMs: () => number;
+}
+
+/** How much longer than a request's `wait` the server may be silent. */
+export const replyGraceMs = 60_000;
+const silenceMsMax = 15 * 60_000;
+// Idle connections are closed well before the server would close them.
+const pooling = { keepAlive: true, timeout: 5000 };
+
+export function unlessRefused<Body>({ body, refusal }: Reply<Body>): Body {
+  if (refusal) throw new LedgerError(refusal.code, refusal.message);
+  return body;
+}
+
+export class Connection {
+  readonly #closing = new AbortController();
+  readonly #endpoint: Endpoint;
+  readonly #local?: LocalServer;
+
+  constructor(
+    readonly address: Address,
+    private readonly patienceMs: number,
+  ) {
+    if ("url" in address) {
+      const agent = address.url.startsWith("https:") ? new TlsAgent(pooling) : new Agent(pooling);
+      this.#endpoint = { ...address, agent };
+    } else {
+      this.#local = new LocalServer(address, new Agent(pooling), this.#closing.signal);
+      this.#endpoint = this.#local.endpoint;
+    }
+  }
+
+  get isClosed(): boolean {
+    return this.#closing.signal.aborted;
+  }
+
+  async ask<Body>(request: Ask): Promise<Reply<Body>> {
+    const isRepeatable = request.isRepeatable ?? request.method === "GET";
+    let deadline: number | undefined;
+    const hasPatience = (): boolean =>
+      performance.now() < (deadline ??= performance.now() + (request.patienceMs ?? this.patienceMs));
+    for (let delayMs = 20; ; delayMs = Math.min(2 * delayMs, 1000)) {
+      this.#closing.signal.throwIfAborted();
+      await this.#local?.attach();
+      try {
+        const reply = await this.#exchange<Body>(request);
+        const mayAskAgain = reply.status === 503 && (isRepeatable || reply.refusal?.code === "overloaded");
+        if (!mayAskAgain || !hasPatience()) return reply;
+      } catch (error) {
+        request.signal?.throwIfAborted();
+        if (!(isRepeatable || neverArrived(error)) || !hasPatience()) throw this.#unreachable(error);
+      }
+      await sleep(delayMs, undefined, { ref: !request.isBackground });
+    }
+  }
+
+  async json<Body>(request: Ask): Promise<Body> {
+    return unlessRefused(await this.ask<Body>(request));
+  }
+
+  close(): void {
+    this.#closing.abort(new LedgerError("wrong_state", "This Ledger has been closed."));
+    this.#endpoint.agent.destroy();
+  }
+
+  async #exchange<Body>(request: Request): Promise<Reply<Body>> {
+    const ageMs = stopwatch();
+    const response = await open(this.#endpoint, { ...request, timeoutMs: request.timeoutMs ?? silenceMsMax });
+    const [status, text] = [response.statusCode ?? 0, await readText(response)];
+    const isJson = response.headers["content-type"]?.startsWith("application/json");
+    const body = (isJson ? parseJson(text) : null) as { status?: string; error?: Problem } | null;
+    const refusal = body?.status === "refused" ? body.error : undefined;
+    // A proxy's error page, say.
+    if (!body || (status >= 300 && !refusal)) throw new Error(`The reply, with status ${status}, is not opledger's.`);
+    return { status, body: body as Body, text, refusal, ageMs };
+  }
+
+  #unreachable(cause: unknown): LedgerError {
+    const place = "url" in this.address ? new URL(this.address.url).origin : this.address.store;
+    return new LedgerError("store_unavailable", `The ledger at ${place} gave no answer. ${describeError(cause)}`);
+  }
+}

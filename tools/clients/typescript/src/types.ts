@@ -1,0 +1,142 @@
+// The API's own shapes, under the API's own names.
+
+import type { Decimal } from "./json.js";
+
+export type Format = "openai-responses" | "openai-chat" | "anthropic" | "gemini" | "bedrock";
+export type JsonSchema = Record<string, unknown>;
+export type Amount = number | bigint | Decimal | string;
+
+export type Status =
+  | "awaiting_approval"
+  | "queued"
+  | "sending"
+  | "unknown"
+  | "needs_review"
+  | "pending"
+  | "succeeded"
+  | "failed"
+  | "denied"
+  | "reversed";
+
+/** Who is asking. It comes from the application, never from a model's arguments. */
+export interface Context {
+  tenant?: string;
+  actor?: string;
+  /** One thing that a user asked for. */
+  request?: string;
+  labels?: Record<string, string>;
+  /** The tools that this request may use, each with `true` or a schema that its arguments must meet. */
+  allow?: Record<string, boolean | JsonSchema>;
+}
+
+export interface Problem {
+  code: string;
+  message: string;
+  fields?: string[];
+}
+
+export interface Answer<Result = unknown> {
+  /** True only for `succeeded`. */
+  ok: boolean;
+  status: Status | "refused";
+  /** What happened and what to do next, in words for a model. */
+  message: string;
+  replayed?: boolean;
+  operation_id?: string;
+  outcome_id?: string;
+  result?: Result;
+  ignored_changes?: string[];
+  error?: Problem;
+  source?: string;
+  read_at?: string;
+  found?: boolean;
+}
+
+export interface Turn<Item> {
+  status: "ok" | "no_calls" | "refusal" | "incomplete";
+  reason?: string;
+  answers: Answer[];
+  results: Item[];
+  /** The model's own output and then the results: append them to the next request. */
+  items: Item[];
+  unhandled?: { call_id: string; name: string; arguments: unknown }[];
+}
+
+export interface Claim {
+  operation_id?: string;
+  outcome_id?: string;
+  tool?: string;
+  status?: Status;
+  arguments?: Record<string, unknown>;
+  result?: unknown;
+}
+
+export interface Checks {
+  ok: boolean;
+  checks: {
+    ok: boolean;
+    place?: string;
+    operation_id?: string;
+    reason?: string;
+    differences?: { field: string; claimed: unknown; recorded: unknown }[];
+  }[];
+  omitted: Pick<Operation, "operation_id" | "tool" | "status" | "arguments" | "outcome_id">[];
+}
+
+export interface OutputChecks<Output> extends Checks {
+  status: "ok" | "refusal" | "incomplete" | "invalid";
+  reason?: string;
+  /** Only when `ok`. */
+  object?: Output;
+}
+
+export interface LedgerEvent {
+  type: string;
+  [member: string]: unknown;
+}
+
+export interface Operation {
+  operation_id: string;
+  status: Status;
+  tool: string;
+  tenant: string;
+  key: string;
+  created_at: string;
+  updated_at: string;
+  attempts: number;
+  replays: number;
+  arguments?: Record<string, unknown>;
+  actor?: string;
+  request?: string;
+  resource?: string;
+  amount?: Amount;
+  currency?: string;
+  outcome_id?: string;
+  result?: unknown;
+  error?: Problem;
+  doubt?: { since: string; reason?: string; quiet_at?: string; after_restore: boolean };
+  events?: LedgerEvent[];
+}
+
+export interface Filter {
+  tenant?: string;
+  tool?: string;
+  status?: Status;
+  resource?: string;
+  actor?: string;
+  request?: string;
+  call_id?: string;
+  outcome_id?: string;
+  since?: string | Date;
+  until?: string | Date;
+}
+
+export interface Page {
+  limit?: number;
+  cursor?: string | number;
+}
+
+/** With the operation's `attempts` as you saw them, a ruling is refused if it has been sent again since. */
+export type Ruling = { note: string; by?: string; attempts?: number } & (
+  { happened: true; outcome_id?: string } | { happened: false; resend?: boolean }
+);

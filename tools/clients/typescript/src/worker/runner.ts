@@ -1,0 +1,136 @@
+// Runs the tasks that the ledger hands out, and reports on them.
+
+import type { AsyncLocalStorage } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+import { durationText, stopwatch } from "../duration.js";
+import { type Log, describeError, isTransient } from "../errors.js";
+import { toJson } from "../json.js";
+import { Op } from "../op.js";
+import { parseArguments } from "../parameters.js";
+import { type Connection, type Reply, replyGraceMs, unlessRefused } from "../transport/connection.js";
+import type { Answer, Context } from "../types.js";
+import { Heartbeats } from "./heartbeats.js";
+import type { LocalTool } from "./local-tool.js";
+import { beat } from "./pulse.js";
+import { reportOfNoRun, reportOfReturn, reportOfThrow, reportWithoutResult } from "./reports.js";
+import { type AnswerWithTask, type Report, type Task, taskPath } from "./task.js";
+
+/** Whoever waits for the answer: until when, by `performance.now()`, and whether they have left. */
+export interface Waiter {
+  deadline: number;
+  signal?: AbortSignal;
+}
+
+const confirmationsMax = 3;
+
+function unreported({ operation_id }: Task): Answer {
+  const message =
+    "It is not yet known whether this took effect; that is being checked. Repeat exactly this call later to learn " +
+    "the outcome, and make no different call for it.";
+  return { ok: false, status: "unknown", operation_id, message };
+}
+
+export class Runner {
+  readonly heartbeats: Heartbeats;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly contexts: AsyncLocalStorage<Context>,
+    private readonly log: Log,
+  ) {
+    this.heartbeats = new Heartbeats(connection, log);
+  }
+
+  /** Runs the reply's task, then the one that its report is answered with, and so on. */
+  async follow(tool: LocalTool, first: Reply<AnswerWithTask>, waiter: Waiter): Promise<Answer> {
+    for (let reply = first; ;) {
+      const { task, ...answer } = reply.body;
+      if (!task) return answer;
+      const { ageMs } = reply;
+      const report = await this.heartbeats.during(task, () => this.#run(tool, task, ageMs));
+      try {
+        reply = await this.#deliver(tool, task, report, waiter);
+      } catch (error) {
+        if (!waiter.signal?.aborted) this.log(`The report on ${task.operation_id} is late. ${describeError(error)}`);
+        await this.#deliverUnheard(tool, task, report);
+        return unreported(task);
+      }
+    }
+  }
+
+  async #run({ options }: LocalTool, task: Task, ageMs: () => number): Promise<Report> {
+    const run = options[task.do];
+    if (!run) return reportOfNoRun(task, "retry_later", `This process has no ${task.do} for ${task.tool}.`);
+    let args: unknown;
+    try {
+      args = await parseArguments(options.parameters ?? {}, task.arguments ?? {});
+    } catch (error) {
+      return reportOfNoRun(task, "failed", `The arguments are not valid. ${describeError(error)}`);
+    }
+
+    // A reply can lie unread while the process is blocked or paused, and its write be given to another meanwhile.
+    // Nothing is awaited between the last look at the clock and the function's start.
+    const tooLate = reportOfNoRun(task, "retry_later", "The task's time had run out before it could be started.");
+    if (task.timeout_ms <= 0) return tooLate;
+    let lease = { ageMs, ms: task.timeout_ms };
+    for (let tries = 0; task.do === "send" && lease.ageMs() > lease.ms / 2; tries++) {
+      const sinceAsked = stopwatch();
+      const reply = await beat(this.connection, task.id, lease.ms).catch(() => undefined);
+      if (!reply || reply.current === false || tries === confirmationsMax) return tooLate;
+      lease = { ageMs: sinceAsked, ms: reply.timeout_ms };
+    }
+
+    try {
+      return reportOfReturn(task, await this.contexts.run(task.context, run, new Op(task), args));
+    } catch (error) {
+      return reportOfThrow(task, error, options, this.log);
+    }
+  }
+
+  /** Without a waiter the ledger is told that nobody hears the outcome, so that it still dedupes a "try again". */
+  async #deliver(tool: LocalTool, task: Task, report: Report, waiter?: Waiter): Promise<Reply<AnswerWithTask>> {
+    const waitMs = Math.max(0, (waiter?.deadline ?? 0) - performance.now());
+    const encode = (content: Report): string => toJson({ ...content, wait: durationText(waitMs) });
+    const post = (body: string): Promise<Reply<AnswerWithTask>> =>
+      this.connection.ask({
+        method: "POST",
+        path: taskPath(task.id) + (waiter ? "" : "?abandoned=true"),
+        body,
+        signal: waiter?.signal,
+        timeoutMs: waitMs + replyGraceMs,
+        isRepeatable: true,
+        ...(!waiter && { patienceMs: 0 }),
+      });
+    const essence = (problem: string): string => {
+      this.log(`What ${task.tool} returned for ${task.operation_id} cannot be recorded. ${problem}`);
+      return encode(reportWithoutResult(task, report, tool.needsReading, problem));
+    };
+
+    waiter?.signal?.throwIfAborted();
+    let body: string;
+    try {
+      body = encode(report);
+    } catch (error) {
+      body = essence(describeError(error));
+    }
+    let reply = await post(body);
+    if (reply.refusal && [400, 413, 422].includes(reply.status)) reply = await post(essence(reply.refusal.message));
+    // A refusal of the report must not reach a model as a refusal of its call: the function has run.
+    unlessRefused(reply);
+    return reply;
+  }
+
+  /** Tries once, and then in the background for as long as the process lives. */
+  async #deliverUnheard(tool: LocalTool, task: Task, report: Report): Promise<void> {
+    const isOver = (): Promise<boolean> =>
+      this.#deliver(tool, task, report).then(
+        () => true,
+        (error: unknown) => this.connection.isClosed || !isTransient(error),
+      );
+    const keepTrying = async (): Promise<void> => {
+      do await sleep(1000, undefined, { ref: false });
+      while (!(await isOver()));
+    };
+    if (!(await isOver())) void keepTrying();
+  }
+}

@@ -1,0 +1,32 @@
+import type { Answer, Context } from "../types.js";
+
+/** One run of one of a tool's functions, as the ledger hands it out. */
+export interface Task {
+  id: string;
+  do: "send" | "lookup" | "poll";
+  tool: string;
+  operation_id: string;
+  key: string;
+  arguments?: Record<string, unknown>;
+  context: Context;
+  outcome_id?: string;
+  timeout_ms: number;
+}
+
+export type AnswerWithTask = Answer & { task?: Task | null };
+
+export interface Report {
+  verdict?: "succeeded" | "pending" | "failed" | "retry_later" | "unknown" | "reversed";
+  outcome_id?: string;
+  result?: unknown;
+  message?: string;
+  conclusive?: boolean;
+  retry_after?: string;
+  /** A plain return value, which the ledger reads by the tool's `outcome`. */
+  value?: unknown;
+  /** A lookup's findings, or false for a read that found nothing. */
+  found?: Report[] | false;
+  error?: string;
+}
+
+export const taskPath = (taskId: string): string => `/v1/tasks/${encodeURIComponent(taskId)}`;

@@ -1,0 +1,112 @@
+// The tools of this process, and the long polls that bring them work which no call of theirs waits for: recovery after
+// a crash, and writes that a turn or an approval has opened.
+
+import type { AsyncLocalStorage } from "node:async_hooks";
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AnyToolOptions } from "../declaration.js";
+import { durationText } from "../duration.js";
+import { type Log, describeError, isTransient } from "../errors.js";
+import { toJson } from "../json.js";
+import { type Connection, type Reply, replyGraceMs, unlessRefused } from "../transport/connection.js";
+import type { Answer, Context } from "../types.js";
+import { LocalTool } from "./local-tool.js";
+import { Runner, type Waiter } from "./runner.js";
+import type { AnswerWithTask } from "./task.js";
+
+const pollMs = 30_000;
+const polledTasksMax = 32;
+
+export class Workshop {
+  readonly tools = new Map<string, LocalTool>();
+  readonly #runner: Runner;
+  readonly #closing = new AbortController();
+  readonly #running = new Set<Promise<unknown>>();
+  #newcomers: LocalTool[] = [];
+
+  constructor(
+    private readonly connection: Connection,
+    contexts: AsyncLocalStorage<Context>,
+    private readonly log: Log,
+  ) {
+    this.#runner = new Runner(connection, contexts, log);
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  add(options: AnyToolOptions): void {
+    const tool = new LocalTool(options, this.connection);
+    if (this.tools.has(options.name)) throw new TypeError(`The tool ${options.name} is already defined.`);
+    this.tools.set(options.name, tool);
+    // Tools that are defined together share a poll. Breaking off an open poll to add to it could lose a task.
+    if (this.#newcomers.push(tool) === 1) queueMicrotask(() => void this.#serve(this.#newcomers.splice(0)));
+  }
+
+  async ready(tools: Iterable<LocalTool> = this.tools.values()): Promise<void> {
+    await Promise.all([this.#runner.heartbeats.ready, ...[...tools].map((tool) => tool.declare())]);
+  }
+
+  /** Asks, and runs whatever tasks come of it. `close` waits for that. */
+  track(tool: LocalTool, asked: Promise<Reply<AnswerWithTask>>, waiter: Waiter): Promise<Answer> {
+    const answer = asked.then((reply) => this.#runner.follow(tool, reply, waiter));
+    const ended = answer.catch(() => undefined).finally(() => this.#running.delete(ended));
+    this.#running.add(ended);
+    return answer;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    while (this.#running.size > 0) await Promise.all(this.#running);
+    await this.#runner.heartbeats.close();
+  }
+
+  async #serve(tools: LocalTool[]): Promise<void> {
+    const { signal } = this.#closing;
+    const busy = new Set<Promise<unknown>>();
+    for (let hasWarned = false; !signal.aborted && tools.length > 0;) {
+      try {
+        tools = await this.#declarable(tools);
+        if (tools.length > 0) await this.#takeTask(tools, busy);
+        hasWarned = false;
+      } catch (error) {
+        if (signal.aborted) return;
+        if (!hasWarned) this.log(`Recovery is waiting for the ledger. ${describeError(error)}`);
+        hasWarned = true;
+        await sleep(1000, undefined, { ref: false });
+      }
+      if (busy.size >= polledTasksMax) await Promise.race(busy);
+    }
+  }
+
+  // One tool's bad declaration must not keep the others from recovering.
+  async #declarable(tools: LocalTool[]): Promise<LocalTool[]> {
+    const declare = async (tool: LocalTool): Promise<LocalTool[]> => {
+      try {
+        await this.ready([tool]);
+        return [tool];
+      } catch (error) {
+        if (isTransient(error) || this.#closing.signal.aborted) throw error;
+        this.log(describeError(error));
+        return [];
+      }
+    };
+    return (await Promise.all(tools.map(declare))).flat();
+  }
+
+  async #takeTask(tools: LocalTool[], busy: Set<Promise<unknown>>): Promise<void> {
+    const reply = await this.connection.ask<AnswerWithTask>({
+      method: "POST",
+      path: "/v1/tasks",
+      body: toJson({ tools: tools.map(({ options }) => options.name), wait: durationText(pollMs) }),
+      signal: this.#closing.signal,
+      timeoutMs: pollMs + replyGraceMs,
+      isBackground: true,
+      isRepeatable: true,
+    });
+    const tool = this.tools.get(unlessRefused(reply).task?.tool ?? "");
+    if (!tool) return;
+    const run: Promise<unknown> = this.track(tool, Promise.resolve(reply), { deadline: 0 })
+      .catch((error: unknown) => this.log(describeError(error)))
+      .finally(() => busy.delete(run));
+    busy.add(run);
+  }
+}
