@@ -109,7 +109,7 @@ describe("command", () => {
   const as = (tenant) => ({ context: { tenant } });
 
   test("it runs once for each tenant, and what it prints is the bearer token", async (t) => {
-    const files = { "token.sh": 'echo "$1" >>runs; echo "printed-token-$1"' };
+    const files = { "token.sh": 'echo "$1" >>runs; echo "printed-token-$1"; echo "printed-token-$1" >&2' };
     const { echo, ledger } = await startEcho(t, { auth }, { files });
     for (const [n, tenant] of ["a", "b", "a"].entries()) await ledger.call({ n }, as(tenant));
     assert.deepEqual(authorizations(echo), ["a", "b", "a"].map((tenant) => `Bearer printed-token-${tenant}`));
