@@ -7,6 +7,7 @@
 #include "http/request.hpp"
 #include "local/command.hpp"
 #include "local/function.hpp"
+#include "mcp/step.hpp"
 
 namespace opledger {
 namespace {
@@ -123,7 +124,7 @@ class ToolBuilder {
               tool_.name};
     }
     const StepDeclaration declaration = declared(purpose, key);
-    if (declaration.step.json().is("caller")) return {};
+    if (runs_in_caller(declaration.step)) return {};
     auto executor = build_executor(declaration, surroundings_);
     return {std::move(executor), lane_of(declaration.step)};
   }
@@ -132,10 +133,10 @@ class ToolBuilder {
     const Field source = declaration_["lookup"];
     Lookup& lookup = tool_.lookup.emplace(Lookup{step(Purpose::lookup, "lookup", {.lookup = functions_.lookup})});
     std::vector<std::string> references = references_in(source["match"]);
-    const std::vector<std::string> asked = references_in(source["http"]);
+    const std::vector<std::string> asked = references_in(source[source["mcp"] ? "mcp" : "http"]);
     // With a list, only `match` says which object is ours. A provider may ignore what a query asks.
     if (!source["items"]) references.insert(references.end(), asked.begin(), asked.end());
-    const bool is_opaque = functions_.lookup || !source["http"];
+    const bool is_opaque = functions_.lookup || (!source["http"] && !source["mcp"]);
     if (is_opaque || contains(references, "op.id") || contains(references, "op.key")) {
       lookup.matches_on = {is_opaque || contains(references, "op.id") ? "op.id" : "op.key"};
       return;
@@ -161,7 +162,7 @@ class ToolBuilder {
 
   void add_send() {
     const Field source = declaration_["send"];
-    if (functions_.send || !source.json().is_object()) {
+    if (functions_.send || !source.json().is_object() || runs_in_caller(source)) {
       tool_.send = step(Purpose::send, "send", {.send = functions_.send});
       tool_.request = freeze("code", carried_by_code());
       return;
@@ -193,6 +194,8 @@ class ToolBuilder {
 
 }  // namespace
 
+bool runs_in_caller(const Field& step) { return step.json().is("caller") || (step["mcp"] && !step["mcp"]["server"]); }
+
 std::shared_ptr<Executor> build_executor(const StepDeclaration& declaration, const Surroundings& surroundings) {
   const Field& step = declaration.step;
   for_each_reference(step, [&](const Reference& reference, const Field& place) {
@@ -202,9 +205,14 @@ std::shared_ptr<Executor> build_executor(const StepDeclaration& declaration, con
     }
   });
   if (step["command"]) return make_command(declaration, surroundings);
+  if (step["mcp"] && declaration.purpose != Purpose::authorize && declaration.purpose != Purpose::notify) {
+    const auto server = surroundings.mcp_servers.find(step["mcp"].required("server").text());
+    if (server == surroundings.mcp_servers.end()) step["mcp"]["server"].refuse("names none of `mcp_servers`.");
+    return mcp::make_step(declaration, surroundings.loop, server->second);
+  }
   if (!step["http"]) {
-    if (step.json().is_object()) step.allow_only({"http", "command", "rules", "items", "match", "pages"});
-    step.refuse("needs `http:` or `command:`, or for a tool's own steps the word caller.");
+    if (step.json().is_object()) step.allow_only({"http", "command", "mcp", "rules", "items", "match", "pages"});
+    step.refuse("needs `http:` or `command:`, or for a tool's own steps `mcp:` or the word caller.");
   }
   const bool finds = declaration.purpose == Purpose::lookup || declaration.purpose == Purpose::listing;
   return finds ? make_http_finder(declaration, surroundings) : make_http_sender(declaration, surroundings);

@@ -39,6 +39,7 @@ constexpr std::array<std::string_view, 3> connection_keys{"auth", "proxy", "ca_f
 }  // namespace
 
 Json request_to_freeze(const Json& send) {
+  if (!send["mcp"].is_null()) return Json::object({{"mcp", send["mcp"]}});
   if (send["http"].is_null()) return Json::object({{"command", send["command"]}});
   Json http = send["http"];
   for (const auto key : connection_keys) http.erase(key);
@@ -47,6 +48,7 @@ Json request_to_freeze(const Json& send) {
 }
 
 Json thawed_send(const Json& frozen, const Json& current_send) {
+  if (!frozen["mcp"].is_null()) return Json::object({{"mcp", frozen["mcp"]}, {"rules", current_send["rules"]}});
   if (frozen["http"].is_null()) return frozen;
   Json http = frozen["http"];
   unmask(http, current_send["http"]);

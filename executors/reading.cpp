@@ -11,7 +11,7 @@ namespace {
 
 using Kind = Verdict::Kind;
 
-constexpr std::size_t outcome_id_bytes_max = 1024;
+constexpr std::size_t outcome_id_bytes_max = 1024, lookup_matches_max = 1'000, listing_matches_max = 1'000'000;
 
 std::optional<std::string> optional_pointer(const Field& field) {
   return field.json().is_null() ? std::nullopt : std::optional(field.json_pointer());
@@ -144,7 +144,7 @@ ReplyRules::ReplyRules(const Field& rules) {
   }
 }
 
-std::optional<Verdict> ReplyRules::apply(const HttpReply& reply, const Json& body, const OutcomeReader& outcome,
+std::optional<Verdict> ReplyRules::apply(const HttpReply& reply, const Json& body, const Verdict& object,
                                          const Bindings& bindings) const {
   for (const auto& rule : rules_) {
     const bool status_fits = rule.statuses.empty() || contains(rule.statuses, std::to_string(reply.status)) ||
@@ -153,9 +153,8 @@ std::optional<Verdict> ReplyRules::apply(const HttpReply& reply, const Json& bod
     Verdict verdict = rule.verdict;
     if (verdict.message.starts_with('/')) verdict.message = body.at(verdict.message).text();
     if (verdict.kind == Kind::succeeded || verdict.kind == Kind::pending) {
-      Verdict object = outcome.read(outcome.unwrap(body), bindings);
-      verdict.outcome_id = std::move(object.outcome_id);
-      verdict.result = std::move(object.result);
+      verdict.outcome_id = object.outcome_id;
+      verdict.result = object.result;
     }
     return verdict;
   }
@@ -166,6 +165,7 @@ ItemReader::ItemReader(const Field& lookup, OutcomeReader outcome, bool is_listi
     : outcome_(std::move(outcome)),
       items_(optional_pointer(lookup["items"])),
       items_optional_(lookup["items_optional"].flag()),
+      is_listing_(is_listing),
       terms_(lookup["terms"]),
       created_at_(optional_pointer(lookup["created_at"])),
       amount_(optional_pointer(lookup["amount"])) {
@@ -188,16 +188,17 @@ const Json* ItemReader::items_in(const Json& reply) const {
   return items.is_array() || (items.is_null() && items_optional_ && reply.is_object()) ? &items : nullptr;
 }
 
-bool ItemReader::collect(const Json& reply, const Bindings& bindings, Findings& findings) const {
-  if (!items_) {
-    if (reply.is_object())
-      consider(outcome_.unwrap(reply).is_object() ? outcome_.unwrap(reply) : reply, bindings, findings);
-    return reply.is_object();
-  }
-  const Json* items = items_in(reply);
-  if (items == nullptr) return false;
+void ItemReader::collect(const Json& reply, const Bindings& bindings, Findings& findings) const {
+  const auto is_object = [](const Json& item) { return item.is_object(); };
+  const Json* items = items_ ? items_in(reply) : nullptr;
+  if (items_ ? items == nullptr || !std::all_of(items->items().begin(), items->items().end(), is_object)
+             : !reply.is_object())
+    throw Error(Code::bad_request, "The reply does not hold what the declaration expects.");
+  if (items == nullptr)
+    return consider(outcome_.unwrap(reply).is_object() ? outcome_.unwrap(reply) : reply, bindings, findings);
   for (const auto& item : items->items()) consider(item, bindings, findings);
-  return std::all_of(items->items().begin(), items->items().end(), [](const Json& item) { return item.is_object(); });
+  if (findings.found.size() > (is_listing_ ? listing_matches_max : lookup_matches_max))
+    throw Error(Code::bad_request, "Too many objects match.");
 }
 
 void ItemReader::consider(const Json& item, const Bindings& bindings, Findings& findings) const {
@@ -207,6 +208,7 @@ void ItemReader::consider(const Json& item, const Bindings& bindings, Findings& 
   if (created_at_ && !found.created_at) found.verdict = Verdict::unknown("Its time of creation cannot be read.");
   if (amount_) found.amount = item.at(*amount_).text();
   if (reference_) found.operation_id = operation_id_in(item.at(*reference_).text());
+  if (is_listing_) found.verdict.result = nullptr;
   findings.found.push_back(std::move(found));
 }
 

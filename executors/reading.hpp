@@ -53,8 +53,8 @@ class ReplyRules {
  public:
   explicit ReplyRules(const Field& rules);
 
-  /// The verdict of the first rule that matches.
-  [[nodiscard]] std::optional<Verdict> apply(const HttpReply& reply, const Json& body, const OutcomeReader& outcome,
+  /// The verdict of the first rule that matches. `object` is what `outcome` reads from the reply.
+  [[nodiscard]] std::optional<Verdict> apply(const HttpReply& reply, const Json& body, const Verdict& object,
                                              const Bindings& bindings) const;
 
  private:
@@ -73,8 +73,8 @@ class ItemReader {
 
   /// Null for a reply that should hold a list and does not.
   [[nodiscard]] const Json* items_in(const Json& reply) const;
-  /// Adds the reply's matches. False if the reply is malformed.
-  [[nodiscard]] bool collect(const Json& reply, const Bindings& bindings, Findings& findings) const;
+  /// Adds the reply's matches. Throws Error if the reply is malformed, or there are too many.
+  void collect(const Json& reply, const Bindings& bindings, Findings& findings) const;
   [[nodiscard]] bool has_items() const { return items_.has_value(); }
 
  private:
@@ -82,7 +82,7 @@ class ItemReader {
 
   OutcomeReader outcome_;
   std::optional<std::string> items_;
-  bool items_optional_;
+  bool items_optional_, is_listing_;
   Conditions match_, terms_;
   std::optional<std::string> created_at_, amount_, reference_;
 };

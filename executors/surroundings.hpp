@@ -1,8 +1,14 @@
 #pragma once
 
+#include <map>
+
 #include "http/client.hpp"
 
 namespace opledger {
+
+namespace mcp {
+class Connection;
+}
 
 /// What executors are built with. It outlives them.
 struct Surroundings {
@@ -10,6 +16,7 @@ struct Surroundings {
   HttpClient& http;
   std::string folder;              // Relative paths start here.
   bool checks_environment = true;  // False for commands that only read the ledger, and so need no credentials.
+  std::map<std::string, std::shared_ptr<mcp::Connection>> mcp_servers;
 };
 
 }  // namespace opledger

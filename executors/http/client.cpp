@@ -1,6 +1,7 @@
 #include "http/client.hpp"
 
 #include <curl/curl.h>
+#include <openssl/evp.h>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -16,6 +17,7 @@ namespace asio = boost::asio;
 constexpr std::size_t header_bytes_max = 256 << 10;
 // A server that closes an idle connection just as we send makes a needless doubt. Few close one this young.
 constexpr long idle_seconds_max = 1;
+constexpr Duration wanted_check = 200ms;
 
 using Easy = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
@@ -28,6 +30,7 @@ struct Transfer {
   Easy easy{nullptr, curl_easy_cleanup};
   std::size_t header_bytes = 0;
   bool headers_ended = false;
+  std::unique_ptr<Timer> next_check;
 
   // libcurl sends a request again by itself when a reused connection dies. Refusing the second call stops that.
   static int before_request(void* self, char*, char*, int, int) {
@@ -148,6 +151,7 @@ class HttpClient::Multi {
     transfer->configure();
     auto future = transfer->promise.future();
     CURL* easy = transfer->easy.get();
+    if (transfer->request.is_wanted) check_later(*transfer);
     transfers_.emplace(easy, std::move(transfer));
     curl_multi_add_handle(multi_, easy);
     return future;
@@ -213,14 +217,23 @@ class HttpClient::Multi {
   void act(curl_socket_t number, int events) {
     int count = 0;
     curl_multi_socket_action(multi_, number, events, &count);
-    while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
-      const std::unique_ptr<Transfer> transfer = std::move(transfers_.extract(message->easy_handle).mapped());
-      transfer->conclude(message->data.result);
-      curl_multi_remove_handle(multi_, transfer->easy.get());
-      curl_easy_reset(transfer->easy.get());
-      if (spare_.size() < 256) spare_.push_back(std::move(transfer->easy));
-      transfer->promise.set(std::move(transfer->reply));
-    }
+    while (const CURLMsg* message = curl_multi_info_read(multi_, &count))
+      finish(message->easy_handle, message->data.result);
+  }
+
+  void check_later(Transfer& transfer) {
+    transfer.next_check = std::make_unique<Timer>(loop_, wanted_check, [this, &transfer] {
+      transfer.request.is_wanted() ? check_later(transfer) : finish(transfer.easy.get(), CURLE_ABORTED_BY_CALLBACK);
+    });
+  }
+
+  void finish(CURL* easy, CURLcode code) {
+    const std::unique_ptr<Transfer> transfer = std::move(transfers_.extract(easy).mapped());
+    transfer->conclude(code);
+    curl_multi_remove_handle(multi_, easy);
+    curl_easy_reset(easy);
+    if (spare_.size() < 256) spare_.push_back(std::move(transfer->easy));
+    transfer->promise.set(std::move(transfer->reply));
   }
 
   IoLoop& loop_;
@@ -247,6 +260,13 @@ std::optional<std::string> find_header(const Headers& headers, std::string_view 
 }
 
 std::optional<std::string> HttpReply::header(std::string_view name) const { return find_header(headers, name); }
+
+std::string base64_encoded(std::string_view bytes) {
+  std::string encoded(4 * ((bytes.size() + 2) / 3), '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
+  return encoded;
+}
 
 std::optional<Duration> parse_http_date(const std::string& text) {
   const time_t seconds = curl_getdate(text.c_str(), nullptr);

@@ -26,6 +26,8 @@ struct HttpRequest {
   std::size_t bytes_max = reply_bytes_max;
   /// If set, it gets the body of a 2xx reply piece by piece, with the reply's headers, and none of that is kept.
   std::function<void(std::string_view, const Headers&)> on_body;
+  /// If set, it is asked a few times a second, and the client hangs up once it is false.
+  std::function<bool()> is_wanted;
 };
 
 struct HttpReply {
@@ -55,6 +57,7 @@ class HttpClient {
   std::unique_ptr<Multi> multi_;
 };
 
+[[nodiscard]] std::string base64_encoded(std::string_view bytes);
 /// An HTTP date as time since 1970.
 [[nodiscard]] std::optional<Duration> parse_http_date(const std::string& text);
 

@@ -1,7 +1,5 @@
 #include "http/credentials.hpp"
 
-#include <openssl/evp.h>
-
 #include "base/text.hpp"
 #include "io/child.hpp"
 #include "json/text.hpp"
@@ -16,11 +14,7 @@ constexpr std::int64_t usual_lifetime_s = 300;
 }
 
 std::string basic(const Json& user, const Json& password) {
-  const std::string pair = concat(user.text(), ':', password.text());
-  std::string encoded(4 * ((pair.size() + 2) / 3), '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()), reinterpret_cast<const unsigned char*>(pair.data()),
-                  static_cast<int>(pair.size()));
-  return "Basic " + encoded;
+  return "Basic " + base64_encoded(concat(user.text(), ':', password.text()));
 }
 
 }  // namespace

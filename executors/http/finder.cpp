@@ -4,11 +4,12 @@
 #include "http/endpoint.hpp"
 #include "http/executors.hpp"
 #include "json/text.hpp"
+#include "paging.hpp"
 
 namespace opledger {
 namespace {
 
-constexpr std::size_t lookup_matches_max = 1'000, listing_matches_max = 1'000'000, pages_max = 100'000;
+constexpr std::size_t pages_max = 100'000;
 
 [[noreturn]] void incomplete(const std::string& cause) { throw Error(Code::bad_request, cause); }
 
@@ -25,64 +26,27 @@ std::optional<std::string_view> next_link(std::string_view header) {
   return std::nullopt;
 }
 
-/// A `pages:` declaration.
-class Paging {
- public:
-  Paging() = default;
-  explicit Paging(const Field& pages) {
-    if (!pages.json().is_object()) {
-      by_link_ = pages.one_of({"single", "link_header"}) == "link_header";
-      return;
-    }
-    pages.allow_only({"cursor", "more", "after", "param"});
-    parameter_ = pages.required("param").text();
-    cursor_ = pages["cursor"].json_pointer();
-    if (cursor_.empty()) after_ = pages.required("after").json_pointer();
-    more_ = cursor_.empty() ? pages.required("more").json_pointer() : pages["more"].json_pointer();
-  }
-
-  /// Nothing after the last page. Throws if that cannot be told.
-  [[nodiscard]] std::optional<std::string> next_url(const Exchange& exchange, const Json& body,
-                                                    const Json& items) const {
-    if (by_link_) {
-      const std::string header = exchange.reply.header("link").value_or("");
-      const auto link = next_link(header);
-      if (!link) return std::nullopt;
-      // The request carries credentials, so it may not follow a link to another server.
-      auto url = resolve_in_origin(exchange.url, *link);
-      if (!url) incomplete("The link to the next page leads to another server.");
-      return url;
-    }
-    if (parameter_.empty()) return std::nullopt;
-    if (!more_.empty() && !body.at(more_).is_bool())
-      incomplete(concat("The reply does not say at ", more_, " whether there are more pages."));
-    if (!more_.empty() && !body.at(more_).is_true()) return std::nullopt;
-    const std::string cursor = !cursor_.empty()        ? body.at(cursor_).text()
-                               : items.items().empty() ? ""
-                                                       : items.items().back().at(after_).text();
-    if (cursor.empty() && !more_.empty()) incomplete("There are more pages, but no way to ask for the next.");
-    return cursor.empty() ? std::nullopt : std::optional(with_parameter(exchange.url, parameter_, cursor));
-  }
-
- private:
-  bool by_link_ = false;
-  std::string parameter_, cursor_, more_, after_;
-};
+std::optional<std::string> linked_page(const Exchange& exchange) {
+  const std::string header = exchange.reply.header("link").value_or("");
+  const auto link = next_link(header);
+  if (!link) return std::nullopt;
+  // The request carries credentials, so it may not follow a link to another server.
+  auto url = resolve_in_origin(exchange.url, *link);
+  if (!url) incomplete("The link to the next page leads to another server.");
+  return url;
+}
 
 class HttpFinder final : public Executor {
  public:
   HttpFinder(const StepDeclaration& declaration, const Surroundings& surroundings)
-      : is_listing_(declaration.purpose == Purpose::listing),
-        endpoint_(declaration.step["http"], surroundings),
-        reader_(declaration.step, OutcomeReader(declaration.outcome), is_listing_),
+      : endpoint_(declaration.step["http"], surroundings),
+        reader_(declaration.step, OutcomeReader(declaration.outcome), declaration.purpose == Purpose::listing),
         absent_(declaration.step["absent"].texts()) {
     const Field& step = declaration.step;
     step.allow_only({"http", "items", "items_optional", "match", "pages", "absent", "created_at", "terms", "amount"});
     if (!reader_.has_items()) return;
-    if (!step["pages"])
-      step["pages"].refuse("is required with `items`. Write `single` only if the provider never pages this list.");
+    paging_ = Paging(step);
     if (!absent_.empty()) step["absent"].refuse("applies only to a lookup without `items`.");
-    paging_ = Paging(step["pages"]);
   }
 
   Task<Findings> find(Job job) override {
@@ -111,17 +75,14 @@ class HttpFinder final : public Executor {
     if (!reply.is_success()) incomplete(concat("The provider answered ", reply.status, "."));
     const Json body = try_parse_json(reply.body).value_or(Json());
     const std::size_t known = findings.found.size();
-    if (!reader_.collect(body, bindings, findings)) incomplete("The reply does not hold what the declaration expects.");
-    if (findings.found.size() > (is_listing_ ? listing_matches_max : lookup_matches_max))
-      incomplete("Too many objects match.");
-    for (std::size_t i = known; i < findings.found.size(); ++i) {
-      if (is_listing_) findings.found[i].verdict.result = nullptr;
-      exchange.redact(findings.found[i].verdict);
-    }
-    return reader_.has_items() ? paging_.next_url(exchange, body, *reader_.items_in(body)) : std::nullopt;
+    reader_.collect(body, bindings, findings);
+    for (std::size_t i = known; i < findings.found.size(); ++i) exchange.redact(findings.found[i].verdict);
+    if (!reader_.has_items()) return std::nullopt;
+    if (paging_.follows_links()) return linked_page(exchange);
+    const auto cursor = paging_.next_cursor(body, *reader_.items_in(body));
+    return cursor ? std::optional(with_parameter(exchange.url, paging_.parameter(), *cursor)) : std::nullopt;
   }
 
-  bool is_listing_;
   Endpoint endpoint_;
   ItemReader reader_;
   std::vector<std::string> absent_;

@@ -77,24 +77,24 @@ class HttpSender final : public Executor {
       return Verdict::retry_later("The provider no longer accepts the credential, so a new one will be fetched.");
     const auto parsed = try_parse_json(reply.body);
     const Json body = parsed ? *parsed : reply.body.empty() ? Json() : Json(excerpt(reply.body, 64 << 10));
-    if (auto ruled = rules_.apply(reply, body, outcome_, bindings)) {
+    Verdict object = outcome_.read(outcome_.unwrap(body), bindings);
+    if (auto ruled = rules_.apply(reply, body, object, bindings)) {
       if (ruled->message.empty() && ruled->kind != Kind::succeeded) ruled->message = summary_of(reply);
       return *ruled;
     }
     if (contains(absent_, std::to_string(reply.status))) return {.kind = Kind::succeeded, .absent = true};
-    if (reply.is_success()) return judge_success(reply, body, bindings);
+    if (reply.is_success()) return judge_success(reply, body, std::move(object));
     if (reply.status == 429) return Verdict::retry_later(summary_of(reply));
     // A poll that is turned away says nothing about the object.
     return is_refusal(reply.status) && purpose_ != Purpose::poll ? Verdict::failed(summary_of(reply))
                                                                  : Verdict::unknown(summary_of(reply));
   }
 
-  [[nodiscard]] Verdict judge_success(const HttpReply& reply, const Json& body, const Bindings& bindings) const {
+  [[nodiscard]] Verdict judge_success(const HttpReply& reply, const Json& body, Verdict verdict) const {
     if (purpose_ == Purpose::read && body.is_string() && contains(reply.header("content-type").value_or(""), "json") &&
         !try_parse_json(reply.body)) {
       return Verdict::unknown("The reply is not the JSON that it says it is.");
     }
-    Verdict verdict = outcome_.read(outcome_.unwrap(body), bindings);
     if (reply.status != 202 || outcome_.has_states() || !can_follow_) return verdict;
     return Verdict::pending(std::move(verdict.outcome_id), std::move(verdict.result));
   }

@@ -22,7 +22,8 @@ std::vector<std::string> environment_for(const Command& command) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
-    if (name != "OPLEDGER_TOKEN" && !command.environment.contains(name)) entries.emplace_back(text);
+    if (name != "OPLEDGER_TOKEN" && !contains(command.withheld, name) && !command.environment.contains(name))
+      entries.emplace_back(text);
   }
   for (const auto& [name, value] : command.environment) entries.push_back(concat(name, '=', value));
   return entries;
@@ -53,7 +54,7 @@ Child::Child(IoLoop& loop, const Command& command) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
-    signal(SIGPIPE, SIG_DFL);
+    for (const int number : {SIGPIPE, SIGTERM}) signal(number, SIG_DFL);
     if (command.is_quiet) dup2(open("/dev/null", O_WRONLY), 2);
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent && dup2(in[0], 0) == 0 &&
         dup2(out[1], 1) == 1 && (command.folder.empty() || chdir(command.folder.c_str()) == 0)) {
@@ -96,6 +97,21 @@ Future<int> Child::exited() {
   const Promise<int> promise;
   process_->await_readable([this, promise] { promise.set(reap()); });
   return promise.future();
+}
+
+void start_detached(const Command& command) {
+  std::vector<std::string> words = command.words;
+  const auto arguments = pointers_to(words);
+  const pid_t between = fork();
+  if (between > 0) waitpid(between, nullptr, 0);
+  if (between != 0) return;
+  // The program is our grandchild, so that nobody has to wait for it.
+  if (setsid() < 0 || fork() != 0 || chdir(command.folder.c_str()) != 0) _exit(0);
+  const int nothing = open("/dev/null", O_RDWR);
+  for (const int stream : {0, 1, 2}) dup2(nothing, stream);
+  close_range(3, ~0U, 0);
+  execv(arguments[0], arguments.data());
+  _exit(127);
 }
 
 Task<Finished> run_command(IoLoop& loop, Command command, std::string input, Duration timeout) {

@@ -12,6 +12,7 @@ struct Command {
   std::vector<std::string> words;
   std::string folder;
   std::map<std::string, std::string> environment;  // Added to ours.
+  std::vector<std::string> withheld;               // Variables of ours that it must not see.
   bool is_quiet = false;                           // What it writes to standard error is thrown away.
 };
 
@@ -37,6 +38,9 @@ class Child {
   int id_ = 0;
   std::optional<Pipe> input_, output_, process_;
 };
+
+/// Starts a program that outlives us, with no input or output.
+void start_detached(const Command& command);
 
 struct Finished {
   int status = 0;

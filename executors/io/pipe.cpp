@@ -4,6 +4,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/write.hpp>
+#include <csignal>
 
 namespace opledger {
 
@@ -69,9 +70,16 @@ void Pipe::await_readable(std::function<void()> on_ready) {
 }
 
 void Pipe::write(std::string_view bytes) {
+  // A reader that has gone must not end a program that embeds the library.
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
   state_->queued += bytes;
   state_->write_more();
 }
+
+bool Pipe::is_flushed() const { return state_->writing.empty(); }
 
 void Pipe::finish() {
   state_->is_finishing = true;

@@ -22,6 +22,7 @@ class Pipe {
   void await_readable(std::function<void()> on_ready);
   /// Queues bytes. They are dropped if the other end has gone.
   void write(std::string_view bytes);
+  [[nodiscard]] bool is_flushed() const;
   /// Closes it once all that was queued is written.
   void finish();
 

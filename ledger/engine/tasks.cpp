@@ -110,11 +110,14 @@ Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_i
                                   engine.loop.now().steady + wait.value_or(default_wait(*engine.tool_of(op))));
 }
 
-Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string task_id) {
+Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string task_id, bool is_overdue) {
   const Ticket ticket = verify(engine.names, task_id);
   const Operation op = co_await read_visible(engine.store, caller, ticket.operation_id);
   const Edit edit = [&](Entry& entry) {
-    if (ticket.action == Action::send) {
+    if (ticket.action == Action::send && is_overdue) {
+      on_overrun(entry, ticket.token);
+      entry.is_edited = true;
+    } else if (ticket.action == Action::send) {
       entry.is_edited = on_heartbeat(entry, ticket.token);
     } else if (entry.op.next_step && !entry.op.attempt) {
       entry.wake_in(entry.tool->timeout);
@@ -123,6 +126,20 @@ Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string ta
   const Operation after = co_await update(engine, op.id, edit);
   co_return Extension{engine.tool_of(op)->timeout,
                       ticket.action != Action::send || (after.attempt && after.attempt->token == ticket.token)};
+}
+
+Task<> abandon_task(Engine& engine, std::string task_id) {
+  try {
+    const Ticket ticket = verify(engine.names, task_id);
+    const Edit edit = [&](Entry& entry) {
+      if (ticket.action == Action::send && entry.op.attempt && entry.op.attempt->token == ticket.token)
+        on_attempt_lost(entry);
+    };
+    co_await update(engine, ticket.operation_id, edit);
+  } catch (const Error&) {
+    // Its deadline will do the same.
+    co_return;
+  }
 }
 
 }  // namespace opledger

@@ -22,7 +22,9 @@ struct Extension {
   bool is_current;  // False if the attempt was given up on, so that a function that has not begun must not.
 };
 
-/// Moves the task's deadline. Throws Error.
-Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string task_id);
+/// Moves the task's deadline. `is_overdue`: it still runs, but has taken so long that it is a doubt. Throws Error.
+Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string task_id, bool is_overdue = false);
+/// Its worker has gone. An attempt with no report is a doubt at once, though it still ends only at its deadline.
+Task<> abandon_task(Engine& engine, std::string task_id);
 
 }  // namespace opledger

@@ -173,7 +173,10 @@ StrictSchema make_strict(const Json& schema, Dialect dialect, const std::string&
 Json exported_parameters(const Tool& tool) {
   Json schema = tool.parameters.source();
   if (schema["type"].is_null()) schema.set("type", "object");
-  if (!tool.model_may_repeat) return schema;
+  return tool.model_may_repeat ? with_repeat_of(std::move(schema)) : schema;
+}
+
+Json with_repeat_of(Json schema) {
   Json properties = schema["properties"];
   properties.set(
       "repeat_of",

@@ -18,5 +18,6 @@ struct StrictSchema {
 
 /// A tool's parameters as a model sees them, with `repeat_of` if it may repeat.
 [[nodiscard]] Json exported_parameters(const Tool& tool);
+[[nodiscard]] Json with_repeat_of(Json schema);
 
 }  // namespace opledger

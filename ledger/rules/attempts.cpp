@@ -168,7 +168,7 @@ void on_overrun(Decision& d, std::int64_t token) {
 void on_attempt_lost(Decision& d) {
   const Attempt attempt = *d.op.attempt;
   lose_attempt(d, attempt.deadline,
-               attempt.by_caller ? "The worker did not report by the deadline."
+               attempt.by_caller ? "The worker went away, or did not report by the deadline."
                                  : "The attempt was cut off before its reply was recorded.");
   if (d.op.in_doubt()) wait_in_doubt(d);
 }

@@ -143,8 +143,8 @@ bool repeat_is_due(const Tool& tool, const Call& call, const Operation& latest, 
   // Someone who saw only a timeout and says "try again" must get the first write's result.
   const auto told_for = latest.told_for();
   if (!told_for) return false;
-  if (overtaken) return true;
   const bool is_named = !tool.identity.empty() || !call.intent_key.empty();
+  if (overtaken && !is_named && tool.repeat.kind != Kind::never) return true;
   const Kind kind = tool.repeat.kind != Kind::by_default ? tool.repeat.kind
                     : is_named                           ? Kind::never
                                                          : Kind::per_request;

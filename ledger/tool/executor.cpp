@@ -13,8 +13,8 @@ Task<Findings> Executor::find(Job /*job*/) { co_return Findings{.error = "This s
 
 Verdict read_report(const Field& report, const ReadValue& read_value) {
   if (read_value && report.json().find("value") != nullptr) return read_value(report["value"].json());
-  report.allow_only(
-      {"verdict", "outcome_id", "result", "message", "conclusive", "retry_after", "found", "answered", "wait"});
+  report.allow_only({"verdict", "outcome_id", "result", "message", "conclusive", "retry_after", "found", "answered",
+                     "created_at", "terms_differ", "wait"});
   const auto kind =
       report.required("verdict").one_of({"succeeded", "pending", "failed", "retry_later", "unknown", "reversed"});
   Verdict verdict{.kind = Verdict::Kind::succeeded,
@@ -34,7 +34,11 @@ Findings read_findings(const Field& report, const ReadValue& read_value) {
   if (report["error"]) return {.error = "The lookup failed: " + excerpt(report["error"].text())};
   if (!report.required("found").json().is_array()) report["found"].refuse("must be a list of reports.");
   Findings findings;
-  for (const auto& item : report["found"].list()) findings.found.push_back({.verdict = read_report(item, read_value)});
+  for (const auto& item : report["found"].list()) {
+    findings.found.push_back({.verdict = read_report(item, read_value),
+                              .created_at = parse_time(item["created_at"].text()),
+                              .terms_differ = item["terms_differ"].flag()});
+  }
   return findings;
 }
 
@@ -49,6 +53,7 @@ Json describe_job(std::string_view action, const Bindings& bindings, Duration ti
   job.add("arguments", bindings.arguments);
   job.add("context", std::move(context));
   job.add("outcome_id", bindings.outcome_id);
+  if (bindings.created_at > 0ms) job.add("created_at", format_time(bindings.created_at));
   job.add("timeout_ms", time_left.count());
   return job;
 }

@@ -158,6 +158,11 @@ std::vector<std::string> references_in(const Field& source) {
   return names;
 }
 
+std::string as_template_literal(std::string text) {
+  for (auto at = text.find("${"); at != std::string::npos; at = text.find("${", at + 3)) text.insert(at, 1, '$');
+  return text;
+}
+
 std::string expand_environment(const Field& source) {
   for (const auto& name : references_in(source)) {
     if (!name.starts_with("env.")) source.refuse("may refer only to ${env.NAME}.");

@@ -71,6 +71,8 @@ class JsonTemplate {
 /// Calls `visit` for each reference in each string under `source`.
 void for_each_reference(const Field& source, const std::function<void(const Reference&, const Field&)>& visit);
 [[nodiscard]] std::vector<std::string> references_in(const Field& source);
+/// A template that gives exactly `text`.
+[[nodiscard]] std::string as_template_literal(std::string text);
 /// For settings that may use `${env.…}` and nothing else.
 [[nodiscard]] std::string expand_environment(const Field& source);
 

@@ -7,6 +7,6 @@ using namespace opledger;
 void fuzz(std::string_view input) {
   static IoLoop loop;
   static HttpClient http(loop);
-  static const Surroundings surroundings{loop, http, "."};
+  static Surroundings surroundings{loop, http, "."};
   (void)Declarations::build(Settings::from(Document::parse("input", std::string(input)), "."), surroundings);
 }

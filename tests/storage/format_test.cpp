@@ -4,7 +4,6 @@
 #include <fstream>
 #include <set>
 
-#include "audit/erasure.hpp"
 #include "audit/history.hpp"
 #include "audit/listing.hpp"
 #include "scenarios/scenario.hpp"
@@ -45,26 +44,6 @@ TEST_F(Format, OneOpensWhole) {
   EXPECT_EQ(refund("order: erased").outcome_id, "re_2");
   EXPECT_EQ(code_of(refund("{order: erased, amount: 1}")), "conflict");
   EXPECT_EQ(refund("order: cut off").status, Status::needs_review);
-}
-
-TEST_F(Format, DISABLED_Write) {
-  declare_tools();
-  call({.call_id = "call_1", .context = {.actor = "u_31", .request = "req_1"}, .intent_key = "k"});
-  const Answer erased = refund("order: erased");
-  run<Json>([&](Engine& engine) { return erase_operation(engine, person, erased.operation_id, {}); });
-  script({Fault::refuse});
-  refund("order: undone");
-  call({.tool = "cancel", .arguments = order("order: " + refund("order: undone").outcome_id)});
-  refund("{order: held, amount: 1000}");
-  decide(Verb::deny, refund("{order: denied, amount: 1000}"));
-  script({Fault::drop_reply, Fault::pending_then_succeeded, Fault::drop_request, Fault::throttle, Fault::hang});
-  refund("order: review");
-  refund("order: pending");
-  call({.tool = "looked_up", .wait = 100ms});
-  refund("order: queued", 100ms);
-  refund("order: cut off", 100ms);
-  std::ofstream file(OPLEDGER_TESTS_FOLDER "/storage/format-1.tsv");
-  for (const auto& [key, value] : world.disk.records) file << key << '\t' << value << '\n';
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "command.hpp"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <array>
@@ -19,6 +20,11 @@ void on_signal(int number) {
   if (write(interrupted_pipe, "!", 1) < 0) _exit(exit_status::failed);
 }
 
+Settings with_store(Settings settings, const std::string& store) {
+  if (!store.empty()) settings.store = Settings::from({"--store", Json::object({{"store", store}})}, ".").store;
+  return settings;
+}
+
 }  // namespace
 
 Duration Arguments::duration(const std::string& name, Duration otherwise) const {
@@ -29,14 +35,31 @@ Duration Arguments::duration(const std::string& name, Duration otherwise) const 
 }
 
 Settings Arguments::settings() const {
-  const std::string path = has("config") ? (*this)["config"] : "opledger.yaml";
-  // The Python and TypeScript clients keep a ledger here with no configuration at all.
-  const bool needs_none = !has("config") && !std::filesystem::exists(path) &&
-                          (has("store") || has("local") || std::filesystem::exists("ledger-data"));
-  Settings settings = needs_none ? Settings::from({"the defaults"}, ".") : Settings::load(path);
-  if (has("store"))
-    settings.store = Settings::from({"--store", Json::object({{"store", (*this)["store"]}})}, ".").store;
-  return settings;
+  namespace fs = std::filesystem;
+  if (has("config") || fs::exists("opledger.yaml"))
+    return with_store(Settings::load(has("config") ? (*this)["config"] : "opledger.yaml"), (*this)["store"]);
+  // The Python and TypeScript clients keep a ledger in ./ledger-data with no configuration at all.
+  if (has("store") || has("local") || fs::exists("ledger-data")) return bare_settings();
+  std::error_code error;
+  if (fs::exists(state_folder(), error)) return with_store(bare_settings(), state_folder());
+  return Settings::load("opledger.yaml");
+}
+
+Settings Arguments::bare_settings() const {
+  return with_store(Settings::from({"the defaults"}, "."), (*this)["store"]);
+}
+
+std::string state_folder() {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  if (state != nullptr && state[0] == '/') return concat(state, "/opledger");
+  const char* home = std::getenv("HOME");
+  const passwd* user = getpwuid(getuid());
+  return concat(home != nullptr ? home : user != nullptr ? user->pw_dir : "", "/.local/state/opledger");
+}
+
+Task<> notify_when_interrupted(IoLoop& loop, Signal& signal) {
+  co_await until_interrupted(loop);
+  signal.notify();
 }
 
 Task<> until_interrupted(IoLoop& loop) {

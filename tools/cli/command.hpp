@@ -15,16 +15,19 @@ inline constexpr int done = 0, failed = 1, usage = 2, unsettled = 3;
 /// What was typed, by each option's first name.
 struct Arguments {
   std::map<std::string, std::string> values;
+  std::vector<std::string> rest;  // The words after --.
 
   [[nodiscard]] bool has(const std::string& name) const { return values.contains(name); }
   [[nodiscard]] std::string operator[](const std::string& name) const { return has(name) ? values.at(name) : ""; }
   [[nodiscard]] Duration duration(const std::string& name, Duration otherwise) const;
   /// The configuration that -c names, or opledger.yaml. With --store it may be missing. Throws Error.
   [[nodiscard]] Settings settings() const;
+  /// With no configuration file.
+  [[nodiscard]] Settings bare_settings() const;
 };
 
 struct Option {
-  enum class Kind : std::uint8_t { flag, value, required };
+  enum class Kind : std::uint8_t { flag, value, required, rest };
 
   std::string names;  // "--limit,-n", or for a positional one "ID".
   std::string help;
@@ -48,7 +51,12 @@ struct CommandSpec {
 
 int run_demo(const Arguments& arguments);
 int run_drill(const Arguments& arguments);
+int run_mcp(const Arguments& arguments);
+
+/// The store that gateways with no configuration share.
+[[nodiscard]] std::string state_folder();
 /// Ends at SIGTERM or SIGINT.
 Task<> until_interrupted(IoLoop& loop);
+Task<> notify_when_interrupted(IoLoop& loop, Signal& signal);
 
 }  // namespace opledger

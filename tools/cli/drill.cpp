@@ -122,7 +122,7 @@ int run_drill(const Arguments& arguments) {
   const Settings settings = arguments.settings();
   IoLoop loop;
   HttpClient http(loop);
-  const Surroundings surroundings{loop, http, settings.folder};
+  Surroundings surroundings{loop, http, settings.folder};
   const Declarations declarations = Declarations::build(settings, surroundings);
   const auto found = std::find_if(declarations.tools.begin(), declarations.tools.end(),
                                   [&](const auto& tool) { return tool->name == arguments["TOOL"]; });

@@ -17,6 +17,10 @@ void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
     app.add_flag_callback(option.names, [&arguments, name] { arguments.values[name] = "true"; }, option.help);
     return;
   }
+  if (option.kind == Option::Kind::rest) {
+    app.add_option(option.names, arguments.rest, option.help);
+    return;
+  }
   const auto keep = [&arguments, name](const std::string& value) { arguments.values[name] = value; };
   app.add_option_function<std::string>(option.names, keep, option.help)
       ->required(option.kind == Option::Kind::required);

@@ -39,7 +39,7 @@ int run_check(const Arguments& arguments) {
   const Settings settings = arguments.settings();
   IoLoop loop;
   HttpClient http(loop);
-  const Surroundings surroundings{loop, http, settings.folder};
+  Surroundings surroundings{loop, http, settings.folder};
   const Declarations declarations = Declarations::build(settings, surroundings);
   Json tools = Json::array();
   std::vector<std::string> notes;
@@ -78,28 +78,21 @@ int run_profiles(const Arguments& arguments) {
   return exit_status::done;
 }
 
-Task<> until_abandoned(Node& node, Promise<> done) {
+Task<> until_abandoned(Node& node, Signal& done) {
   for (Duration left = first_client_wait; left > 0ms; left -= 100ms) {
     co_await node.loop.sleep(100ms);
     if (node.api->attached > 0 || node.engine->jobs > 0 || node.engine->calls > 0) left = last_client_wait;
   }
-  done.set();
-}
-
-Task<> until_signalled(IoLoop& loop, Promise<> done) {
-  co_await until_interrupted(loop);
-  done.set();
+  done.notify();
 }
 
 Task<> serve(Node& node, bool is_private) {
+  Signal done(node.loop);
   Scope scope;
-  const Promise<> done;
-  scope.spawn(until_signalled(node.loop, done));
+  scope.spawn(notify_when_interrupted(node.loop, done));
   if (is_private) scope.spawn(until_abandoned(node, done));
   log::info(is_private ? "Serving the store's socket." : "Listening on " + node.listen());
-  co_await done.future();
-  // Whoever set it is still on the stack, and ends with `scope`.
-  co_await node.loop.yield();
+  co_await done.wait(duration_max);
   log::info("Stopping, once the attempts in flight have finished.");
   co_await node.drain();
 }
@@ -200,6 +193,15 @@ std::vector<CommandSpec> start_commands() {
            "opledger console",
            {{"--url", "Where the server is reached, if not at its own address"}},
            run_console},
+          {"mcp",
+           "Serve tools over MCP on standard input and output, or protect another MCP server's",
+           "opledger mcp -- npx -y @modelcontextprotocol/server-memory",
+           {{"COMMAND", "After --, the command that starts the server to protect", Option::Kind::rest},
+            {"--url", "The URL of the server to protect"},
+            {"--name", "The server's name in the ledger and in `mcp_servers`"},
+            {"--tenant", "The tenant; by default `default`"},
+            {"--actor", "The end user"}},
+           run_mcp},
           {"sandbox",
            "Run a practice shop that misbehaves on request",
            "opledger sandbox --faults drop_after,late_commit",

@@ -81,13 +81,14 @@ Context read_context(const Field& field) {
 Ruling read_remarks(const Field& body) { return {.note = body["note"].text(), .by = body["by"].text()}; }
 
 Api::Api(Node& node) : access(*node.engine, node.declarations.tokens), node_(node) {
-  for (const auto& group : {write_routes(), audit_routes(), admin_routes(), page_routes()})
+  for (const auto& group : {write_routes(), audit_routes(), admin_routes(), page_routes(), mcp_routes()})
     routes_.insert(routes_.end(), group.begin(), group.end());
 }
 
 std::size_t Api::body_limit(const ServerRequest& request) const {
   const std::string_view path = request.path();
-  const bool may_be_large = path == "/v1/turns" || path == "/v1/checks" || path.starts_with("/v1/tasks/");
+  const bool may_be_large =
+      path == "/v1/turns" || path == "/v1/checks" || path == "/mcp" || path.starts_with("/v1/tasks/");
   return may_be_large && access.identify(request) ? turn_bytes_max : request_bytes_max;
 }
 
@@ -97,10 +98,9 @@ ServerResponse Api::refuse(const Error& error) const {
       refusal(error.code() == Code::bad_configuration ? Code::wrong_state : error.code(), error.what()));
 }
 
-Task<ServerResponse> Api::dispatch(const ServerRequest& request) {
+Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::optional<Token>& token) {
   const std::vector<std::string> segments = request.segments();
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
-  const auto token = access.identify(request);
   for (const auto& route : routes_) {
     auto names = route.method == method ? match(route.path, segments) : std::nullopt;
     if (!names || (!token && route.needs != Needs::nothing)) continue;
@@ -124,15 +124,17 @@ Task<ServerResponse> Api::dispatch(const ServerRequest& request) {
     }
     co_return co_await route.run(visit);
   }
-  if (!token && (request.path().starts_with("/v1/") || request.path() == "/metrics"))
+  if (!token && (request.path().starts_with("/v1/") || request.path() == "/metrics" || request.path() == "/mcp"))
     throw Error(Code::unauthorized, "Send a valid token as `Authorization: Bearer TOKEN`.");
   throw Error(Code::not_found, concat("There is no route ", excerpt(request.method, 20), ' ',
                                       excerpt(request.path(), 100), ". /openapi.json lists them."));
 }
 
-Task<ServerResponse> Api::handle(const ServerRequest& request) {
+Task<ServerResponse> Api::handle(const ServerRequest& request) { return handle_as(request, access.identify(request)); }
+
+Task<ServerResponse> Api::handle_as(const ServerRequest& request, std::optional<Token> token) {
   try {
-    co_return co_await dispatch(request);
+    co_return co_await dispatch(request, token);
   } catch (const Error& error) {
     co_return refuse(error);
   } catch (const std::exception& error) {

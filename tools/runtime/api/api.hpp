@@ -41,6 +41,7 @@ struct Route {
 [[nodiscard]] std::vector<Route> audit_routes();
 [[nodiscard]] std::vector<Route> admin_routes();
 [[nodiscard]] std::vector<Route> page_routes();
+[[nodiscard]] std::vector<Route> mcp_routes();
 
 [[nodiscard]] ServerResponse answer_response(const Answer& answer, Json task = {});
 [[nodiscard]] Context read_context(const Field& field);
@@ -52,6 +53,8 @@ class Api final : public Handler {
   explicit Api(Node& node);
 
   Task<ServerResponse> handle(const ServerRequest& request) override;
+  /// For a request from inside this process, whose sender is known.
+  Task<ServerResponse> handle_as(const ServerRequest& request, std::optional<Token> token);
   [[nodiscard]] std::size_t body_limit(const ServerRequest& request) const override;
   [[nodiscard]] ServerResponse refuse(const Error& error) const override;
 
@@ -60,7 +63,7 @@ class Api final : public Handler {
   std::map<std::string, std::pair<Duration, int>> notices_this_second;  // By tool.
 
  private:
-  Task<ServerResponse> dispatch(const ServerRequest& request);
+  Task<ServerResponse> dispatch(const ServerRequest& request, const std::optional<Token>& token);
 
   Node& node_;
   std::vector<Route> routes_;

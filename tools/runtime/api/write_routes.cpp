@@ -85,6 +85,9 @@ Task<ServerResponse> put_tool(Visit& visit) {
     refused.add("runs_in_caller", true);
     co_return json_response(refused, 403);
   }
+  if (!visit.request.is_local && visit.node.surroundings.mcp_servers.contains(name.substr(0, name.find(':'))) &&
+      contains(name, ":"))
+    throw Error(Code::forbidden, name + " belongs to a configured MCP server, and a worker cannot declare it.");
   co_await visit.node.declare(visit.caller, name, visit.body());
   co_return json_response(
       Json::object({{"ok", true}, {"name", name}, {"protection", describe_protection(*visit.engine.find_tool(name))}}));
@@ -93,7 +96,8 @@ Task<ServerResponse> put_tool(Visit& visit) {
 Task<ServerResponse> post_tasks(Visit& visit) {
   const Json json = visit.body();
   const Field body(json);
-  body.allow_only({"tools", "wait"});
+  body.allow_only({"tools", "wait", "tenant"});
+  if (body["tenant"]) visit.caller.tenants = std::vector{visit.caller.tenant_for({.tenant = body["tenant"].text()})};
   const std::vector<std::string> tools = body.required("tools").texts();
   const Duration wait = std::min(body["wait"].duration().value_or(30s), wait_max);
   if (visit.engine.lanes.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
@@ -108,17 +112,23 @@ Task<ServerResponse> post_report(Visit& visit) {
 }
 
 Task<ServerResponse> post_heartbeat(Visit& visit) {
-  const Extension extension = co_await extend_task(visit.engine, visit.caller, visit.names[0]);
+  const bool is_overdue = visit.body()["overdue"].is_true();
+  const Extension extension = co_await extend_task(visit.engine, visit.caller, visit.names[0], is_overdue);
   co_return json_response(
       Json::object({{"ok", true}, {"timeout_ms", extension.left.count()}, {"current", extension.is_current}}));
 }
 
 // The reply goes on for as long as the client stays, and a private server stays while any such reply does.
+// With a task, hanging up before its report says that its worker has died.
 Task<ServerResponse> get_attach(Visit& visit) {
   Node& node = visit.node;
   if (visit.engine.lanes.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
   ++node.api->attached;
-  const std::shared_ptr<Api> stay(node.api.get(), [](Api* api) { --api->attached; });
+  const std::shared_ptr<Node> stay(&node, [task_id = visit.request.query()["task"].string()](Node* left) {
+    --left->api->attached;
+    if (!task_id.empty() && !left->engine->lanes.is_closed())
+      left->engine->scope.spawn(abandon_task(*left->engine, task_id));
+  });
   ServerResponse response{.content_type = "text/plain"};
   response.stream = [&node, stay, is_present = visit.request.is_present]() -> Task<std::string> {
     while (is_present() && !node.engine->lanes.is_closed()) co_await node.loop.sleep(200ms);

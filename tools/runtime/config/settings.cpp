@@ -77,7 +77,7 @@ std::shared_ptr<const Tool> read_configured_tool(const std::string& name, const 
                  functions == settings.functions.end() ? Functions() : functions->second));
 }
 
-Declarations read_declarations(const Settings& settings, const Surroundings& surroundings) {
+Declarations read_declarations(const Settings& settings, Surroundings& surroundings) {
   const Field root(settings.document.root);
   Declarations all{.retention = root["retention"].duration()};
   if (all.retention == 0ms)
@@ -88,7 +88,11 @@ Declarations read_declarations(const Settings& settings, const Surroundings& sur
     for (const auto& tenant : root["tenants"].entries()) (void)tenant.second.entries();
     all.tenant_values = expanded(root["tenants"]);
   }
+  all.servers = mcp::read_servers(root, surroundings);
   for (const auto& [name, field] : root["tools"].entries()) {
+    for (const std::string_view step : {"send", "lookup", "poll"}) {
+      if (field[step]["mcp"]) (void)field[step]["mcp"].required("server");
+    }
     all.tools.push_back(read_configured_tool(name, field, settings, surroundings));
     const auto& undoes = all.tools.back()->undoes;
     if (undoes && !root["tools"][undoes->tool]) field["undoes"]["tool"].refuse("names a tool that is not declared.");
@@ -113,7 +117,8 @@ Settings Settings::from(Document document, const std::string& folder) {
   Settings settings{std::move(document), fs::absolute(folder)};
   try {
     const Field root(settings.document.root);
-    root.allow_only({"store", "listen", "tls", "tokens", "tenants", "tools", "outputs", "retention", "notify"});
+    root.allow_only(
+        {"store", "listen", "tls", "tokens", "tenants", "tools", "mcp_servers", "outputs", "retention", "notify"});
     settings.store = root["store"] ? expand_environment(root["store"]) : "ledger-data";
     if (settings.store.empty() || (contains(settings.store, "://") && !settings.uses_postgres()))
       root["store"].refuse("must be a folder or a postgresql:// URL.");
@@ -125,12 +130,14 @@ Settings Settings::from(Document document, const std::string& folder) {
 }
 
 Settings Settings::load(const std::string& path) {
-  return from(Document::load(path), fs::absolute(path).parent_path());
+  Settings settings = from(Document::load(path), fs::absolute(path).parent_path());
+  settings.file = fs::absolute(path);
+  return settings;
 }
 
 bool Settings::uses_postgres() const { return store.starts_with("postgresql://") || store.starts_with("postgres://"); }
 
-Declarations Declarations::build(const Settings& settings, const Surroundings& surroundings) {
+Declarations Declarations::build(const Settings& settings, Surroundings& surroundings) {
   try {
     return read_declarations(settings, surroundings);
   } catch (const Error& error) {

@@ -4,6 +4,7 @@
 
 #include "config/document.hpp"
 #include "declaration.hpp"
+#include "gateway/wrapped.hpp"
 #include "model/outputs.hpp"
 
 namespace opledger {
@@ -26,6 +27,7 @@ struct Settings {
   std::string folder;
   std::string store;  // An absolute path, or a PostgreSQL URL.
   std::map<std::string, Functions> functions;
+  std::string file;  // An absolute path, if it was read from one.
 
   /// Throws `bad_configuration`.
   [[nodiscard]] static Settings from(Document document, const std::string& folder);
@@ -45,12 +47,13 @@ struct Declarations {
   std::vector<Token> tokens;
   Json tenant_values;
   std::vector<std::shared_ptr<const Tool>> tools;
+  std::vector<mcp::WrappedServer> servers;
   std::map<std::string, Output> outputs;
   std::shared_ptr<Executor> notify;
   std::optional<Duration> retention;
 
-  /// Throws `bad_configuration`.
-  [[nodiscard]] static Declarations build(const Settings& settings, const Surroundings& surroundings);
+  /// Adds the MCP servers to `surroundings`. Throws `bad_configuration`.
+  [[nodiscard]] static Declarations build(const Settings& settings, Surroundings& surroundings);
 };
 
 [[nodiscard]] std::vector<std::string> profile_names();

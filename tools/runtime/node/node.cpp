@@ -5,6 +5,8 @@
 #include "api/api.hpp"
 #include "base/log.hpp"
 #include "engine/catalog.hpp"
+#include "gateway/gateway.hpp"
+#include "gateway/results.hpp"
 #include "guard.hpp"
 #include "json/text.hpp"
 #include "node/clock.hpp"
@@ -22,7 +24,7 @@ constexpr Duration drain_grace = 5s;
 void check_runs_in_caller(const Field& declaration) {
   (void)declaration.entries();
   for (const std::string_view key : {"send", "lookup", "poll"}) {
-    if (declaration[key] && !declaration[key].json().is("caller"))
+    if (declaration[key] && !runs_in_caller(declaration[key]))
       throw Error(Code::forbidden, concat("A worker's tool may have only the word caller as its ", key, "."));
   }
   for (const std::string_view key : {"authorize", "listing", "webhook", "profile", "base_url"}) {
@@ -63,6 +65,7 @@ Node::~Node() { close(); }
 void Node::close() {
   if (engine) engine->lanes.close();
   server.reset();
+  gateway_.reset();
   upkeep.reset();
   scheduler.reset();
   engine.reset();
@@ -120,7 +123,19 @@ Task<> Node::open(Duty duty) {
   if (folder) server->listen_locally(folder->socket_path());
 }
 
+mcp::Gateway& Node::gateway() {
+  if (gateway_) return *gateway_;
+  // Only a stateless server's questions say which of several clients they are for.
+  for (const auto& wrapped : declarations.servers) wrapped.connection->greeting.version = mcp::stateless_version;
+  mcp::Gateway::Offer offer{declarations.tools, declarations.servers, declarations.tenant_values,
+                            mcp::place_of_ledger(settings)};
+  gateway_ = std::make_unique<mcp::Gateway>(loop, link_to_own(*api), std::move(offer));
+  gateway_->start("");
+  return *gateway_;
+}
+
 std::string Node::listen() {
+  if (!declarations.servers.empty()) gateway();
   const Listening& listening = declarations.listening;
   return url = (listening.key_file.empty() ? "http://" : "https://") +
                server->listen(listening.address, listening.certificate_file, listening.key_file);
@@ -130,6 +145,7 @@ Task<> Node::drain() {
   engine->lanes.close();
   engine->waiters.wake_all();
   server->stop_accepting();
+  if (gateway_) co_await gateway_->finish_work();
   Duration longest = 0ms;
   for (const auto& entry : engine->tools) longest = std::max(longest, entry.second->timeout);
   const Duration began = IoLoop::uptime();
@@ -139,6 +155,7 @@ Task<> Node::drain() {
     engine->waiters.wake_all();
     if (waited > drain_grace || (server->busy() == 0 && engine->calls == 0 && !(upkeep && upkeep->is_busy()))) break;
   }
+  for (const auto& wrapped : declarations.servers) co_await wrapped.connection->close();
 }
 
 Task<> Node::load_declared() {

@@ -11,6 +11,9 @@ namespace opledger {
 
 class Api;
 class Server;
+namespace mcp {
+class Gateway;
+}
 
 enum class Duty : std::uint8_t {
   read,    // Starts no recovery, needs no credentials, and serves no socket.
@@ -37,6 +40,8 @@ class Node {
   [[nodiscard]] bool is_configured(const std::string& tool) const {
     return !settings.document.root["tools"][tool].is_null();
   }
+  /// For /mcp. It is made, and the wrapped servers are started, when it is first needed.
+  mcp::Gateway& gateway();
   /// Throws `not_found`.
   [[nodiscard]] const Output& output(const std::string& name) const;
 
@@ -60,6 +65,8 @@ class Node {
   Task<> open(Duty duty);
   Task<> load_declared();
   void close();
+
+  std::unique_ptr<mcp::Gateway> gateway_;
 };
 
 }  // namespace opledger

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "io/child.hpp"
+#include "mcp/protocol.hpp"
+
+namespace opledger::mcp {
+
+/// Where an MCP server is: a command to start, or else a URL.
+struct Address {
+  Command command;
+  std::string url;
+  Headers headers;
+};
+
+/// One life of a transport to a server. Its events never come from inside one of its own members.
+class Channel {
+ public:
+  struct Events {
+    std::function<void(Json message)> on_message;
+    /// No response to this request will come any more.
+    std::function<void(const Json& id, Reply why)> on_end;
+    /// New messages need a new channel. The requests that it has taken still get their `on_end`.
+    std::function<void()> on_broken;
+  };
+
+  virtual ~Channel() = default;
+
+  virtual void send(const Json& message, Headers headers) = 0;
+  /// Stops waiting for a request. True if that alone tells a stateless server to stop.
+  virtual bool hang_up(const Json& id) = 0;
+  /// The handshake has agreed on this version.
+  virtual void on_initialized(const std::string& /*version*/) {}
+  /// Takes leave of the server.
+  virtual Task<> close() = 0;
+};
+
+/// Throws Error if the command cannot be started.
+[[nodiscard]] std::unique_ptr<Channel> open_stdio_channel(IoLoop& loop, const Command& command, Channel::Events events);
+[[nodiscard]] std::unique_ptr<Channel> open_http_channel(IoLoop& loop, HttpClient& http, const Address& address,
+                                                         Channel::Events events);
+
+}  // namespace opledger::mcp

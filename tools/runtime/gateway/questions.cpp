@@ -1,0 +1,133 @@
+#include "gateway/questions.hpp"
+
+#include <algorithm>
+
+#include "json/text.hpp"
+
+namespace opledger::mcp {
+namespace {
+
+// Answers come at a person's pace. A client need never continue, and a write must not be held open for ever.
+constexpr Duration answer_check = 20ms, continuation_wait = 5min, carrier_wait = 1min;
+constexpr int rounds_max = 100;
+
+bool may_need_input(const Exchange& exchange) {
+  return exchange.method == "tools/call" || exchange.method == "prompts/get" || exchange.method == "resources/read";
+}
+
+std::string subject_of(const Exchange& exchange) {
+  const Json& params = exchange.params;
+  const Client& client = *exchange.client;
+  return exact_form(Json::array({client.token ? client.token->name : "", client.context.tenant, exchange.method,
+                                 params["name"], params["uri"], params["arguments"]}));
+}
+
+void copy_answers(const Json& from, Json& params) {
+  for (const std::string_view name : {"inputResponses", "requestState"})
+    from.find(name) != nullptr ? params.set(name, from[name]) : params.erase(name);
+}
+
+}  // namespace
+
+void speak_for(const std::shared_ptr<Exchange>& exchange, Request& request) {
+  for (const auto& [name, value] : exchange->params["_meta"].members()) {
+    if (request.params["_meta"].find(name) == nullptr) set_meta(request.params, name, value);
+  }
+  copy_answers(exchange->params, request.params);
+  if (exchange->params["_meta"]["progressToken"].is_null()) return;
+  request.on_progress = [exchange](Json progress) {
+    progress.set("progressToken", exchange->params["_meta"]["progressToken"]);
+    if (exchange->is_awaited() && !progress["progressToken"].is_null())
+      exchange->client->send(request_message({}, "notifications/progress", std::move(progress)));
+  };
+}
+
+Task<Reply> Questions::converse(std::shared_ptr<Exchange> exchange, Connection& server, Request request) {
+  for (int round = 1;; ++round) {
+    Reply reply = co_await server.request(request);
+    if (!reply.needs_input() || !exchange || round == rounds_max) co_return reply;
+    const bool has_answers = co_await gather(exchange, reply.result, request.params);
+    if (!has_answers) co_return reply;
+    request.send_by = duration_max;
+  }
+}
+
+Task<bool> Questions::gather(std::shared_ptr<Exchange> exchange, Json interim, Json& params) {
+  if (exchange->is_stateless()) {
+    const bool goes_on = co_await suspend(exchange, std::move(interim));
+    copy_answers(exchange->params, params);
+    co_return goes_on;
+  }
+  Json answers;
+  for (const auto& [name, question] : interim["inputRequests"].members()) {
+    if (!exchange->client->is_sole) co_return false;
+    Reply reply = co_await ask(exchange->client, question["method"].string(), question["params"]);
+    if (!reply.has_result()) co_return false;
+    answers.set(name, std::move(reply.result));
+  }
+  interim.add("inputResponses", std::move(answers));
+  copy_answers(interim, params);
+  co_return true;
+}
+
+Task<Reply> Questions::ask(std::shared_ptr<Client> client, std::string method, Json params) {
+  const std::string id = loop_.random_hex();
+  asked_[id];
+  client->send(request_message(id, method, std::move(params)));
+  while (!asked_[id] && !client->has_left) co_await loop_.sleep(answer_check);
+  co_return asked_.extract(id).mapped().value_or(Reply::failure(Fault::internal, "The client has left."));
+}
+
+void Questions::take_response(Json response) {
+  if (const auto found = asked_.find(response["id"].string()); found != asked_.end())
+    found->second = Reply::in(std::move(response));
+}
+
+// A stateless client can be asked only in the answer to one of its own requests.
+Task<Reply> Questions::relay(std::string method, Json params) {
+  const std::string name = loop_.random_hex();
+  Json question = Json::object({{"method", method}});
+  question.add("params", params);
+  const Json interim =
+      Json::object({{"resultType", "input_required"}, {"inputRequests", Json::object({{name, question}})}});
+  for (Duration waited = 0ms; waited < carrier_wait && !is_closing; waited += answer_check) {
+    if (initialized_client) co_return co_await ask(initialized_client, method, params);
+    const auto found = std::find_if(open_.rbegin(), open_.rend(), [](const auto& exchange) {
+      return exchange->client->is_sole && exchange->is_stateless() && exchange->is_awaited() &&
+             may_need_input(*exchange);
+    });
+    if (const auto carrier = found == open_.rend() ? nullptr : *found) {
+      const bool goes_on = co_await suspend(carrier, interim);
+      if (!goes_on) break;
+      if (const Json& answer = carrier->params["inputResponses"][name]; answer.is_object()) co_return Reply{answer};
+    }
+    co_await loop_.sleep(answer_check);
+  }
+  co_return Reply::failure(Fault::internal, "The client did not answer.");
+}
+
+Task<bool> Questions::suspend(std::shared_ptr<Exchange> exchange, Json interim) {
+  if (!exchange->is_awaited()) co_return false;
+  exchange->is_suspended = true;
+  std::exchange(exchange->respond, nullptr)(response_message(exchange->id, {std::move(interim)}));
+  const Duration deadline = loop_.now().steady + continuation_wait;
+  while (exchange->is_suspended && !is_closing && loop_.now().steady < deadline) co_await loop_.sleep(answer_check);
+  exchange->is_cancelled = std::exchange(exchange->is_suspended, false);
+  co_return !exchange->is_cancelled;
+}
+
+bool Questions::resume(const Exchange& continuation) {
+  for (const auto& exchange : open_) {
+    if (!exchange->is_suspended || !continuation.is_stateless() || subject_of(*exchange) != subject_of(continuation))
+      continue;
+    *exchange = continuation;
+    return true;
+  }
+  return false;
+}
+
+Task<> Questions::until_resumed(std::shared_ptr<Exchange> exchange) {
+  while (exchange->is_suspended) co_await loop_.sleep(answer_check);
+}
+
+}  // namespace opledger::mcp

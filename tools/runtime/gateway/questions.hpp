@@ -1,0 +1,38 @@
+#pragma once
+
+#include "gateway/exchange.hpp"
+
+namespace opledger::mcp {
+
+/// Carries a server's questions to the client, and the answers back. An older server asks with a request of its own
+/// and a stateless one with `input_required`; each client is asked in the way of its own era.
+class Questions {
+ public:
+  Questions(Loop& loop, const Exchanges& open) : loop_(loop), open_(open) {}
+
+  /// Sends a request on behalf of `exchange`, which may be null, through all of its rounds.
+  Task<Reply> converse(std::shared_ptr<Exchange> exchange, Connection& server, Request request);
+  /// For an older server's own request.
+  Task<Reply> relay(std::string method, Json params);
+  /// True if this continues a suspended exchange, which then goes on in its place.
+  bool resume(const Exchange& continuation);
+  Task<> until_resumed(std::shared_ptr<Exchange> exchange);
+  void take_response(Json response);
+
+  std::shared_ptr<Client> initialized_client;  // The sole client, if it is of the older era.
+  bool is_closing = false;
+
+ private:
+  Task<bool> gather(std::shared_ptr<Exchange> exchange, Json interim, Json& params);
+  Task<Reply> ask(std::shared_ptr<Client> client, std::string method, Json params);
+  Task<bool> suspend(std::shared_ptr<Exchange> exchange, Json interim);
+
+  Loop& loop_;
+  const Exchanges& open_;
+  std::map<std::string, std::optional<Reply>> asked_;  // By our own request id.
+};
+
+/// Gives the request what the client's own carries beside its subject: `_meta`, and answers to earlier questions.
+void speak_for(const std::shared_ptr<Exchange>& exchange, Request& request);
+
+}  // namespace opledger::mcp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "mcp/step.hpp"
+
+namespace opledger::mcp {
+
+struct WrappedServer {
+  std::string name;
+  std::shared_ptr<Connection> connection;
+  Json declarations;  // What the configuration says of its tools.
+};
+
+/// One tool of a wrapped server: the defaults that its hints call for, under what the configuration says.
+struct WrappedTool {
+  /// Throws Error for a declaration that cannot be used.
+  WrappedTool(const WrappedServer& server, Json its_definition, Loop& loop);
+
+  /// Its definition as clients get it.
+  [[nodiscard]] Json offered_as(const std::string& name) const;
+  [[nodiscard]] bool passes_through() const { return declaration["read_only"].is_true(); }
+  [[nodiscard]] bool may_repeat() const { return declaration["model_may_repeat"].is_true(); }
+
+  std::shared_ptr<Connection> connection;
+  Json definition;  // The server's.
+  std::string ledger_name;
+  Json declaration;
+  Duration timeout{};
+  std::optional<ToolCall> send;
+  std::shared_ptr<Executor> lookup, poll;
+  bool is_declared = false;  // The ledger has been given this declaration.
+};
+
+/// Reads `mcp_servers`, and adds their connections to `surroundings`. Throws Error.
+[[nodiscard]] std::vector<WrappedServer> read_servers(const Field& configuration, Surroundings& surroundings);
+/// A name that is the same wherever this server is started from, and differs for any other command or URL.
+[[nodiscard]] std::string name_for(const std::vector<std::string>& words);
+
+}  // namespace opledger::mcp
