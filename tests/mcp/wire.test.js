@@ -1,0 +1,279 @@
+// The protocol itself over stdio, and bad input from either side.
+
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { answerOf, connect, textOf } from "./support/clients.js";
+import { gateway, suite, test, until } from "./support/scene.js";
+import { appending, envelope, greeting, message, openWire } from "./support/wire.js";
+
+const MiB = 1 << 20;
+
+function wrap(scene, ...habits) {
+  const server = scene.lines("rough", { habits });
+  return { server, wire: openWire(scene, gateway("--", ...server.command)) };
+}
+
+suite("a client's messages", () => {
+  test("`initialize` agrees on each older revision, and offers the newest for one it does not know", async (scene) => {
+    const known = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
+    const command = gateway(...scene.configure({ tools: { noop: { send: { command: ["true"] } } } }));
+    const agreed = [...known, "2020-01-01"].map(async (version) => await openWire(scene, command).initialize(version));
+    assert.deepEqual(
+      (await Promise.all(agreed)).map((result) => result.protocolVersion),
+      [...known, "2025-11-25"],
+    );
+  });
+
+  test("2026 results have the members that the revision requires, and bad envelopes are refused", async (scene) => {
+    const { server, wire } = wrap(scene);
+    const _meta = envelope();
+    for (const method of [
+      "server/discover",
+      "tools/list",
+      "prompts/list",
+      "resources/list",
+      "resources/templates/list",
+    ]) {
+      const { result } = await wire.request(method, { _meta });
+      assert.deepEqual([result.resultType, typeof result.ttlMs], ["complete", "number"], method);
+      assert.match(result.cacheScope, /^(public|private)$/);
+    }
+    const append = (meta) => wire.request("tools/call", appending(0, "a", { _meta: meta }).params);
+    const { error } = await append(envelope({}, "2099-01-01"));
+    assert.deepEqual([error.code, error.data.requested], [-32022, "2099-01-01"]);
+    assert.ok(error.data.supported.includes("2026-07-28"));
+    assert.equal((await append({ "io.modelcontextprotocol/protocolVersion": "2026-07-28" })).error.code, -32602);
+    assert.deepEqual(server.texts(), []);
+  });
+
+  test("a subscription is acknowledged, gets only what it asked for, and ends when cancelled", async (scene) => {
+    const server = scene.lines("2025");
+    const wire = openWire(scene, gateway("--", ...server.command));
+    const _meta = envelope();
+    const heard = (id) =>
+      wire.messages
+        .filter(({ params }) => params?._meta?.["io.modelcontextprotocol/subscriptionId"] === id)
+        .map(({ method }) => method.replace("notifications/", ""));
+    const change = () => wire.request("tools/call", { name: "change_lists", _meta });
+    wire.send(message("tools", "subscriptions/listen", { _meta, notifications: { toolsListChanged: true } }));
+    wire.send(message(7, "subscriptions/listen", { _meta, notifications: { promptsListChanged: true } }));
+    await until("both are acknowledged", () => heard("tools").length && heard(7).length);
+    await change();
+    await until("both hear", () => heard("tools").length === 2 && heard(7).length === 2);
+    wire.send({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: "tools" } });
+    await change();
+    await until("the other hears again", () => heard(7).length === 3);
+    assert.deepEqual(heard("tools"), ["subscriptions/acknowledged", "tools/list_changed"]);
+    assert.deepEqual(heard(7), ["subscriptions/acknowledged", "prompts/list_changed", "prompts/list_changed"]);
+    assert.equal(wire.messages.filter(({ method }) => method).length, 5);
+  });
+
+  test("broken lines and bad requests get errors, and the next call works", async (scene) => {
+    const { server, wire } = wrap(scene);
+    await wire.initialize();
+    const whole = JSON.stringify(appending(1, "cut"));
+    for (const line of [
+      "not json",
+      whole.slice(0, -3),
+      whole + whole,
+      "[".repeat(100_000),
+      Buffer.from([34, 0xff, 34]),
+    ]) {
+      wire.write(line);
+      wire.write("\n");
+      assert.equal((await wire.refusal()).error.code, -32700, String(line).slice(0, 80));
+    }
+    for (const value of [42, null, [], {}, message({}, "ping")]) {
+      wire.send(value);
+      assert.equal((await wire.refusal()).error.code, -32600, JSON.stringify(value));
+    }
+    for (const params of [
+      undefined,
+      {},
+      { name: 7 },
+      { name: "no_such_tool" },
+      { name: "append_line", arguments: [] },
+    ]) {
+      const { error, result } = await wire.request("tools/call", params);
+      assert.ok(error?.code === -32602 || result?.isError, JSON.stringify(params));
+    }
+    assert.equal((await wire.request("no/such")).error.code, -32601);
+
+    wire.send({ jsonrpc: "2.0", method: "notifications/unheard_of" });
+    wire.send({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 99 } });
+    wire.send({ jsonrpc: "2.0", method: "notifications/cancelled" });
+    wire.send({ jsonrpc: "2.0", id: 99, result: {} });
+    wire.send(appending(undefined, "a notification"));
+    assert.deepEqual((await wire.request("ping")).result, {});
+    await wire.request("tools/call", appending(0, "a").params);
+    assert.deepEqual([server.texts(), wire.messages], [["a"], []]);
+  });
+
+  test("CRLF, blank lines, split messages and any kind of id are taken", async (scene) => {
+    const { server, wire } = wrap(scene);
+    await wire.initialize();
+    const bytes = Buffer.from(`\r\n\n${JSON.stringify(appending("one", "\u00e9"))}\r\n`);
+    for (const byte of bytes) await new Promise((written) => wire.child.stdin.write(Buffer.of(byte), written));
+    assert.equal(answerOf((await wire.reply("one")).result).status, "succeeded");
+    for (const id of [0, "0", -1, ""]) wire.send(appending(id, "\u00e9"));
+    for (const id of [0, "0", -1, ""]) assert.equal(answerOf((await wire.reply(id)).result).replayed, true);
+    assert.deepEqual([server.texts(), wire.messages], [["\u00e9"], []]);
+  });
+
+  test("a 2025-03-26 batch is answered as a batch", async (scene) => {
+    const { server, wire } = wrap(scene);
+    await wire.initialize("2025-03-26");
+    wire.send([
+      appending(1, "a"),
+      { jsonrpc: "2.0", method: "notifications/unheard_of" },
+      appending(2, "a"),
+      message(3, "no/such"),
+    ]);
+    const batch = (await wire.take("the batch is answered", Array.isArray)).sort((one, other) => one.id - other.id);
+    const seen = batch.map(({ id, result, error }) => [id, result?.structuredContent.id ?? error.code]);
+    assert.deepEqual(seen, [
+      [1, "line_1"],
+      [2, "line_1"],
+      [3, -32601],
+    ]);
+    assert.deepEqual(server.texts(), ["a"]);
+  });
+
+  test("requests that are piped in before the end of input are all answered", async (scene) => {
+    const { server, wire } = wrap(scene);
+    wire.send(message(1, "initialize", greeting()));
+    wire.send({ jsonrpc: "2.0", method: "notifications/initialized" });
+    wire.send(message(2, "tools/list"));
+    wire.send(appending(3, "a"));
+    wire.child.stdin.end();
+    for (const id of [1, 2, 3]) assert.ok((await wire.reply(id)).result);
+    assert.deepEqual([await wire.child.exited, server.texts()], [[0, null], ["a"]]);
+  });
+
+  test("numbers keep their digits both ways, in a replay too", async (scene) => {
+    const { server, wire } = wrap(scene, "exact");
+    await wire.initialize();
+    for (const [id, digits] of [
+      [1, "9007199254740993"],
+      [2, "9007199254740993"],
+      [3, "9007199254740992"],
+    ]) {
+      const call = message(id, "tools/call", { name: "append_plain", arguments: { text: "a", amount: "DIGITS" } });
+      wire.write(`${JSON.stringify(call).replace('"DIGITS"', digits)}\n`);
+      await wire.reply(id);
+      assert.match(wire.printed.at(-1), /"id":9007199254740993,"price":0\.10000000000000000001/);
+    }
+    const sent = server.events("received").flatMap(({ line }) => /"amount":(\d+)/.exec(line)?.[1] ?? []);
+    assert.deepEqual(sent, ["9007199254740993", "9007199254740992"]);
+  });
+
+  test("wrong usage exits with status 2 and nothing on stdout", async (scene) => {
+    for (const args of [
+      [],
+      ["--"],
+      ["--url", "not a url"],
+      ["--url", "http://127.0.0.1:1", "--", "true"],
+      ["--name", "a b", "--", "true"],
+    ]) {
+      const { status, stdout, stderr } = await scene.run(gateway(...args));
+      assert.deepEqual([status, stdout, stderr !== ""], [2, "", true], args.join(" "));
+    }
+  });
+});
+
+suite("sizes", () => {
+  test("a write's arguments may have 1 MiB, a read's more, and a message 64 MiB", async (scene) => {
+    const { server, wire } = wrap(scene);
+    await wire.initialize();
+    const call = (name, size) => wire.request("tools/call", { name, arguments: { text: "x".repeat(size) } });
+    assert.equal(answerOf((await call("append_line", MiB - 100)).result).status, "succeeded");
+    const { result } = await call("append_line", MiB + 1);
+    assert.deepEqual([result.isError, answerOf(result).error.code], [true, "too_large"]);
+    assert.equal(textOf((await call("read_slowly", 2 * MiB)).result), "Read.");
+    wire.send(appending(1, "x".repeat(64 * MiB)));
+    await wire.take("the long line is refused", ({ error }) => error);
+    assert.deepEqual((await wire.request("ping")).result, {});
+    assert.equal(server.texts().length, 1);
+  });
+
+  test("a large result is replayed; one over 16 MiB is passed on, and its retry sends nothing", async (scene) => {
+    const { server, wire } = wrap(scene);
+    await wire.initialize();
+    const call = async (size) => (await wire.request("tools/call", { name: "append_big", arguments: { size } })).result;
+    for (let round = 0; round < 2; round++) assert.equal((await call(6 * MiB)).content[0].text.length, 6 * MiB);
+    assert.equal((await call(17 * MiB)).content[0].text.length, 17 * MiB);
+    const replay = await call(17 * MiB);
+    assert.deepEqual([answerOf(replay).status, answerOf(replay).replayed], ["succeeded", true]);
+    assert.ok(textOf(replay).length < MiB);
+    assert.deepEqual(server.texts(), ["big", "big"]);
+  });
+
+  test("a result over 64 MiB is a doubt", async (scene) => {
+    const { server, wire } = wrap(scene);
+    await wire.initialize();
+    const { result } = await wire.request("tools/call", { name: "append_big", arguments: { size: 65 * MiB } });
+    assert.deepEqual([result.isError, answerOf(result).status], [true, "needs_review"]);
+    await wire.request("tools/call", appending(0, "a").params);
+    assert.deepEqual(server.texts(), ["big", "a"]);
+  });
+});
+
+suite("a server's bad habits", () => {
+  for (const habits of [
+    ["junk", "crlf"],
+    ["chatty"],
+    ["ignores-unknown-methods"],
+    ["dies-of-unknown-methods"],
+    ["stubborn"],
+  ]) {
+    test(`a server that is ${habits.join(", ")} works, and is gone at the end`, async (scene) => {
+      const { server, wire } = wrap(scene, ...habits);
+      for (const replayed of [false, true]) {
+        const { result } = await wire.request("tools/call", appending(0, "a", { _meta: envelope() }).params);
+        assert.deepEqual([result.structuredContent, answerOf(result).replayed], [{ id: "line_1" }, replayed]);
+      }
+      assert.deepEqual([server.texts(), wire.messages], [["a"], []]);
+      if (habits.includes("chatty")) assert.match(scene.log, /still here/);
+    });
+  }
+
+  test("a server behind a shell goes down with a killed gateway", async (scene) => {
+    const server = scene.lines("rough", { habits: ["stubborn"] });
+    const client = await connect(scene, gateway("--", "sh", "-c", '"$@"; exit', "sh", ...server.command));
+    await client.append("a");
+    process.kill(client.pid, "SIGKILL");
+    await server.gone();
+    assert.deepEqual(await scene.statuses(), ["succeeded"]);
+  });
+
+  for (const [what, flags, complaint] of [
+    ["does not exist", (scene) => ["--", scene.path("no-such-program")], /no-such-program/],
+    ["is not executable", (scene) => (writeFileSync(scene.path("plain"), ""), ["--", scene.path("plain")]), /plain/],
+    ["exits at once", () => ["--", "sh", "-c", "echo API_KEY is missing >&2; exit 3"], /API_KEY is missing/],
+  ]) {
+    test(`a server that ${what} is reported`, async (scene) => {
+      const wire = openWire(scene, gateway(...flags(scene)));
+      wire.send(message(1, "initialize", greeting()));
+      wire.send(appending(2, "a"));
+      wire.child.stdin.end();
+      await until("the gateway exits", () => wire.child.exitCode !== null && wire.child.stdout.closed);
+      assert.match(scene.log + wire.printed.join("\n"), complaint);
+      assert.ok(wire.child.exitCode !== 0 || wire.messages.some(({ error }) => error));
+      assert.ok(!wire.messages.some(({ id, result }) => id === 2 && result && !result.isError));
+    });
+  }
+
+  test("a write to a URL that has stopped listening is no doubt", async (scene) => {
+    const server = scene.lines("2026");
+    const url = await server.listen();
+    const lines = { url, tools: { append_line: { retry: { max_attempts: 2 } } } };
+    const client = await connect(scene, gateway(...scene.configure({ mcp_servers: { lines } })));
+    await client.append("a");
+    await server.kill();
+    const unsent = await client.append("b").catch(() => ({ isError: true }));
+    assert.equal(unsent.isError, true);
+    await server.listen(new URL(url).port);
+    assert.equal(answerOf(await client.append("b")).status, "succeeded");
+    assert.deepEqual(server.texts(), ["a", "b"]);
+  });
+});
