@@ -61,6 +61,15 @@ test("a tenant's token sees only its tenant", async (t) => {
   assert.doesNotMatch(await page.getByRole("main").textContent(), /shop_A/);
 });
 
+test("the page may load only its own files, and cannot be framed", async (t) => {
+  const ledger = await Ledger.start(t);
+  const policy = (await fetch(ledger.url)).headers.get("Content-Security-Policy").split("; ");
+  for (const name of ["default-src", "base-uri", "form-action", "frame-ancestors"]) {
+    assert.ok(policy.includes(`${name} 'none'`), name);
+  }
+  for (const directive of policy) assert.match(directive, /^[a-z-]+ '(self|none)'$/);
+});
+
 test("the link of `opledger console` signs in once, and leaves nothing in the address or the log", async (t) => {
   const ledger = await Ledger.start(t);
   const [link] = SIGN_IN_LINK.exec(ledger.command("console"));

@@ -25,6 +25,10 @@ async function inspect(page, name) {
         await page.screenshot({ path: `${process.env.SCREENSHOTS}/${where}.png`, fullPage: true, caret: "initial" });
       }
       const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      const spilled = await page
+        .locator("dd, td")
+        .evaluateAll((all) => all.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.textContent));
+      assert.deepEqual(spilled, [], where);
       assert.deepEqual(
         serious.map(({ id, nodes }) => `${where}: ${id}: ${nodes[0].html}`),
         [],
@@ -33,7 +37,7 @@ async function inspect(page, name) {
   }
 }
 
-test("no page has a serious accessibility finding or is wider than the screen", async (t) => {
+test("no page has a serious accessibility finding, or anything wider than its box", async (t) => {
   const ledger = await Ledger.start(t);
   const { recovered, doubt } = await setScene(ledger);
   const page = await visit(t, browser, ledger.url);

@@ -88,6 +88,23 @@ test("filters and pages live in the address, and an export follows the filters",
   await sees(page.getByRole("alert"), "is not a date");
 });
 
+test("a list says that it is loading, then that it failed, and can be tried again", async (t) => {
+  const ledger = await Ledger.start(t);
+  const answer = await ledger.call("refund_order", { order_id: "A1", amount: 5 });
+  const page = await signIn(t, browser, ledger, "audit");
+  await sees(page, "Nothing needs");
+  let fail;
+  const failing = new Promise((resolve) => (fail = resolve));
+  await page.route("**/v1/operations*", (route) => failing.then(() => route.abort()));
+  await follow(page, "History");
+  await sees(page.getByRole("status"), "Loading…");
+  fail();
+  await sees(page.getByRole("alert"), "The ledger cannot be reached.");
+  await page.unrouteAll({ behavior: "wait" });
+  await press(page, "Try again");
+  await lists(page, [answer]);
+});
+
 test("the timeline tells how a lost request was recovered, with the evidence", async (t) => {
   const ledger = await Ledger.start(t);
   const { recovered } = await setScene(ledger);

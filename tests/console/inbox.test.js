@@ -121,18 +121,28 @@ test("whoever decides second is told who was first", async (t) => {
   assert.deepEqual(await ledger.counts(), { requests: 0, effects: 0 });
 });
 
-test("a resend is not repeated when a colleague's resend is in doubt again", async (t) => {
-  const ledger = await Ledger.start(t);
-  const answer = await ledger.call("goodwill_credit", small, { fault: "drop_before" });
-  const page = await signIn(t, browser, ledger, "support");
-  await chooseResolution(page, "send it again");
-  await ledger.fault("drop_after");
-  await ledger.ask("finance", `operations/${answer.operation_id}/resolve`, { happened: false, resend: true });
-  await ledger.reaches(answer, "needs_review");
-  await press(page, "Send again");
-  await sees(page.getByRole("alert"), "Someone else decided first");
-  assert.deepEqual(await ledger.counts(), { requests: 2, effects: 1 });
-});
+for (const [moment, arrange] of [
+  ["while the dialog is open", (page, resend) => resend()],
+  [
+    "while the ruling is on its way",
+    (page, resend) => page.route("**/resolve", (route) => resend().then(() => route.continue())),
+  ],
+]) {
+  test(`a resend is not repeated when a colleague's resend falls in doubt ${moment}`, async (t) => {
+    const ledger = await Ledger.start(t);
+    const answer = await ledger.call("goodwill_credit", small, { fault: "drop_before" });
+    const page = await signIn(t, browser, ledger, "support");
+    await chooseResolution(page, "send it again");
+    await arrange(page, async () => {
+      await ledger.fault("drop_after");
+      await ledger.ask("finance", `operations/${answer.operation_id}/resolve`, { happened: false, resend: true });
+      await ledger.reaches(answer, "needs_review");
+    });
+    await press(page, "Send again");
+    await sees(page.getByRole("alert"), "Someone else decided first");
+    assert.deepEqual(await ledger.counts(), { requests: 2, effects: 1 });
+  });
+}
 
 test("a recheck that finds a second refund raises an alert", async (t) => {
   const ledger = await Ledger.start(t);

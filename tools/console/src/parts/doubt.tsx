@@ -8,7 +8,7 @@ import { Facts, Text, Time } from "./values";
 
 export function QuietTime({ of }: { of: Operation }): VNode {
   const quietAt = of.doubt?.quiet_at;
-  if (!quietAt) return <>The provider sets no limit on how late a request can take effect.</>;
+  if (!quietAt) return <>No limit is known on how late a request can take effect.</>;
   return Date.parse(quietAt) > Date.now() ? (
     <>
       The request can still take effect until <Time at={quietAt} />.

@@ -30,9 +30,11 @@ export async function submitRuling(api: Api, seen: Operation, verb: Verb, body: 
     if (hasMovedOn(seen, now)) throw new Overtaken(seen, now);
   };
   // After a colleague's resend the operation can be in doubt again, and what this person found says nothing of that.
+  // The ledger checks `attempts` as it records the ruling, so a resend that follows this look is caught too.
   if (verb === "resolve") await expectUnchanged();
+  const ruling = verb === "resolve" ? { ...body, attempts: count(seen.attempts) } : body;
   try {
-    await api.post(`operations/${seen.operation_id}/${verb}`, body);
+    await api.post(`operations/${seen.operation_id}/${verb}`, ruling);
   } catch (error) {
     if (isRefusal(error, "wrong_state")) await expectUnchanged();
     if (!isRefusal(error, "unreachable")) throw error;

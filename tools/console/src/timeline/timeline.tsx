@@ -19,7 +19,7 @@ function StepItem({ step }: { step: Step }): VNode {
       <div>
         <p class="spread">
           <span>
-            <strong>{step.title}</strong> {events.length > 1 && `(${plural(events.length, "time")}) `}
+            <strong>{step.title}</strong> {events.length > 1 && `(${events.length}\u00a0times) `}
             {first.was && first.status !== "sending" && <Badge status={first.status} />}
           </span>
           <span class="muted">
