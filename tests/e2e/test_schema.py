@@ -1,0 +1,79 @@
+"""docs/opledger.schema.json and docs/configuration.md against what the binary accepts."""
+
+import json
+import re
+
+from support.case import LIST, PROVABLE, Case
+from support.description import ROOT
+from support.schema import violations
+
+SCHEMA = json.loads((ROOT / "docs/opledger.schema.json").read_text())
+READERS = [
+    "tools/runtime/config/settings.cpp",
+    "tools/runtime/gateway/wrapped.cpp",
+    "ledger/tool/tool.cpp",
+    "ledger/model/outputs.cpp",
+    "executors/**/*.cpp",
+]
+
+
+def property_names(node):
+    if isinstance(node, dict):
+        yield from node.get("properties", {})
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else []:
+        yield from property_names(child)
+
+
+class ConfigurationSchema(Case):
+    def problems(self):
+        return violations(json.loads(self.ledger.config.read_text()), SCHEMA, SCHEMA)
+
+    def test_it_has_every_key_that_the_source_reads(self):
+        source = "".join(path.read_text() for pattern in READERS for path in ROOT.glob(pattern))
+        keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"allow_only\(\s*\{(.*?)\}", source, re.DOTALL))))
+        self.assertIn("identity_version", keys)
+        self.assertEqual(keys - set(property_names(SCHEMA)), set())
+
+    def test_the_manual_has_every_key_of_the_top_level_and_of_a_tool(self):
+        manual = (ROOT / "docs/configuration.md").read_text()
+        for key in [*SCHEMA["properties"], *SCHEMA["$defs"]["tool"]["properties"]]:
+            self.assertTrue(re.search(rf"`{key}[`.]", manual), key)
+
+    def test_both_accept_a_full_configuration(self):
+        top = {
+            "tokens": [{"name": "app", "token": "secret", "role": "caller", "tenants": "all"}],
+            "tenants": {"north": {"key": "k"}},
+            "retention": "90d",
+            "notify": {"command": ["true"]},
+        }
+        limits = [{"per": "tenant", "max_count": 5, "within": "24h"}]
+        self.configure(top, **PROVABLE, listing=LIST, limits=limits, approval={"above": 5}, repeat="1h")
+        self.ledger.run("check")
+        self.assertEqual(self.problems(), [])
+
+    def test_the_manuals_example_is_valid(self):
+        example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL)[1]
+        self.ledger.config.write_text(example)
+        self.ledger.env["PAY_TOKEN"] = "unused"
+        self.assertIn("no person is needed", self.ledger.run("check").stdout)
+
+    def test_it_accepts_every_shipped_profile(self):
+        for profile in self.ledger.json("profiles")["profiles"]:
+            with self.subTest(profile["name"]):
+                self.ledger.configure({"tool": self.ledger.json("profiles", profile["name"])})
+                self.assertEqual(self.problems(), [])
+
+    def test_both_refuse_mistakes(self):
+        for change in [
+            {"identiy": []},
+            {"timeout": 5},
+            {"repeat": "sometimes"},
+            {"approval": "never"},
+            {"limits": [{"per": "order", "max_count": 1}]},
+            {"lookup": LIST | {"items": "data"}},
+            {"send": {"http": {"url": "/refunds", "body": {}}}},
+        ]:
+            with self.subTest(change):
+                self.configure(**change)
+                self.ledger.run("check", status=2)
+                self.assertTrue(self.problems())
