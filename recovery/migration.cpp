@@ -1,5 +1,6 @@
 #include "migration.hpp"
 
+#include "audit/sealer.hpp"
 #include "base/text.hpp"
 #include "engine/state.hpp"
 #include "record/names.hpp"
@@ -11,12 +12,6 @@ const std::string state_key(keys::state), ledger_key(keys::ledger);
 constexpr std::string_view unfinished = "another store, by a migration that did not finish; run it again";
 
 Range all_of_kind(char kind) { return {.from = {kind}, .to = {static_cast<char>(kind + 1)}, .limit = 2000}; }
-
-Task<std::int64_t> last_event(Store& store) {
-  const Range newest{.from = {keys::event}, .to = {keys::event + 1}, .descending = true, .limit = 1};
-  const Page page = co_await store.scan(newest);
-  co_return page.rows.empty() ? 0 : keys::position_in(page.rows[0].key);
-}
 
 Task<LedgerState> fence(Store& store, std::string target_name) {
   for (;;) {

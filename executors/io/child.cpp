@@ -37,6 +37,16 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
+// The death signal reaches only the child itself, and a launcher's own children could go on writing. So a keeper joins
+// its group, and kills that when `lifeline` closes.
+pid_t start_keeper(pid_t group, int lifeline) {
+  const pid_t keeper = fork();
+  if (keeper != 0) return keeper;
+  if (setpgid(0, group) == 0 && dup2(lifeline, 0) == 0 && close_range(1, ~0U, 0) == 0)
+    execle("/bin/sh", "sh", "-c", "read line; kill -KILL 0", nullptr, nullptr);
+  _exit(127);
+}
+
 }  // namespace
 
 // Not posix_spawn or Boost.Process, since neither can ask for the parent's death signal.
@@ -45,10 +55,10 @@ Child::Child(IoLoop& loop, const Command& command) {
   std::vector<std::string> environment = environment_for(command);
   const auto arguments = pointers_to(words);
   const auto variables = pointers_to(environment);
-  std::array<int, 2> in{-1, -1}, out{-1, -1}, failure{-1, -1};
+  std::array<int, 2> in{-1, -1}, out{-1, -1}, failure{-1, -1}, life{-1, -1};
   const pid_t parent = getpid();
-  const bool has_pipes =
-      pipe2(in.data(), O_CLOEXEC) == 0 && pipe2(out.data(), O_CLOEXEC) == 0 && pipe2(failure.data(), O_CLOEXEC) == 0;
+  const bool has_pipes = pipe2(in.data(), O_CLOEXEC) == 0 && pipe2(out.data(), O_CLOEXEC) == 0 &&
+                         pipe2(failure.data(), O_CLOEXEC) == 0 && pipe2(life.data(), O_CLOEXEC) == 0;
   id_ = has_pipes ? fork() : -1;
   if (id_ == 0) {
     sigset_t none;
@@ -66,13 +76,15 @@ Child::Child(IoLoop& loop, const Command& command) {
   int cause = errno;
   for (const int end : {in[0], out[1], failure[1]}) close(end);
   const bool has_started = id_ > 0 && read(failure[0], &cause, sizeof cause) <= 0;
-  close(failure[0]);
+  if (has_started) keeper_ = start_keeper(id_, life[0]);
+  for (const int end : {failure[0], life[0]}) close(end);
   if (!has_started) {
-    for (const int end : {in[1], out[0]}) close(end);
+    for (const int end : {in[1], out[0], life[1]}) close(end);
     if (id_ > 0) reap();
     throw Error(Code::bad_configuration,
                 concat("The command ", words[0], " could not be started: ", std::strerror(cause), "."));
   }
+  lifeline_.emplace(loop, life[1]);
   input_.emplace(loop, in[1]);
   output_.emplace(loop, out[0]);
   process_.emplace(loop, static_cast<int>(syscall(SYS_pidfd_open, id_, 0)));
@@ -88,6 +100,10 @@ void Child::kill() const {
 
 int Child::reap() {
   kill();
+  if (keeper_ > 0) {
+    ::kill(keeper_, SIGKILL);
+    waitpid(keeper_, nullptr, 0);
+  }
   int status = 0;
   waitpid(std::exchange(id_, 0), &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);

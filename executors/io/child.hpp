@@ -16,8 +16,8 @@ struct Command {
   bool is_quiet = false;                           // What it writes to standard error is thrown away.
 };
 
-/// A program in a process group of its own, with pipes for its input and output. It is killed if we die, so that it
-/// cannot write after its recorded deadline. It never sees the ledger's own token.
+/// A program in a process group of its own, with pipes for its input and output. The group is killed if we die, so that
+/// it cannot write after its recorded deadline. It never sees the ledger's own token.
 class Child {
  public:
   /// Throws Error if it could not be started, in which case none of it ran.
@@ -35,8 +35,8 @@ class Child {
  private:
   int reap();
 
-  int id_ = 0;
-  std::optional<Pipe> input_, output_, process_;
+  int id_ = 0, keeper_ = 0;
+  std::optional<Pipe> input_, output_, process_, lifeline_;
 };
 
 /// Starts a program that outlives us, with no input or output.

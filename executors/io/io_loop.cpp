@@ -94,8 +94,6 @@ void IoLoop::wait_for_helpers() {
 asio::io_context& IoLoop::context() { return parts_->context; }
 void IoLoop::use_clock(std::function<Instant()> clock) { parts_->clock = std::move(clock); }
 
-Duration IoLoop::uptime() { return opledger::uptime(); }
-
 Duration wall_clock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()); }
 
 }  // namespace opledger

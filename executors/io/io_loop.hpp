@@ -38,8 +38,6 @@ class IoLoop final : public Loop {
     return outcome.take();
   }
 
-  /// The machine's time since boot, which goes on while it sleeps.
-  [[nodiscard]] static Duration uptime();
   /// Replaces the clock, which by default is this machine's with an epoch that begins now.
   void use_clock(std::function<Instant()> clock);
 

@@ -62,6 +62,12 @@ void set_meta(Json& holder, std::string_view name, Json value) {
   holder.find("_meta")->set(name, std::move(value));
 }
 
+Json without_tasks(Json capabilities) {
+  capabilities.erase("tasks");
+  if (Json* extensions = capabilities.find("extensions")) extensions->erase("io.modelcontextprotocol/tasks");
+  return capabilities;
+}
+
 void erase_meta(Json& holder, std::string_view name) {
   if (holder["_meta"].find(name) == nullptr) return;
   holder.find("_meta")->erase(name);

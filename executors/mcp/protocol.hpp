@@ -65,6 +65,8 @@ struct Reply {
 [[nodiscard]] Json response_message(const Json& id, Reply reply);
 void set_meta(Json& holder, std::string_view name, Json value);
 void erase_meta(Json& holder, std::string_view name);
+/// A task's outcome would come where the ledger does not see it.
+[[nodiscard]] Json without_tasks(Json capabilities);
 /// Throws Error.
 [[nodiscard]] Json parse_message(std::string_view text);
 

@@ -189,9 +189,9 @@ Task<Json> list_operations(Engine& engine, const Caller& caller, Filter filter) 
 }
 
 Task<Json> show_operation(Engine& engine, const Caller& caller, std::string operation_id) {
-  const Operation op = co_await read_visible(engine.store, caller, operation_id);
   Sealer sealer(engine);
   co_await sealer.catch_up();
+  const Operation op = co_await read_visible(engine.store, caller, operation_id);
   std::vector<std::int64_t> positions = co_await positions_of(engine.store, op.id);
   Json json = describe_operation(engine, op);
   if (!op.undoes.empty()) {

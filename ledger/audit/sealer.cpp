@@ -1,6 +1,7 @@
 #include "audit/sealer.hpp"
 
 #include "audit/index.hpp"
+#include "base/background.hpp"
 #include "json/text.hpp"
 
 namespace opledger {
@@ -49,12 +50,16 @@ ChainHead ChainHead::after(std::string_view event_line) const {
   return {position + 1, sha256_hex({hash, event_hash(event_line)})};
 }
 
+Task<std::int64_t> last_event(Store& store) {
+  const Range newest{.from = {keys::event}, .to = {keys::event + 1}, .descending = true, .limit = 1};
+  const Page page = co_await store.scan(newest);
+  co_return page.rows.empty() ? 0 : keys::position_in(page.rows[0].key);
+}
+
 Task<ChainHead> Sealer::catch_up() {
-  Range newest = Range::with_prefix({keys::event});
-  newest.descending = true;
-  newest.limit = 1;
-  const Page last = co_await engine_.store.scan(newest);
-  const std::int64_t target = last.rows.empty() ? 0 : keys::position_in(last.rows[0].key);
+  // A replay that has just been answered may still wait for its sync, and this commit ends after it.
+  if (!engine_.store.is_shared()) co_await engine_.store.commit(Transaction());
+  const std::int64_t target = co_await last_event(engine_.store);
   for (;;) {
     const Turns::Turn turn = co_await engine_.turns.take("sealer");
     const Record sealed = co_await engine_.store.get(std::string(keys::sealed));
@@ -71,22 +76,19 @@ Task<bool> Sealer::seal_after(const Record& sealed, ChainHead head) {
   Page page = co_await engine_.store.scan(unsealed);
   if (page.rows.empty()) throw Error(Code::store_unavailable, "The history ends before its last event.");
 
-  const auto result = std::make_shared<Sealed>();
-  Loop::Work work = [result, names = engine_.names, head, events = std::move(page.rows)] {
-    *result = seal(names, head, events);
-  };
-  co_await engine_.loop.in_background(std::move(work));
+  auto work = [names = engine_.names, head, events = std::move(page.rows)] { return seal(names, head, events); };
+  Sealed result = co_await compute_in_background<Sealed>(engine_.loop, std::move(work));
 
   Transaction transaction{.expected = {{std::string(keys::sealed), sealed.version}},
-                          .writes = std::move(result->writes)};
-  for (auto& [key, change] : result->totals) {
+                          .writes = std::move(result.writes)};
+  for (auto& [key, change] : result.totals) {
     if (change.count == 0 && change.replays == 0 && change.amount.is_zero()) continue;
     const Record stored = co_await engine_.store.get(key);
     change.add(Tally::decode(stored.value));
     transaction.writes.push_back({key, change.encode()});
   }
-  transaction.writes.push_back({keys::at(keys::seal, result->head.position), std::move(result->hashes)});
-  transaction.writes.push_back({std::string(keys::sealed), result->head.text()});
+  transaction.writes.push_back({keys::at(keys::seal, result.head.position), std::move(result.hashes)});
+  transaction.writes.push_back({std::string(keys::sealed), result.head.text()});
   co_return co_await commit_or_conflict(engine_.store, std::move(transaction));
 }
 

@@ -18,6 +18,9 @@ struct ChainHead {
 
 inline constexpr std::size_t chain_hash_length = 64;
 
+/// The position of the newest event, sealed or not.
+Task<std::int64_t> last_event(Store& store);
+
 /// Chains committed events in their global order and indexes them. Any node may do so; one transaction wins.
 class Sealer {
  public:

@@ -1,4 +1,5 @@
 #include "audit/history.hpp"
+#include "base/background.hpp"
 #include "json/text.hpp"
 
 namespace opledger {
@@ -103,10 +104,11 @@ Task<Json> verify_store(Engine& engine, std::string earlier_head) {
     const auto page = std::make_shared<std::vector<SealedEvents::Line>>();
     *page = co_await events.next_page();
     if (page->empty()) break;
-    Loop::Work work = [verifier, page] {
+    auto work = [verifier, page] {
       for (const auto& line : *page) verifier->check(line);
+      return verifier->has_failed();
     };
-    co_await engine.loop.in_background(std::move(work));
+    if (co_await compute_in_background<bool>(engine.loop, std::move(work))) break;
     for (const auto& line : *page) {
       if (verifier->has_failed()) break;
       const bool agrees = co_await record_agrees(engine.store, line);

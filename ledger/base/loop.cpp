@@ -16,21 +16,6 @@ Future<> Loop::yield() {
   return promise.future();
 }
 
-Future<> Loop::in_background(Work work) {
-  const Promise<> promise;
-  const auto error = std::make_shared<std::exception_ptr>();
-  offload(
-      [work = std::move(work), error] {
-        try {
-          work();
-        } catch (...) {
-          *error = std::current_exception();
-        }
-      },
-      [promise, error] { *error ? promise.fail(*error) : promise.set(); });
-  return promise.future();
-}
-
 std::string Loop::random_hex() {
   const std::string high = fixed_hex(random(), 16);
   return high + fixed_hex(random(), 16);

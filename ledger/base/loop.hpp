@@ -30,8 +30,6 @@ class Loop {
   Future<> sleep(Duration delay);
   /// Lets other work run.
   Future<> yield();
-  /// Runs `work` on another thread. Awaiting the result rethrows what it threw.
-  Future<> in_background(Work work);
   /// 128 random bits in hex.
   [[nodiscard]] std::string random_hex();
 };

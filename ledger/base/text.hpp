@@ -34,6 +34,8 @@ template <class... Pieces>
 [[nodiscard]] std::string fixed_hex(std::uint64_t number, std::size_t width);
 [[nodiscard]] std::string to_hex(std::string_view bytes);
 [[nodiscard]] std::string percent_encoded(std::string_view text);
+/// Text with a stray `%` stays as it is.
+[[nodiscard]] std::string percent_decoded(std::string_view text);
 
 [[nodiscard]] bool is_utf8(std::string_view text);
 /// Valid UTF-8 of about `bytes_max` bytes at most, for quoting what a stranger wrote.

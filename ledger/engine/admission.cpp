@@ -126,7 +126,7 @@ class Admitter {
   Task<bool> is_overtaken(const Operation& op) {
     if (tool_.replay_scope.empty() || op.status != Status::succeeded) co_return false;
     const Record last = co_await engine_.store.get(scope_key(engine_.names, tool_, op.tenant));
-    co_return last&& last.value != op.id;
+    co_return (last && last.value != op.id);
   }
 
   Task<std::optional<Admission>> check_resource() {

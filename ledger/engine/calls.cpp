@@ -60,6 +60,7 @@ Task<bool> await_news(Engine& engine, Waiter& waiter, Duration deadline, Duratio
 Task<> record_replay(Engine& engine, [[maybe_unused]] Turns::Turn turn, std::unique_ptr<Change> change) {
   const std::string id = change->entries().back().op.id;
   std::vector<Event> events = change->entries().back().events;
+  change->let_linger();
   try {
     for (Ending ending = co_await change->commit(); ending == Ending::conflict; ending = co_await change->commit()) {
       change = std::make_unique<Change>(engine);

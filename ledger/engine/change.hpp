@@ -49,6 +49,7 @@ class Change {
   Entry& open(const std::string& intent, Entry* head, std::shared_ptr<const Tool> tool);
   [[nodiscard]] std::list<Entry>& entries() { return entries_; }
 
+  void let_linger() { transaction_.may_linger = true; }
   /// Keeps a waiter until this change has ended.
   void promise_to(Waiters::Seat seat);
   /// `act` runs once the change is durable.

@@ -47,16 +47,6 @@ Pattern pattern_in(const Field& field, std::string_view source) {
   return std::move(*pattern);
 }
 
-std::string percent_decoded(std::string_view text) {
-  std::string out;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = text[i] == '%' ? parse_integer(text.substr(i + 1, 2), 16) : std::nullopt;
-    out += byte ? static_cast<char>(*byte) : text[i];
-    if (byte) i += 2;
-  }
-  return out;
-}
-
 class Compiler {
  public:
   Compiler(Field root, std::deque<SchemaNode>& nodes) : root_(std::move(root)), nodes_(nodes) {}

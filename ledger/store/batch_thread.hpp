@@ -28,22 +28,35 @@ class BatchThread {
     thread_.join();
   }
 
-  void add(Job job) {
+  void add(Job job, bool may_linger = false) {
     const std::lock_guard lock(mutex_);
-    // Waking it after the loop's other ready work lets that work join this batch.
-    if (queue_.empty()) loop_.post([changed = changed_] { changed->notify_one(); });
+    if (!may_linger) make_due();
+    if (may_linger && queue_.empty()) {
+      lingering_.emplace(loop_, linger_max, [this] {
+        const std::lock_guard later(mutex_);
+        if (!queue_.empty()) make_due();
+      });
+    }
     queue_.push_back(std::move(job));
   }
 
  private:
+  static constexpr Duration linger_max = 2ms;
+
+  // Waking it after the loop's other ready work lets that work join this batch.
+  void make_due() {
+    if (!std::exchange(is_due_, true)) loop_.post([changed = changed_] { changed->notify_one(); });
+  }
+
   void run(Duration idle_interval, const std::function<void(std::vector<Job>&)>& work) {
     for (;;) {
       auto jobs = std::make_shared<std::vector<Job>>();
       {
         std::unique_lock lock(mutex_);
-        changed_->wait_for(lock, idle_interval, [&] { return is_stopping_ || !queue_.empty(); });
+        changed_->wait_for(lock, idle_interval, [&] { return is_stopping_ || is_due_; });
         if (is_stopping_) return;
         jobs->swap(queue_);
+        is_due_ = false;
       }
       work(*jobs);
       if (jobs->empty()) continue;
@@ -57,7 +70,8 @@ class BatchThread {
   std::mutex mutex_;
   std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
   std::vector<Job> queue_;
-  bool is_stopping_ = false;
+  std::optional<Timer> lingering_;
+  bool is_due_ = false, is_stopping_ = false;
   std::thread thread_;
 };
 

@@ -3,8 +3,10 @@
 #include <shared_mutex>
 
 #include "base/background.hpp"
+#include "record/names.hpp"
 #include "store/batch_thread.hpp"
 #include "store/health.hpp"
+#include "store/recent.hpp"
 #include "store/rocks_database.hpp"
 
 namespace opledger {
@@ -23,6 +25,7 @@ class MergingStore final : public RocksStore {
       : loop_(loop), options_(std::move(options)), database_(std::make_unique<RocksDatabase>(options_)) {}
 
   Future<Record> get(std::string key) override {
+    if (auto record = health_.is_good() ? recent_.find(key) : std::nullopt) return Future<Record>(std::move(*record));
     if (const std::shared_lock lock(database_mutex_, std::try_to_lock); lock && health_.is_good()) {
       if (auto record = database_->get_from_memory(key)) return Future<Record>(std::move(*record));
     }
@@ -35,9 +38,10 @@ class MergingStore final : public RocksStore {
 
   Future<Ending> commit(Transaction transaction) override {
     if (!health_.is_good()) return Future<Ending>(Ending::indeterminate);
+    const bool may_linger = transaction.may_linger;
     Commit job{std::move(transaction)};
     auto future = job.promise.future();
-    committer_.add(std::move(job));
+    committer_.add(std::move(job), may_linger);
     return future;
   }
 
@@ -89,11 +93,18 @@ class MergingStore final : public RocksStore {
 
   void write(std::vector<Commit>& commits) {
     const std::shared_lock lock(database_mutex_);
-    Batch batch([&](const std::string& key) { return database_->get(key); });
+    Batch batch([&](const std::string& key) {
+      auto record = recent_.find(key);
+      return record ? std::move(*record) : database_->get(key);
+    });
     std::vector<Ending> endings;
     endings.reserve(commits.size());
     for (const auto& commit : commits) endings.push_back(batch.add(commit.transaction));
+    std::vector<const Write*> operations = batch.writes();
+    std::erase_if(operations, [](const Write* write) { return !write->key.starts_with(keys::operation); });
+    for (const Write* write : operations) recent_.forget(write->key);
     if (!batch.empty()) database_->write(batch);
+    for (const Write* write : operations) recent_.keep(*write);
     for (std::size_t i = 0; i < commits.size(); ++i) commits[i].ending = endings[i];
   }
 
@@ -105,6 +116,7 @@ class MergingStore final : public RocksStore {
   void reopen() {
     const std::unique_lock lock(database_mutex_);
     database_.reset();
+    recent_.clear();
     database_ = std::make_unique<RocksDatabase>(options_);
     health_.set({});
   }
@@ -113,6 +125,7 @@ class MergingStore final : public RocksStore {
   RocksOptions options_;
   std::shared_mutex database_mutex_;  // Held alone only to replace the database.
   std::unique_ptr<RocksDatabase> database_;
+  RecentRecords recent_;
   Health health_;
   SteadyClock::time_point next_upkeep_;
   BatchThread<Commit> committer_{loop_, reopen_interval, [this](std::vector<Commit>& commits) { work_on(commits); }};

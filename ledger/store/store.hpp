@@ -59,6 +59,7 @@ struct Transaction {
   std::vector<Write> writes;
   std::vector<Addition> additions;
   std::vector<std::string> events;  // Appended to the log, at positions from 1 with no gaps, in commit order.
+  bool may_linger = false;          // No answer waits for it, so it may wait a moment for others to share its sync.
 };
 
 enum class Ending : std::uint8_t {

@@ -291,4 +291,41 @@ suite("declarations", () => {
     assert.match(unknown.stderr, /nope/);
     assert.deepEqual(server.events("started"), []);
   });
+
+  for (const isWrapped of [true, false]) {
+    test(`a ${isWrapped ? "wrapped" : "top-level"} tool's pending outcome is followed by a poll`, async (scene) => {
+      const server = scene.lines();
+      const through = (tool, args) => ({ mcp: { ...(!isWrapped && { server: "lines" }), tool, arguments: args } });
+      const tool = {
+        send: through("append_queued", { text: "${args.text}" }),
+        poll: through("get_line", { id: "${op.outcome_id}" }),
+        outcome: { id: "/id", state: { from: "/state", succeeded: ["done"], pending: ["queued"] } },
+      };
+      const configuration = isWrapped
+        ? { mcp_servers: { lines: { command: server.command, tools: { append_queued: tool } } } }
+        : { mcp_servers: { lines: { command: server.command } }, tools: { enqueue: tool } };
+      const client = await connect(scene, gateway(...scene.configure(configuration)));
+      server.hold("queue");
+      await client.call(isWrapped ? "append_queued" : "enqueue", { text: "a" });
+      assert.deepEqual(await scene.statuses(), ["pending"]);
+      server.release();
+      assert.equal((await scene.reaches("succeeded")).outcome_id, "line_1");
+      assert.deepEqual([server.texts(), server.calls("get_line")[0].args], [["a"], { id: "line_1" }]);
+    });
+  }
+
+  test("an identity for a tool with history needs `identity_version`, and the refusal says so", async (scene) => {
+    const appendWith = async (append_line) => {
+      const { server, client } = await declare(scene, { append_line });
+      const result = await client.append("a");
+      await client.close();
+      await scene.quiet();
+      return [result, server.texts().length];
+    };
+    await appendWith({});
+    const [refusal, count] = await appendWith({ identity: ["text"] });
+    assert.match(textOf(refusal), /identity_version/);
+    assert.deepEqual([refusal.isError, count], [true, 1]);
+    assert.equal((await appendWith({ identity: ["text"], identity_version: 2 }))[1], 2);
+  });
 });

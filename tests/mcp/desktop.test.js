@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { answerOf, connect } from "./support/clients.js";
+import { answerOf, connect, textOf } from "./support/clients.js";
 import { gateway, suite, test, until } from "./support/scene.js";
 
 suite("desktop use", () => {
@@ -115,5 +115,26 @@ suite("desktop use", () => {
     scene.storeFlags = ["--store", `../${"long ".repeat(30)}/store`];
     await (await connect(scene, gateway(...scene.storeFlags, "--", ...server.command))).append("a");
     assert.deepEqual([await scene.statuses(), server.texts()], [["succeeded"], ["a", "a"]]);
+  });
+
+  test("a relative path tells servers apart, and names the same one once the file exists", async (scene) => {
+    const server = scene.lines("rough", { habits: ["--database", "./lines.db"] });
+    const appendIn = async (cwd) => (await connect(scene, gateway("--", ...server.command), { cwd })).append("same");
+    await appendIn(scene.cwd);
+    writeFileSync(join(scene.cwd, "lines.db"), "");
+    assert.equal(answerOf(await appendIn(scene.cwd)).replayed, true);
+    writeFileSync(join(scene.subfolder("other"), "lines.db"), "");
+    assert.equal(answerOf(await appendIn(scene.path("other"))).replayed, false);
+    assert.deepEqual(server.texts(), ["same", "same"]);
+  });
+
+  test("with a store that cannot be opened, no write is sent, and the cause is told", async (scene) => {
+    writeFileSync(scene.env.XDG_STATE_HOME, "");
+    const server = scene.lines();
+    const told = await connect(scene, gateway("--", ...server.command))
+      .then((client) => client.append("a"))
+      .then(textOf, String);
+    await until("the store is named", () => (told + scene.log).includes(scene.env.XDG_STATE_HOME));
+    assert.deepEqual(server.texts(), []);
   });
 });

@@ -160,4 +160,29 @@ suite("a server's own errors", () => {
     assert.deepEqual((await client.append("a")).structuredContent, { id: "line_1" });
     assert.deepEqual(server.texts(), ["a"]);
   });
+
+  for (const [code, meaning] of [
+    [-32602, "invalid parameters"],
+    [-32042, "a URL to visit first"],
+  ]) {
+    test(`a protocol error for ${meaning} passes through, and the same call is sent again`, async (scene) => {
+      const { server, client } = await wrap(scene);
+      for (let round = 0; round < 2; round++) await assert.rejects(client.call("append_then_fail", { code }), { code });
+      assert.deepEqual([server.calls("append_then_fail").length, await scene.statuses()], [2, ["failed", "failed"]]);
+    });
+  }
+
+  test("a server that never answers holds the gateway only until the timeout", async (scene) => {
+    const server = scene.lines();
+    const lines = { command: server.command, tools: { append_line: { timeout: "3s" } } };
+    const client = await connect(scene, gateway(...scene.configure({ mcp_servers: { lines } })));
+    server.hold("after");
+    client.append("a").catch(() => {});
+    await server.held();
+    await client.close();
+    await scene.quiet();
+    server.release();
+    const retry = await (await connect(scene, gateway(...scene.storeFlags))).append("a");
+    assert.deepEqual([answerOf(retry).status, server.texts()], ["needs_review", ["a"]]);
+  });
 });

@@ -124,7 +124,7 @@ suite("servers from npm", () => {
       const client = await connect(scene, gateway("--", ...everything(scene)), { era, answers: replies });
       const research = (await client.tools()).find(({ name }) => name === "simulate-research-query");
       assert.notEqual(research.execution?.taskSupport, "required");
-      const report = client.call(research.name, { topic: "ledgers" });
+      const report = client.call(research.name, { topic: "ledgers", ambiguous: true });
 
       const steps = [];
       const onprogress = ({ progress }) => steps.push(progress);
@@ -138,6 +138,7 @@ suite("servers from npm", () => {
 
       assert.match(textOf(await report), /Research Report: ledgers/);
       assert.equal(answerOf(await report).status, "succeeded");
+      assert.ok(client.asked.some(({ kind }) => kind === "elicitation"));
     });
   }
 

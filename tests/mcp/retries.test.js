@@ -347,4 +347,34 @@ suite("input_required", () => {
       assert.deepEqual(server.texts(), ["a"]);
     });
   }
+
+  for (const [clientEra, serverEra] of [
+    ["2025", "2026"],
+    ["2026", "2025"],
+    ["2026", "2026"],
+  ]) {
+    test(`several writes at a ${serverEra} server can ask a ${clientEra} client at once`, async (scene) => {
+      const { server, client } = await wrap(scene, serverEra, { era: clientEra, answers: replies });
+      const kinds = Object.keys(replies);
+      const results = await Promise.all(kinds.map((kind) => client.call("append_asking", { text: kind, ask: [kind] })));
+      assert.deepEqual(
+        kinds.map((kind, index) => results[index].structuredContent?.[kind]),
+        Object.values(replies),
+      );
+      assert.deepEqual([server.texts().sort(), client.asked.length], [kinds.sort(), 3]);
+    });
+  }
+
+  test("a continuation that comes to a new gateway completes the write once", async (scene) => {
+    const server = scene.lines("2026");
+    const first = openWire(scene, gateway("--", ...server.command));
+    const { result: round } = await first.request("tools/call", { ...asking, _meta });
+    first.child.stdin.end();
+    await scene.quiet();
+    const { result } = await openWire(scene, gateway("--", ...server.command)).request("tools/call", answering(round));
+    assert.deepEqual(
+      [result.structuredContent, server.texts()],
+      [{ id: "line_1", elicitation: replies.elicitation }, ["a"]],
+    );
+  });
 });

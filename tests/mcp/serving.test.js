@@ -200,6 +200,9 @@ suite("/mcp", () => {
     assert.deepEqual(await refusal(call("a", envelope({}, "2099-01-01")), future), [400, -32022]);
     const unknown = message(1, "no/such", { _meta: envelope() });
     assert.deepEqual(await refusal(unknown, { "mcp-method": "no/such", "mcp-name": null }), [404, -32601]);
+    const routed = message(1, "tools/call", { name: "append_routed", arguments: { text: "a" }, _meta: envelope() });
+    await post(served, message(1, "tools/call", { name: "list_lines" }));
+    assert.deepEqual(await refusal(routed, { "mcp-name": "append_routed", "mcp-param-text": "b" }), [400, -32020]);
     assert.deepEqual(await refusal("{broken", {}), [400, -32700]);
     assert.deepEqual(await refusal([call("a")], {}), [400, -32600]);
     assert.deepEqual(server.texts(), []);
@@ -281,4 +284,22 @@ suite("/mcp", () => {
     assert.deepEqual(await stopped, [0, null]);
     assert.deepEqual([server.texts(), await scene.statuses()], [["a"], ["succeeded"]]);
   });
+
+  for (const era of eras) {
+    test(`a ${era} client that gave up is not counted as told, so its retry replays after another write`, async (scene) => {
+      const { server, served } = await serveLines(scene);
+      const client = await connect(scene, served, { era });
+      server.hold("after");
+      const cancel = new AbortController();
+      const lost = assert.rejects(client.append("a", {}, { signal: cancel.signal }));
+      await server.held();
+      cancel.abort();
+      await lost;
+      assert.deepEqual(await scene.statuses(), ["sending"]);
+      server.release();
+      await scene.reaches("succeeded");
+      await client.append("b");
+      assert.deepEqual([answerOf(await client.append("a")).replayed, server.texts()], [true, ["a", "b"]]);
+    });
+  }
 });

@@ -1,7 +1,8 @@
 // The protocol itself over stdio, and bad input from either side.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { answerOf, connect, textOf } from "./support/clients.js";
 import { gateway, suite, test, until } from "./support/scene.js";
 import { appending, envelope, greeting, message, openWire } from "./support/wire.js";
@@ -179,6 +180,20 @@ suite("a client's messages", () => {
       assert.deepEqual([status, stdout, stderr !== ""], [2, "", true], args.join(" "));
     }
   });
+
+  test("input and output may be files, and the last line needs no line break", async (scene) => {
+    const server = scene.lines();
+    writeFileSync(join(scene.cwd, "in"), JSON.stringify(appending(1, "a", { _meta: envelope() })));
+    const { status, stderr } = await scene.run([
+      "sh",
+      "-c",
+      '"$@" <in >out',
+      "sh",
+      ...gateway("--", ...server.command),
+    ]);
+    assert.equal(status, 0, stderr);
+    assert.equal(answerOf(JSON.parse(readFileSync(join(scene.cwd, "out"))).result).status, "succeeded");
+  });
 });
 
 suite("sizes", () => {
@@ -255,11 +270,8 @@ suite("a server's bad habits", () => {
       const wire = openWire(scene, gateway(...flags(scene)));
       wire.send(message(1, "initialize", greeting()));
       wire.send(appending(2, "a"));
-      wire.child.stdin.end();
-      await until("the gateway exits", () => wire.child.exitCode !== null && wire.child.stdout.closed);
-      assert.match(scene.log + wire.printed.join("\n"), complaint);
-      assert.ok(wire.child.exitCode !== 0 || wire.messages.some(({ error }) => error));
-      assert.ok(!wire.messages.some(({ id, result }) => id === 2 && result && !result.isError));
+      for (const id of [1, 2]) assert.ok((await wire.reply(id)).error);
+      await until("the cause is told", () => complaint.test(scene.log + wire.printed.join("\n")));
     });
   }
 
@@ -276,4 +288,62 @@ suite("a server's bad habits", () => {
     assert.equal(answerOf(await client.append("b")).status, "succeeded");
     assert.deepEqual(server.texts(), ["a", "b"]);
   });
+
+  test("tools work whatever their names, and keep a `repeat_of` of their own", async (scene) => {
+    const server = scene.lines("rough", { habits: ["awkward-names"] });
+    const client = await connect(scene, gateway("--name", "lines", "--", ...server.command));
+    const names = (await client.tools()).map(({ name }) => name);
+    const own = ["add line", "add/line", "\u884c", "x".repeat(128)];
+    assert.deepEqual(names, ["lines_opledger_status", ...own, "opledger_status"]);
+    for (const name of names.slice(0, -1)) {
+      for (const replayed of [false, true]) {
+        assert.equal(answerOf(await client.call(name, { repeat_of: "theirs" })).replayed, replayed, name);
+      }
+    }
+    assert.deepEqual(server.texts(), ["opledger_status", ...own]);
+    for (const { args } of server.calls("append_plain")) assert.equal(args.repeat_of, "theirs");
+  });
+
+  for (const [what, value] of Object.entries({
+    "a NUL": { text: "a\0b" },
+    "half of an emoji": { text: "\u{1f9fe}".slice(0, 1) },
+    "100 levels": JSON.parse(`${'{"in":'.repeat(100)}1${"}".repeat(100)}`),
+  })) {
+    test(`a result with ${what} arrives, and its write is recorded`, async (scene) => {
+      const { server, wire } = wrap(scene, "echoes");
+      await wire.initialize();
+      const call = async (name) =>
+        (await wire.request("tools/call", { name, arguments: { text: JSON.stringify(value) } })).result;
+      // Half a character may come as U+FFFD.
+      const whole = (found) => JSON.stringify(found).replace(/\\ud83e/i, "\ufffd");
+      for (const name of ["read_slowly", "append_plain"]) {
+        assert.equal(whole((await call(name)).structuredContent), whole(value));
+      }
+      const { status, replayed } = answerOf(await call("append_plain"));
+      assert.deepEqual([status, replayed, server.texts().length], ["succeeded", true, 1]);
+    });
+
+    test(`a call with ${what} is answered under its id`, async (scene) => {
+      const { server, wire } = wrap(scene);
+      await wire.initialize();
+      const { result } = await wire.request("tools/call", { name: "append_plain", arguments: value });
+      assert.equal(server.texts().length, result && !result.isError ? 1 : 0);
+    });
+  }
+
+  for (const [status, isDoubt] of [
+    [401, false],
+    [500, true],
+  ]) {
+    test(`HTTP ${status} from a URL is ${isDoubt ? "a" : "no"} doubt`, async (scene) => {
+      const server = scene.lines("2025");
+      const client = await connect(scene, gateway("--url", await server.listen()));
+      await client.append("a");
+      writeFileSync(join(server.folder, "http-status"), String(status));
+      assert.match(await client.append("b").then(textOf, String), new RegExp(`\\b${status}\\b`));
+      rmSync(join(server.folder, "http-status"));
+      assert.equal(answerOf(await client.append("b")).status, isDoubt ? "needs_review" : "succeeded");
+      assert.deepEqual(server.texts(), isDoubt ? ["a"] : ["a", "b"]);
+    });
+  }
 });

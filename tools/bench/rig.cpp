@@ -63,8 +63,11 @@ double Rig::start(const Json& changes) {
                                    {"narrow", tool("slow", 10)},
                                    {"broken", tool("broken", 50)}});
   const Json token = Json::object({{"name", "bench"}, {"token", "bench"}, {"role", "operator"}, {"tenants", "all"}});
-  const Json usual = Json::object(
-      {{"store", "store"}, {"listen", url_.substr(7)}, {"tokens", Json::array({token})}, {"tools", tools}});
+  const char* database = std::getenv("BENCH_DATABASE");
+  const Json usual = Json::object({{"store", database != nullptr ? database : "store"},
+                                   {"listen", url_.substr(7)},
+                                   {"tokens", Json::array({token})},
+                                   {"tools", tools}});
   std::ofstream(folder + "/opledger.yaml") << merged(usual, changes).pretty();
   const double began = milliseconds();
   server_.emplace(loop,

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "base/uptime.hpp"
 #include "command.hpp"
 #include "output.hpp"
 #include "session.hpp"
@@ -14,7 +15,7 @@ std::int64_t count_of(const Json& status, std::initializer_list<std::string_view
 }
 
 int run_recover(const Arguments& arguments) {
-  const Duration deadline = IoLoop::uptime() + arguments.duration("wait", 1min);
+  const Duration deadline = uptime() + arguments.duration("wait", 1min);
   Session session(arguments.settings(), Duty::write);
   Json status;
   for (Duration pause = 100ms;; pause = std::min<Duration>(pause * 2, 1s)) {
@@ -22,7 +23,7 @@ int run_recover(const Arguments& arguments) {
     status = session.get("/v1/status");
     const bool is_moving =
         count_of(status, {"queued", "sending", "unknown"}) + status["in_flight"].integer().value_or(0) > 0;
-    if (!is_moving || IoLoop::uptime() >= deadline) break;
+    if (!is_moving || uptime() >= deadline) break;
   }
   const auto left = count_of(status, {"queued", "sending", "unknown", "needs_review", "pending"});
   if (arguments.has("json")) {
@@ -46,11 +47,11 @@ int decide(const Arguments& arguments, std::string_view verb, Json body) {
   if (answer["status"].is("refused")) return report_answer(answer, arguments.has("json"));
 
   // The ruling may have sent it on its way.
-  const Duration deadline = IoLoop::uptime() + arguments.duration("wait", 30s);
+  const Duration deadline = uptime() + arguments.duration("wait", 30s);
   const auto is_moving = [&] {
     return answer["status"].is("queued") || answer["status"].is("sending") || answer["status"].is("unknown");
   };
-  for (bool awaits_news = verb == "recheck"; (awaits_news || is_moving()) && IoLoop::uptime() < deadline;) {
+  for (bool awaits_news = verb == "recheck"; (awaits_news || is_moving()) && uptime() < deadline;) {
     session.pause(100ms);
     const Json operation = session.get(path);
     awaits_news = awaits_news && operation["events"].items().back()["type"].is("ruling");

@@ -61,8 +61,10 @@ Json Session::exchange(const std::string& method, const std::string& target, con
     if (node_) {
       reply = loop_.run_until_done(ask_own_node(method, target, text, on_body));
     } else {
+      // A holder that is ending answers only the first request on a connection.
       HttpRequest request{.method = method,
                           .url = "http://ledger" + target,
+                          .headers = {{"Connection", "close"}},
                           .unix_socket = folder_->socket_path(),
                           .deadline = duration_max,
                           .bytes_max = SIZE_MAX,

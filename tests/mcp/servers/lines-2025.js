@@ -47,7 +47,7 @@ function makeServer() {
 if (port) {
   const { StreamableHTTPServerTransport } = await import("@modelcontextprotocol/sdk/server/streamableHttp.js");
   const sessions = new Map();
-  listen(port, note, async (request, reply) => {
+  listen(folder, port, note, async (request, reply) => {
     const id = request.headers["mcp-session-id"];
     if (id) return sessions.has(id) ? sessions.get(id).handleRequest(request, reply) : reply.writeHead(404).end();
     const transport = new StreamableHTTPServerTransport({

@@ -42,7 +42,7 @@ if (port) {
     handler.notify.resourceUpdated(uri);
   };
   const handler = createMcpHandler(() => makeServer(announce), { legacy: "reject" });
-  listen(port, note, toNodeHandler(handler));
+  listen(folder, port, note, toNodeHandler(handler));
 } else {
   const announce = async (uri, server) => {
     await server.sendToolListChanged();

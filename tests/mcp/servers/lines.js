@@ -1,7 +1,7 @@
 // What the "lines" server does, whichever SDK serves it. It appends a line for each call and never dedupes.
 //
 // Its folder holds `lines` (the effects) and `journal` (what it was started with and asked). While a file named
-// `hold-before` or `hold-after` is there, a call waits before or after its effect.
+// `hold-before` or `hold-after` is there, a call waits before or after its effect; with `hold-queue`, lines stay queued.
 
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -65,7 +65,7 @@ export const tools = [
   { name: "append_asking", inputSchema: asking },
   { name: "read_asking", inputSchema: asking, annotations: readOnly },
   { name: "append_big", inputSchema: object({ size: integer }) },
-  { name: "append_then_fail", inputSchema: object({ how: string }) },
+  { name: "append_then_fail", inputSchema: object({ how: string, code: integer }) },
   { name: "append_routed", inputSchema: object({ text: { ...string, "x-mcp-header": "Text" } }) },
   {
     name: "append_odd",
@@ -77,6 +77,8 @@ export const tools = [
       unevaluatedProperties: false,
     },
   },
+  { name: "append_queued", inputSchema: lineSchema },
+  { name: "get_line", inputSchema: object({ id: string }), annotations: readOnly },
   { name: "change_lists", inputSchema: object(), annotations: readOnly },
 ];
 
@@ -143,9 +145,12 @@ export function openLines(folder) {
     append_plain: async (args, peer) => text(JSON.stringify(await append(args, peer))),
     append_odd: (args, peer) => (/^\p{Lu}/u.test(args.text) ? appendChecked(args, peer) : failure("lines: too quiet")),
     append_rich: (args, peer) => append({ text: "rich" }, peer).then(() => richResult),
+    append_queued: async (args, peer) => structured({ ...(await append(args, peer)), state: "queued" }),
+    get_line: ({ id }) => structured({ id, state: existsSync(join(folder, "hold-queue")) ? "queued" : "done" }),
     read_rich: () => richResult,
     append_big: ({ size }, peer) => append({ text: "big" }, peer).then(() => text("x".repeat(size))),
-    async append_then_fail({ how }, peer) {
+    async append_then_fail({ how, code }, peer) {
+      if (code) throw protocolError(code, "lines: not like that");
       await append({ text: how }, peer);
       if (how === "protocol") throw protocolError(-32603, "lines: the disk caught fire");
       return failure("lines: the disk caught fire");

@@ -28,6 +28,20 @@ if (has("exact")) {
   });
 }
 
+if (has("awkward-names")) {
+  const inputSchema = { type: "object", properties: { repeat_of: { type: "string" } } };
+  const names = ["opledger_status", "add line", "add/line", "\u884c", "x".repeat(128)];
+  own["tools/list"] = () => ({ tools: names.map((name) => ({ name, inputSchema })) });
+  own["tools/call"] = ({ name, arguments: args }, peer) =>
+    methods["tools/call"]({ name: "append_plain", arguments: { ...args, text: name } }, peer);
+}
+if (has("echoes")) {
+  own["tools/call"] = async (params, peer) => ({
+    ...(await methods["tools/call"](params, peer)),
+    structuredContent: JSON.parse(params.arguments.text),
+  });
+}
+
 if (has("stubborn")) {
   process.on("SIGTERM", () => {});
   setInterval(() => {}, 1000);

@@ -58,7 +58,7 @@ class Lines {
   held = () => until("the server holds a call", () => this.events("held").length > 0);
 
   release() {
-    for (const when of ["before", "after"]) rmSync(join(this.folder, `hold-${when}`), { force: true });
+    for (const when of ["before", "after", "queue"]) rmSync(join(this.folder, `hold-${when}`), { force: true });
   }
 
   async gone() {

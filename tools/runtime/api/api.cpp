@@ -89,7 +89,7 @@ std::size_t Api::body_limit(const ServerRequest& request) const {
   const std::string_view path = request.path();
   const bool may_be_large =
       path == "/v1/turns" || path == "/v1/checks" || path == "/mcp" || path.starts_with("/v1/tasks/");
-  return may_be_large && access.identify(request) ? turn_bytes_max : request_bytes_max;
+  return request.is_local || (may_be_large && access.identify(request)) ? turn_bytes_max : request_bytes_max;
 }
 
 ServerResponse Api::refuse(const Error& error) const {

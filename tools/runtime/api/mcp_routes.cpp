@@ -1,5 +1,6 @@
 // Streamable HTTP, as a server. It keeps nothing between requests, so that any node can take any of them.
 
+#include <algorithm>
 #include <deque>
 
 #include "api/api.hpp"
@@ -92,6 +93,10 @@ std::optional<Reply> check_headers(const Visit& visit, const Json& message) {
   const std::string version = find_header(given, "mcp-protocol-version").value_or("");
   const Json& params = message["params"];
   const bool is_stateless = !params["_meta"][mcp::meta::version].is_null();
+  const auto has_version = [](const Json& part) { return !part["params"]["_meta"][mcp::meta::version].is_null(); };
+  if (std::any_of(message.items().begin(), message.items().end(), has_version) ||
+      (message.is_array() && version == mcp::stateless_version))
+    return Reply::failure(Fault::invalid_request, "This version of the protocol has no batches.");
   if (message["method"].is_null() || message["id"].is_null()) return std::nullopt;
   if (!is_stateless) {
     if (version.empty() || mcp::is_handshake_version(version) || message["method"].is("initialize"))

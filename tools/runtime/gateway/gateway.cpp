@@ -18,13 +18,6 @@ std::vector<std::string> reserved_names(const Gateway::Offer& offer) {
   return names;
 }
 
-// A task's outcome would come where the ledger does not see it.
-Json without_tasks(Json capabilities) {
-  capabilities.erase("tasks");
-  if (Json* extensions = capabilities.find("extensions")) extensions->erase("io.modelcontextprotocol/tasks");
-  return capabilities;
-}
-
 void put_in_era(Json& result, const Exchange& exchange) {
   if (!exchange.is_stateless()) {
     for (const std::string_view name : {"resultType", "ttlMs", "cacheScope"}) result.erase(name);

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "api/api.hpp"
+#include "base/uptime.hpp"
 #include "io/child.hpp"
 #include "json/text.hpp"
 
@@ -76,8 +77,8 @@ class HolderLink final : public Link {
   Task<> stay_attached() {
     for (Duration next_start = 0ms;; co_await loop_.sleep(retry_delay)) {
       const HttpReply reply = co_await http_.send(request_for("/v1/attach", nullptr));
-      if (reply.may_have_left || IoLoop::uptime() < next_start) continue;
-      next_start = IoLoop::uptime() + restart_delay;
+      if (reply.may_have_left || uptime() < next_start) continue;
+      next_start = uptime() + restart_delay;
       start_detached(holder_);
     }
   }

@@ -77,9 +77,7 @@ Task<Reply> Gateway::introduce(std::shared_ptr<Exchange> exchange) {
     if (stands_for_one && profile.info.is_object()) own.info = profile.info;
     if (stands_for_one && !profile.is_stateless() && exchange->client->is_sole) own.version = profile.version;
   }
-  own.capabilities.erase("tasks");
-  if (Json* extensions = own.capabilities.find("extensions")) extensions->erase("io.modelcontextprotocol/tasks");
-  Json result = Json::object({{"capabilities", own.capabilities}});
+  Json result = Json::object({{"capabilities", without_tasks(own.capabilities)}});
   result.add("instructions", own.instructions);
   if (exchange->method == "initialize") {
     result.add("protocolVersion", is_handshake_version(own.version) ? own.version : handshake_version);

@@ -47,7 +47,8 @@ Json defaults_for(const std::string& server, const Json& definition, const Json&
   if (definition["inputSchema"].is_object()) defaults.add("parameters", usable_schema(definition["inputSchema"]));
   if (declared.is_null() && hints["readOnlyHint"].is_true()) defaults.add("read_only", true);
   if (!declared["identity"].is_null()) return defaults;
-  const bool is_idempotent = hints["idempotentHint"].is_true() || hints["readOnlyHint"].is_true();
+  const bool is_idempotent =
+      hints["idempotentHint"].is_true() || (hints["readOnlyHint"].is_true() && declared["read_only"].is_null());
   const Json repeat = !declared["repeat"].is_null() ? declared["repeat"] : Json(is_idempotent ? "always" : "10m");
   defaults.add("repeat", repeat);
   defaults.add("model_may_repeat", !repeat.is("always") && !repeat.is("never") &&

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "base/uptime.hpp"
 #include "json/text.hpp"
 #include "record/names.hpp"
 
@@ -12,14 +13,14 @@ Task<> join_machine_epoch(IoLoop& loop, Store& store) {
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
   const Record record = co_await store.get(std::string(keys::clock));
   Json clock = record ? parse_stored(record.value) : Json();
-  if (boot.empty() || !clock["boot"].is(boot) || clock["began"].integer() > IoLoop::uptime().count()) {
-    clock = Json::object({{"boot", boot}, {"began", IoLoop::uptime().count()}, {"epoch", loop.random() >> 33}});
+  if (boot.empty() || !clock["boot"].is(boot) || clock["began"].integer() > uptime().count()) {
+    clock = Json::object({{"boot", boot}, {"began", uptime().count()}, {"epoch", loop.random() >> 33}});
     Transaction transaction{.writes = {{std::string(keys::clock), clock.dump()}}};
     co_await commit_or_conflict(store, std::move(transaction));
   }
   loop.use_clock(
       [began = Duration(clock["began"].integer().value_or(0)), epoch = clock["epoch"].integer().value_or(0)] {
-        return Instant{wall_clock(), IoLoop::uptime() - began, epoch};
+        return Instant{wall_clock(), uptime() - began, epoch};
       });
 }
 

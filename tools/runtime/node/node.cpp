@@ -4,6 +4,7 @@
 
 #include "api/api.hpp"
 #include "base/log.hpp"
+#include "base/uptime.hpp"
 #include "engine/catalog.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/results.hpp"
@@ -145,12 +146,14 @@ Task<> Node::drain() {
   engine->lanes.close();
   engine->waiters.wake_all();
   server->stop_accepting();
+  // A connection may have been accepted and not yet handed over.
+  co_await loop.yield();
   if (gateway_) co_await gateway_->finish_work();
   Duration longest = 0ms;
   for (const auto& entry : engine->tools) longest = std::max(longest, entry.second->timeout);
-  const Duration began = IoLoop::uptime();
+  const Duration began = uptime();
   for (;; co_await loop.sleep(2ms)) {
-    const Duration waited = IoLoop::uptime() - began;
+    const Duration waited = uptime() - began;
     if (!engine->is_idle() && waited < longest + drain_grace) continue;
     engine->waiters.wake_all();
     if (waited > drain_grace || (server->busy() == 0 && engine->calls == 0 && !(upkeep && upkeep->is_busy()))) break;

@@ -14,6 +14,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "base/uptime.hpp"
 
 namespace opledger {
 namespace {
@@ -111,7 +112,7 @@ class Connection {
   }
 
   Future<bool> write(std::string bytes) {
-    deadline = IoLoop::uptime() + write_timeout;
+    deadline = uptime() + write_timeout;
     error_code error;
     const std::size_t sent = tls_ ? 0 : socket_.write_some(asio::buffer(bytes), error);
     if (sent == bytes.size()) return Future<bool>(true);
@@ -134,7 +135,7 @@ class Connection {
   }
 
   std::string unread;
-  Duration deadline = IoLoop::uptime() + request_timeout;
+  Duration deadline = uptime() + request_timeout;
 
  private:
   Socket socket_;
@@ -150,6 +151,7 @@ struct Server::Parts {
   Handler& handler;
   std::optional<asio::ssl::context> tls;
   std::vector<std::shared_ptr<Acceptor>> acceptors;
+  std::shared_ptr<Acceptor> local;
   std::unordered_set<Connection*> connections;
   std::size_t busy = 0;
   bool is_closing = false;
@@ -177,17 +179,31 @@ struct Server::Parts {
   Task<> drop_stalled() {
     for (;;) {
       co_await loop.sleep(1s);
-      const Duration now = IoLoop::uptime();
+      const Duration now = uptime();
       for (Connection* connection : connections) {
         if (connection->deadline < now) connection->close();
       }
     }
   }
 
+  // A command that was cut off could not tell whether its request had been read, so each one that got in is answered.
+  void take_local_backlog() {
+    error_code error;
+    shutdown(local->native_handle(), SHUT_RD);
+    error = local->non_blocking(true, error);
+    for (Socket socket = local->accept(error); !error; socket = local->accept(error))
+      scope.spawn(serve(std::move(socket), true));
+  }
+
   Task<> serve(Socket socket, bool is_local) {
     Connection connection(std::move(socket), tls && !is_local ? &*tls : nullptr);
     connections.insert(&connection);
     bool goes_on = co_await connection.shake_hands();
+    if (is_local) {
+      ++busy;
+      goes_on = co_await exchange(connection, is_local);
+      --busy;
+    }
     while (goes_on) goes_on = co_await exchange(connection, is_local);
     connections.erase(&connection);
   }
@@ -199,7 +215,7 @@ struct Server::Parts {
     bool has_invited = false;
     for (;;) {
       if (!connection.unread.empty()) {
-        if (!std::exchange(has_begun, true)) connection.deadline = IoLoop::uptime() + request_timeout;
+        if (!std::exchange(has_begun, true)) connection.deadline = uptime() + request_timeout;
         error_code error;
         connection.unread.erase(0, parser.put(asio::buffer(connection.unread), error));
         if (error == http::error::need_more && connection.unread.size() > 2 * request_bytes_max)
@@ -222,7 +238,7 @@ struct Server::Parts {
                                     : concat("The request cannot be read as HTTP: ", error.message(), ".");
     const ServerResponse response = handler.refuse(Error(is_too_large ? Code::too_large : Code::bad_request, problem));
     bool is_open = co_await connection.write(head_of(response, false) + response.body);
-    connection.deadline = IoLoop::uptime() + (is_too_large ? drain_timeout : 0s);
+    connection.deadline = uptime() + (is_too_large ? drain_timeout : 0s);
     while (is_open) {
       connection.unread.clear();
       is_open = co_await connection.read();
@@ -248,8 +264,8 @@ struct Server::Parts {
     }
     if (is_open && response.stream && request.method != "HEAD") is_open = co_await stream_body(connection, response);
     --busy;
-    connection.deadline = IoLoop::uptime() + idle_timeout;
-    co_return is_open&& keep_alive;
+    connection.deadline = uptime() + idle_timeout;
+    co_return (is_open && keep_alive);
   }
 
   static Task<bool> stream_body(Connection& connection, const ServerResponse& response) {
@@ -271,7 +287,10 @@ struct Server::Parts {
 Server::Server(IoLoop& loop, Handler& handler) : parts_(std::make_unique<Parts>(loop, handler)) {
   parts_->scope.spawn(parts_->drop_stalled());
 }
-Server::~Server() { stop_accepting(); }
+Server::~Server() {
+  parts_->local.reset();
+  stop_accepting();
+}
 
 std::string Server::listen(const std::string& address, const std::string& certificate_file,
                            const std::string& key_file) {
@@ -304,7 +323,7 @@ std::string Server::listen(const std::string& address, const std::string& certif
 void Server::listen_locally(const std::string& socket_path) {
   unlink(socket_path.c_str());
   try {
-    parts_->open(asio::local::stream_protocol::endpoint(socket_path), true);
+    parts_->local = parts_->open(asio::local::stream_protocol::endpoint(socket_path), true);
   } catch (const boost::system::system_error& error) {
     throw Error(Code::store_unavailable, concat("The store's socket cannot be made: ", error.code().message(), "."));
   }
@@ -313,6 +332,7 @@ void Server::listen_locally(const std::string& socket_path) {
 
 void Server::stop_accepting() {
   parts_->is_closing = true;
+  if (parts_->local && parts_->local->is_open()) parts_->take_local_backlog();
   error_code error;
   for (const auto& acceptor : parts_->acceptors) error = acceptor->close(error);
 }
