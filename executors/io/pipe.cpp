@@ -1,5 +1,7 @@
 #include "io/pipe.hpp"
 
+#include <poll.h>
+
 #include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -64,8 +66,11 @@ void Pipe::read(std::function<void(std::string_view)> on_data) {
 
 void Pipe::await_readable(std::function<void()> on_ready) {
   state_->stream.async_wait(asio::posix::descriptor_base::wait_read,
-                            [state = state_, on_ready = std::move(on_ready)](const error_code&) {
-                              if (!state->is_abandoned) on_ready();
+                            [this, state = state_, on_ready = std::move(on_ready)](const error_code&) {
+                              if (state->is_abandoned) return;
+                              // Asio can pass on an event that was meant for a descriptor that has since been closed.
+                              pollfd watched{state->stream.native_handle(), POLLIN, 0};
+                              poll(&watched, 1, 0) > 0 ? on_ready() : await_readable(on_ready);
                             });
 }
 

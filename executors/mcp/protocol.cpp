@@ -22,6 +22,23 @@ bool is_header_name(const std::string& name) {
   return !name.empty() && std::all_of(name.begin(), name.end(), [](char c) { return c > ' ' && c <= '~' && c != ':'; });
 }
 
+// JavaScript writes half of a surrogate pair when a server cuts a string short. The message must not be lost for that.
+std::string with_whole_characters(std::string text) {
+  const auto half_at = [&](std::size_t at) {
+    const bool is_escape = at + 6 <= text.size() && text.compare(at, 2, "\\u") == 0;
+    return is_escape ? parse_integer(std::string_view(text).substr(at + 2, 4), 16).value_or(0) & 0xFC00 : 0;
+  };
+  constexpr std::int64_t high = 0xD800, low = 0xDC00;
+  for (std::size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    if (half_at(at) == high && half_at(at + 6) == low) {
+      at += 6;
+    } else if (half_at(at) == high || half_at(at) == low) {
+      text.replace(at + 2, 4, "fffd");
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_handshake_version(std::string_view version) {
@@ -74,7 +91,9 @@ void erase_meta(Json& holder, std::string_view name) {
   if (holder["_meta"].members().empty()) holder.erase("_meta");
 }
 
-Json parse_message(std::string_view text) { return parse_json(text, {.levels_max = message_levels_max}); }
+Json parse_message(std::string_view text) {
+  return parse_json(with_whole_characters(std::string(text)), {.levels_max = message_levels_max});
+}
 
 Headers routing_headers(const Json& request) {
   const Json& params = request["params"];

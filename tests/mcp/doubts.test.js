@@ -161,8 +161,17 @@ suite("a server's own errors", () => {
     assert.deepEqual(server.texts(), ["a"]);
   });
 
+  // Servers also give this code for a result that breaks their own schema, after the tool has run.
+  test("a protocol error for invalid parameters passes through, and is a doubt", async (scene) => {
+    const { server, client } = await wrap(scene);
+    const code = -32602;
+    await assert.rejects(client.call("append_then_fail", { code }), { code });
+    assert.equal((await client.call("append_then_fail", { code })).isError, true);
+    assert.deepEqual([server.calls("append_then_fail").length, await scene.statuses()], [1, ["needs_review"]]);
+  });
+
   for (const [code, meaning] of [
-    [-32602, "invalid parameters"],
+    [-32601, "an unknown method"],
     [-32042, "a URL to visit first"],
   ]) {
     test(`a protocol error for ${meaning} passes through, and the same call is sent again`, async (scene) => {

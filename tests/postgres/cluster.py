@@ -54,9 +54,9 @@ class Database:
         else:
             self.run("initdb", "-D", self.folder, "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-locale", "-N")
 
-    def run(self, program, *words):
+    def run(self, program, *words, text=None):
         done = subprocess.run(
-            [PROGRAMS / program, *words], capture_output=True, text=True, cwd="/", check=False, **OWNER
+            [PROGRAMS / program, *words], input=text, capture_output=True, text=True, cwd="/", check=False, **OWNER
         )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()

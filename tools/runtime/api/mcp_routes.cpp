@@ -23,6 +23,7 @@ class Outbox {
     const auto session = find_header(visit.request.headers, "mcp-session-id");
     client->token = Token{.name = visit.caller.token, .tenants = visit.caller.tenants};
     if (session) client->session = concat(visit.caller.token, ' ', *session);
+    client->is_connected = [this, alive = std::weak_ptr(alive_)] { return !alive.expired() && is_present_(); };
     client->send = [this, alive = std::weak_ptr(alive_)](const Json& message) {
       if (alive.expired() || (messages_.size() >= unsent_max && !is_response(message))) return;
       messages_.push_back(message);

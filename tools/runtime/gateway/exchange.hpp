@@ -13,6 +13,7 @@ struct Client {
   std::string session;         // Tells its request ids from those of other clients.
   bool is_sole = false;        // The gateway has no other, so whatever a server asks is meant for this one.
   bool has_left = false;
+  std::function<bool()> is_connected = [] { return true; };
 };
 
 /// One request of a client, until it is answered. A continuation takes the place of the request that it continues.
@@ -27,7 +28,9 @@ struct Exchange {
 
   [[nodiscard]] bool is_stateless() const { return !params["_meta"][meta::version].is_null(); }
   /// An answer that nobody awaits tells nobody.
-  [[nodiscard]] bool is_awaited() const { return !is_cancelled && !is_suspended && !client->has_left; }
+  [[nodiscard]] bool is_awaited() const {
+    return !is_cancelled && !is_suspended && !client->has_left && client->is_connected();
+  }
 };
 
 using Exchanges = std::vector<std::shared_ptr<Exchange>>;

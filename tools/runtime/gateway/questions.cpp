@@ -92,9 +92,9 @@ Task<Reply> Questions::relay(std::string method, Json params) {
       Json::object({{"resultType", "input_required"}, {"inputRequests", Json::object({{name, question}})}});
   for (Duration waited = 0ms; waited < carrier_wait && !is_closing; waited += answer_check) {
     if (initialized_client) co_return co_await ask(initialized_client, method, params);
-    const auto found = std::find_if(open_.rbegin(), open_.rend(), [](const auto& exchange) {
+    const auto found = std::find_if(open_.rbegin(), open_.rend(), [this](const auto& exchange) {
       return exchange->client->is_sole && exchange->is_stateless() && exchange->is_awaited() &&
-             may_need_input(*exchange);
+             may_need_input(*exchange) && !carriers_.contains(exchange);
     });
     if (const auto carrier = found == open_.rend() ? nullptr : *found) {
       const bool goes_on = co_await suspend(carrier, interim);
@@ -109,9 +109,11 @@ Task<Reply> Questions::relay(std::string method, Json params) {
 Task<bool> Questions::suspend(std::shared_ptr<Exchange> exchange, Json interim) {
   if (!exchange->is_awaited()) co_return false;
   exchange->is_suspended = true;
+  carriers_.insert(exchange);
   std::exchange(exchange->respond, nullptr)(response_message(exchange->id, {std::move(interim)}));
   const Duration deadline = loop_.now().steady + continuation_wait;
   while (exchange->is_suspended && !is_closing && loop_.now().steady < deadline) co_await loop_.sleep(answer_check);
+  carriers_.erase(exchange);
   exchange->is_cancelled = std::exchange(exchange->is_suspended, false);
   co_return !exchange->is_cancelled;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "gateway/exchange.hpp"
 
 namespace opledger::mcp {
@@ -30,6 +32,7 @@ class Questions {
   Loop& loop_;
   const Exchanges& open_;
   std::map<std::string, std::optional<Reply>> asked_;  // By our own request id.
+  std::set<std::shared_ptr<Exchange>> carriers_;       // Each bears a question whose answer has not been read yet.
 };
 
 /// Gives the request what the client's own carries beside its subject: `_meta`, and answers to earlier questions.

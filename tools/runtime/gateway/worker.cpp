@@ -75,7 +75,9 @@ Task<Json> Worker::declare(WrappedTool& tool) {
 }
 
 Task<Outcome> Worker::call(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Exchange> exchange, Json call) {
-  Outcome outcome{co_await declare(*tool)};
+  // Not in the initialiser: g++ 12 destroys an aggregate's member twice if it comes from a co_await.
+  Outcome outcome;
+  outcome.answer = co_await declare(*tool);
   if (!outcome.answer.is_null()) co_return outcome;
   call.set("tool", tool->ledger_name);
   call.set("wait", answer_wait);

@@ -148,7 +148,9 @@ std::string name_for(const std::vector<std::string>& words) {
   Json whole;
   for (const auto& word : words) {
     std::error_code error;
-    const bool is_path = word.find_first_of("./") != std::string::npos && fs::exists(word, error);
+    // A file that the server has yet to make must give the same name afterwards.
+    const bool is_path = word.starts_with('/') || word.starts_with("./") || word.starts_with("../") ||
+                         (word.find_first_of("./") != std::string::npos && fs::exists(word, error));
     whole.push(is_path ? to_hex(fs::weakly_canonical(fs::absolute(word), error).string()) : to_hex(word));
     // Options, assignments and URLs can hold secrets, which a name must not.
     const std::string stem = is_path ? fs::weakly_canonical(fs::absolute(word), error).stem() : fs::path(word).stem();
