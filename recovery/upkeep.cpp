@@ -10,8 +10,8 @@
 namespace opledger {
 namespace {
 
-// Long enough for one seal to cover many events.
-constexpr Duration seal_delay = 200ms;
+// Long enough for one seal to cover many events, and short enough that its work does not hold up calls.
+constexpr Duration seal_delay = 40ms;
 constexpr Duration notify_timeout = 20s, notify_delay_max = 10min;
 constexpr Duration prune_interval = 6h;
 

@@ -2,9 +2,11 @@
 
 #include <curl/curl.h>
 #include <openssl/evp.h>
+#include <sys/epoll.h>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <span>
 #include <unordered_map>
 
 #include "base/text.hpp"
@@ -59,7 +61,8 @@ struct Transfer {
     } else if (const auto colon = line.find(':'); colon != std::string_view::npos) {
       reply.headers.emplace_back(lowercase(line.substr(0, colon)), trimmed(line.substr(colon + 1)));
     }
-    if ((transfer.header_bytes += size) <= header_bytes_max) return size;
+    transfer.header_bytes += size;
+    if (transfer.header_bytes <= header_bytes_max) return size;
     reply.error = "The reply's headers are too long.";
     return 0;
   }
@@ -124,7 +127,7 @@ struct Transfer {
 
 class HttpClient::Multi {
  public:
-  explicit Multi(IoLoop& loop) : loop_(loop) {
+  explicit Multi(IoLoop& loop) : loop_(loop), sockets_(loop.context(), epoll_create1(EPOLL_CLOEXEC)) {
     static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
     require(started == CURLE_OK, "libcurl starts");
     multi_ = curl_multi_init();
@@ -133,6 +136,7 @@ class HttpClient::Multi {
     curl_multi_setopt(multi_, CURLMOPT_TIMERFUNCTION, &on_timer);
     curl_multi_setopt(multi_, CURLMOPT_TIMERDATA, this);
     curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 1024L);
+    watch_sockets();
   }
   Multi(const Multi&) = delete;
 
@@ -140,7 +144,6 @@ class HttpClient::Multi {
     for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_, transfer.first);
     transfers_.clear();
     curl_multi_cleanup(multi_);
-    for (const auto& socket : sockets_) socket.second->forget();
   }
 
   Future<HttpReply> send(HttpRequest request) {
@@ -158,29 +161,15 @@ class HttpClient::Multi {
   }
 
  private:
-  struct Socket {
-    asio::posix::stream_descriptor descriptor;
-    int wanted = 0;
-    int awaited = 0;
-
-    // libcurl closes its own sockets.
-    void forget() {
-      wanted = 0;
-      descriptor.release();
-    }
-  };
-
   static int on_socket(CURL*, curl_socket_t number, int wanted, void* self, void*) {
-    auto& multi = *static_cast<Multi*>(self);
-    auto& socket = multi.sockets_[number];
+    const int set = static_cast<Multi*>(self)->sockets_.native_handle();
+    epoll_event event{((wanted & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) | ((wanted & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U),
+                      {.fd = number}};
     if (wanted == CURL_POLL_REMOVE) {
-      if (socket) socket->forget();
-      multi.sockets_.erase(number);
-      return 0;
+      epoll_ctl(set, EPOLL_CTL_DEL, number, nullptr);
+    } else if (epoll_ctl(set, EPOLL_CTL_ADD, number, &event) != 0) {
+      epoll_ctl(set, EPOLL_CTL_MOD, number, &event);
     }
-    if (!socket) socket = std::make_shared<Socket>(Socket{{multi.loop_.context(), number}});
-    socket->wanted = wanted;
-    multi.watch(socket, number);
     return 0;
   }
 
@@ -199,19 +188,19 @@ class HttpClient::Multi {
     return 0;
   }
 
-  void watch(const std::shared_ptr<Socket>& socket, curl_socket_t number) {
-    for (const int direction : {CURL_POLL_IN, CURL_POLL_OUT}) {
-      if ((socket->wanted & ~socket->awaited & direction) == 0) continue;
-      socket->awaited |= direction;
-      const auto kind = direction == CURL_POLL_IN ? asio::posix::descriptor_base::wait_read
-                                                  : asio::posix::descriptor_base::wait_write;
-      socket->descriptor.async_wait(kind, [this, socket, number, direction](const boost::system::error_code&) {
-        socket->awaited &= ~direction;
-        if ((socket->wanted & direction) == 0) return;
-        act(number, direction == CURL_POLL_IN ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
-        watch(socket, number);
-      });
-    }
+  void watch_sockets() {
+    sockets_.async_wait(asio::posix::descriptor_base::wait_read,
+                        [this, alive = std::weak_ptr(is_posted_)](const boost::system::error_code&) {
+                          if (alive.expired()) return;
+                          std::array<epoll_event, 64> ready{};
+                          const int count = epoll_wait(sockets_.native_handle(), ready.data(), ready.size(), 0);
+                          for (const epoll_event& event : std::span(ready.data(), std::max(count, 0))) {
+                            const bool can_read = (event.events & ~EPOLLOUT) != 0,
+                                       can_write = (event.events & EPOLLOUT) != 0;
+                            act(event.data.fd, (can_read ? CURL_CSELECT_IN : 0) | (can_write ? CURL_CSELECT_OUT : 0));
+                          }
+                          watch_sockets();
+                        });
   }
 
   void act(curl_socket_t number, int events) {
@@ -233,13 +222,15 @@ class HttpClient::Multi {
     curl_multi_remove_handle(multi_, easy);
     curl_easy_reset(easy);
     if (spare_.size() < 256) spare_.push_back(std::move(transfer->easy));
-    transfer->promise.set(std::move(transfer->reply));
+    // Reading all the replies first, and then acting on them, is faster than taking turns.
+    loop_.post(
+        [promise = transfer->promise, reply = std::move(transfer->reply)]() mutable { promise.set(std::move(reply)); });
   }
 
   IoLoop& loop_;
   CURLM* multi_;
   std::unordered_map<CURL*, std::unique_ptr<Transfer>> transfers_;
-  std::unordered_map<curl_socket_t, std::shared_ptr<Socket>> sockets_;
+  asio::posix::stream_descriptor sockets_;  // An epoll set of libcurl's sockets, which libcurl itself closes.
   std::vector<Easy> spare_;
   std::optional<Timer> timer_;
   std::shared_ptr<bool> is_posted_ = std::make_shared<bool>(false);

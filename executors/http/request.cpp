@@ -25,7 +25,7 @@ bool is_header_name(std::string_view name) {
   });
 }
 
-const Field& checked(const Field& http) {
+Field checked(const Field& http) {
   http.allow_only({"method", "url", "query", "headers", "json", "form", "auth", "ca_file", "proxy"});
   if (http["json"] && http["form"]) http["form"].refuse("cannot stand beside `json`.");
   return http;

@@ -34,7 +34,7 @@ class IoLoop final : public Loop {
     Scope scope;
     bool is_done = false;
     scope.spawn(finish(std::move(task), outcome, is_done));
-    while (!is_done) run_one();
+    while (!is_done) run_one();  // NOLINT(bugprone-infinite-loop): `finish` sets it.
     return outcome.take();
   }
 

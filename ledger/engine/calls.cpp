@@ -61,6 +61,7 @@ Task<> record_replay(Engine& engine, [[maybe_unused]] Turns::Turn turn, std::uni
   const std::string id = change->entries().back().op.id;
   std::vector<Event> events = change->entries().back().events;
   change->let_linger();
+  co_await engine.loop.yield();
   try {
     for (Ending ending = co_await change->commit(); ending == Ending::conflict; ending = co_await change->commit()) {
       change = std::make_unique<Change>(engine);
@@ -133,6 +134,8 @@ Task<Reply> run_admitted(Engine& engine, const Caller& caller, const Call& call)
   const Duration deadline =
       engine.loop.now().steady + std::min(call.wait.value_or(default_wait(*request.tool)), wait_max);
   if (request.tool->authorize) co_await authorize(engine, request);
+  // Calls that came together take each stage together, which keeps its code in the processor's cache.
+  co_await engine.loop.yield();
   for (;;) {
     Entrance entrance;
     co_await enter(engine, caller, request, entrance);

@@ -149,7 +149,8 @@ bool on_heartbeat(Decision& d, std::int64_t token) {
     // Absence was proven on the belief that this attempt had ended.
     const auto current = op.attempt;
     add_doubt(d, deadline);
-    if ((op.attempt = current)) op.status = Status::sending;
+    op.attempt = current;
+    if (current) op.status = Status::sending;
     d.decide(op.status, "An attempt that was given up on is still running.");
   }
   if (!op.doubt) return false;

@@ -38,10 +38,13 @@ class BatchThread {
       });
     }
     queue_.push_back(std::move(job));
+    if (is_due_ && queue_.size() == worthwhile_batch) changed_->notify_one();
   }
 
  private:
   static constexpr Duration linger_max = 2ms;
+  // Past this it pays to start, so that the two threads work side by side.
+  static constexpr std::size_t worthwhile_batch = 16;
 
   // Waking it after the loop's other ready work lets that work join this batch.
   void make_due() {

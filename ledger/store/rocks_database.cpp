@@ -4,6 +4,7 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_level.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 
@@ -15,8 +16,9 @@
 namespace opledger {
 namespace {
 
-// Keys that are read one by one, keys that only grow, keys that are only scanned, and keys that come and go.
-enum Family : std::uint8_t { records, history, indexes, due };
+// Keys that are read one by one, two kinds that only grow, keys that are only scanned, and keys that come and go.
+// Files of one growing kind never overlap, so compaction moves them without rewriting them.
+enum Family : std::uint8_t { records, history, seals, indexes, due };
 
 constexpr std::size_t mark_digits = 16, mark_check_digits = 8;
 
@@ -26,6 +28,9 @@ class Silence final : public rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*values*/) override {}
   void Logv(rocksdb::InfoLogLevel /*level*/, const char* /*format*/, va_list /*values*/) override {}
 };
+
+// By default each thread counts every comparison of keys.
+void stop_counting() { rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable); }
 
 void check(const rocksdb::Status& status) {
   if (status.IsCorruption()) {
@@ -89,7 +94,11 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_options() {
   rocksdb::ColumnFamilyOptions fleeting = plain;
   fleeting.write_buffer_size = 2 << 20;
   fleeting.level0_file_num_compaction_trigger = 4;
-  return {{rocksdb::kDefaultColumnFamilyName, filtered}, {"history", plain}, {"indexes", plain}, {"due", fleeting}};
+  return {{rocksdb::kDefaultColumnFamilyName, filtered},
+          {"history", plain},
+          {"seals", plain},
+          {"indexes", plain},
+          {"due", fleeting}};
 }
 
 Record record_of(const rocksdb::Status& status, std::string value) {
@@ -174,8 +183,8 @@ void RocksDatabase::close() {
 
 rocksdb::ColumnFamilyHandle* RocksDatabase::family_of(std::string_view key) const {
   switch (key.empty() ? '\0' : key[0]) {
-    case keys::event:
-    case keys::seal: return families_[history];
+    case keys::event: return families_[history];
+    case keys::seal: return families_[seals];
     case keys::posting:
     case keys::history:
     case keys::total: return families_[indexes];
@@ -191,6 +200,7 @@ Record RocksDatabase::get(const std::string& key) const {
 }
 
 std::optional<Record> RocksDatabase::get_from_memory(const std::string& key) const {
+  stop_counting();
   rocksdb::ReadOptions options;
   options.read_tier = rocksdb::kBlockCacheTier;
   std::string value;
@@ -222,6 +232,7 @@ Page RocksDatabase::scan(const Range& range) const {
 }
 
 void RocksDatabase::write(const Batch& batch) {
+  stop_counting();
   rocksdb::WriteBatch merged;
   bool founds_ledger = false;
   for (const Write* write : batch.writes()) {

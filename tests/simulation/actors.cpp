@@ -65,6 +65,7 @@ Task<> Simulation::undo(Wish& wish, std::string outcome_id) {
 
 Task<> Simulation::work(bool dies_easily) {
   std::vector<std::string> tools;
+  tools.reserve(world_.tools.size());
   for (const auto& tool : world_.tools) tools.push_back(tool.first);
   const std::function<Task<Json>(Engine&)> poll = [&](Engine& engine) {
     return next_task(engine, worker_, tools, 5min);

@@ -254,7 +254,10 @@ struct Server::Parts {
 
     connection.deadline = Duration::max();
     ++busy;
+    // Reading, handling and writing each go faster when all the requests that are ready do them together.
+    co_await loop.yield();
     const ServerResponse response = co_await handler.handle(request);
+    co_await loop.yield();
     const bool keep_alive = parser.keep_alive() && !is_closing;
     bool is_open = response.status != 0;
     if (is_open) {
