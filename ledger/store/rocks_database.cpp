@@ -93,10 +93,15 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_options() {
   // Scans step over every deleted entry that has not been flushed away.
   rocksdb::ColumnFamilyOptions fleeting = plain;
   fleeting.write_buffer_size = 2 << 20;
-  fleeting.level0_file_num_compaction_trigger = 4;
+  fleeting.level0_file_num_compaction_trigger = 1;
+
+  // Much of the history is hashes in hex, which LZ4 cannot shrink.
+  rocksdb::ColumnFamilyOptions growing = plain;
+  growing.compression = rocksdb::kZSTD;
+  growing.compression_opts.level = 1;
   return {{rocksdb::kDefaultColumnFamilyName, filtered},
-          {"history", plain},
-          {"seals", plain},
+          {"history", growing},
+          {"seals", growing},
           {"indexes", plain},
           {"due", fleeting}};
 }
