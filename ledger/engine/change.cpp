@@ -110,6 +110,7 @@ Change::Entry& Change::open(const std::string& intent, Entry* head, std::shared_
   entry.op.id = engine_.names.operation_id(entry.place);
   entry.op.tool = tool->name;
   entry.op.earlier = std::move(earlier);
+  if (head != nullptr && head->op.status == Status::denied) entry.op.denials_before = head->op.denials_before + 1;
   entry.op.age.read_at = now;
   // Operations that open within one millisecond keep their order, unless the clock was set back.
   const std::int64_t now_us = now.wall.count() * 1000;

@@ -31,9 +31,9 @@ std::shared_ptr<const Tool> Engine::tool_of(const Operation& operation) const {
 
 Bindings Engine::bindings_for(const Operation& op, std::int64_t places_ahead) const {
   std::string id = op.id;
-  if (auto place = place_of(op.id); place && places_ahead > 0)
+  if (auto place = place_of(op.id); place && places_ahead != 0)
     id = names.operation_id({place->intent, place->index + places_ahead});
-  std::string key = names.key(id, places_ahead > 0 ? 0 : op.generation);
+  std::string key = names.key(id, places_ahead != 0 ? 0 : op.generation);
   return {.tool = op.tool,
           .arguments = op.arguments,
           .context = {.tenant = op.tenant, .actor = op.actor, .request = op.request, .labels = op.labels},

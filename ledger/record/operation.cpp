@@ -32,6 +32,7 @@ void fields(Record& r, Visit visit) {
     visit("result", r.result), visit("absent", r.absent), visit("error_code", r.error_code);
     visit("message", r.message), visit("failed_at_provider", r.failed_at_provider);
     visit("dead_outcomes", r.dead_outcomes), visit("places_skipped", r.places_skipped);
+    visit("denials_before", r.denials_before);
     visit("outcome_age", r.outcome_age), visit("told", r.told), visit("chain", r.chain), visit("due", r.due);
   } else if constexpr (std::is_same_v<Plain, Age>) {
     visit("least", r.least), visit("most", r.most), visit("likely", r.likely), visit("wall", r.read_at.wall);

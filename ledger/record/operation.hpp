@@ -38,7 +38,7 @@ struct Doubt {
   bool escalated = false;
   bool answered = false;    // The tool itself reported an error.
   bool guarded = false;     // It comes from a restore, so later places in the sequence are in question too.
-  std::int64_t probe = 0;   // How many places ahead the next guarded lookup asks about.
+  std::int64_t probe = 0;   // How many places ahead, or behind if negative, the next guarded lookup asks about.
   Duration probes_began{};  // Least age at which the lookup for place 0 began.
 };
 
@@ -101,6 +101,7 @@ struct Operation {
   bool failed_at_provider = false;
   std::vector<std::string> dead_outcomes;  // Failed objects of a history that a restore lost.
   std::int64_t places_skipped = 0;         // Its effect carries the id of a place this much later.
+  std::int64_t denials_before = 0;         // How many of the places just before it were denied, and so never looked up.
   Duration outcome_age{};
   std::optional<Duration> told;
 

@@ -28,6 +28,15 @@ void escalate(Decision& d, std::string_view reason) {
   d.decide(Status::needs_review, reason);
 }
 
+// The lost history may have gone on to later places, or have approved one that has now been denied. 0 ends the round.
+std::int64_t next_probe(const Decision& d) {
+  const std::int64_t probe = d.op.doubt->probe;
+  if (!d.op.doubt->guarded || !d.tool->lookup || !d.tool->lookup->by_id) return 0;
+  if (probe >= 0 && probe < guarded_places) return probe + 1;
+  const std::int64_t earlier = std::min<std::int64_t>(probe, 0) - 1;
+  return -earlier <= d.op.denials_before ? earlier : 0;
+}
+
 void on_absence_proven(Decision& d, Json evidence) {
   Operation& op = d.op;
   if (d.tool->provider.caches_errors) {
@@ -113,11 +122,8 @@ void on_nothing_found(Decision& d, const Inquiry& inquiry, Json evidence) {
   if (inquiry.places_ahead != doubt.probe) return d.record("lookup", std::move(evidence));
   d.wake_in(0ms);
   if (doubt.probe == 0) doubt.probes_began = inquiry.began;
-  if (doubt.guarded && d.tool->lookup && d.tool->lookup->by_id && doubt.probe < guarded_places) {
-    ++doubt.probe;
-    return d.record("lookup", std::move(evidence));
-  }
-  doubt.probe = 0;
+  doubt.probe = next_probe(d);
+  if (doubt.probe != 0) return d.record("lookup", std::move(evidence));
   doubt.looked = true;
   doubt.looked_at = doubt.probes_began;
 

@@ -71,6 +71,9 @@ Sifted sift(Decision& d, const Inquiry& inquiry, const Findings& findings,
     } else if (guarded && found.verdict.kind == Kind::failed && !id.empty()) {
       // The lost history may have gone on from this failure to a success.
       op.dead_outcomes.push_back(id);
+    } else if (inquiry.places_ahead < 0) {
+      sifted.contested =
+          concat("The provider has ", id.empty() ? "an effect" : id, ", of an earlier operation that is now denied.");
     } else if (found.terms_differ || (is_old && guarded)) {
       sifted.contested = concat("The provider has ", id, ", which ",
                                 is_old ? "is older than this operation." : "differs from this operation's terms.");
@@ -167,7 +170,7 @@ void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
   Operation& op = d.op;
   const Status before = op.status;
   Json evidence = Json::object({{"began_at", format_time(d.wall() - (op.age.least - inquiry.began))}});
-  if (inquiry.places_ahead > 0) evidence.add("places_ahead", inquiry.places_ahead);
+  if (inquiry.places_ahead != 0) evidence.add("places_ahead", inquiry.places_ahead);
   if (const std::string flaw = flaw_in(findings); !flaw.empty()) {
     evidence.add("error", flaw);
     d.record("lookup", std::move(evidence));

@@ -148,6 +148,9 @@ void RocksDatabase::open_database(const RocksOptions& options, bool is_new) {
   settings.wal_recovery_mode = options.repair ? rocksdb::WALRecoveryMode::kPointInTimeRecovery
                                               : rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   settings.max_total_wal_size = 48 << 20;
+  // With no bound, opening reads every table's index, and so takes longer as history grows.
+  settings.max_open_files = 4000;
+  settings.skip_stats_update_on_db_open = true;
   settings.max_bgerror_resume_count = 0;
   settings.allow_concurrent_memtable_write = false;
   settings.info_log = std::make_shared<Silence>();
@@ -210,7 +213,8 @@ std::optional<Record> RocksDatabase::get_from_memory(const std::string& key) con
   options.read_tier = rocksdb::kBlockCacheTier;
   std::string value;
   const auto status = database_->Get(options, family_of(key), key, &value);
-  if (!status.ok() && !status.IsNotFound()) return std::nullopt;
+  // For a table that is not open yet, RocksDB answers "found" and gives no value.
+  if (!status.IsNotFound() && (!status.ok() || value.empty())) return std::nullopt;
   return record_of(status, std::move(value));
 }
 

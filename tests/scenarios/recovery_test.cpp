@@ -342,5 +342,20 @@ TEST_F(Restore, AnApprovalThatWasForgottenDoesNotSendTwice) {
   EXPECT_EQ(requests(), 1);
 }
 
+TEST_F(Restore, AForgottenWriteThatIsNowDeniedIsNotSentAgainWithOtherTerms) {
+  declare(concat(with_lookup, "approval: always"));
+  const Disk backup = world.disk;
+  decide(Verb::approve, refund());
+  advance(1s);
+  restore(backup);
+  decide(Verb::deny, refund());
+  decide(Verb::deny, refund("amount: 400"));
+  const Answer smaller = refund("amount: 300");
+  decide(Verb::approve, smaller);
+  advance(10min);
+  EXPECT_EQ(status_of(smaller), Status::needs_review);
+  EXPECT_EQ(requests(), 1);
+}
+
 }  // namespace
 }  // namespace opledger::testing

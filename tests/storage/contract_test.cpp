@@ -89,6 +89,15 @@ TEST_P(Contract, EventsGetPositionsWithNoGapsAndScansGoBothWays) {
   EXPECT_TRUE(wait(loop, store->scan({.from = "e", .to = "f", .limit = 2})).more);
 }
 
+// Each reopening leaves RocksDB one more table, and it opens only the first few by itself.
+TEST_P(Contract, WhatWasWrittenManyRestartsAgoIsReadWhole) {
+  for (int i = 1; i <= 40; ++i) {
+    commit({.events = {std::to_string(i)}});
+    reopen();
+  }
+  for (int i = 1; i <= 40; ++i) EXPECT_EQ(get(keys::at(keys::event, i)).value, std::to_string(i));
+}
+
 TEST_P(Contract, ABoundHoldsInclusivelyUnderARace) {
   std::vector<Future<Ending>> endings;
   endings.reserve(20);

@@ -27,8 +27,9 @@ std::string who_called(const Json& data) {
 std::string describe_lookup(const Json& data) {
   if (!data["error"].is_null()) return part("Looked up, with no answer that counts: ", data["error"]);
   const std::string found = data["found"].items().empty() ? "nothing" : join(Field(data)["found"].texts(), ", ");
-  return concat("Looked up", part(" the place ", data["places_ahead"], " ahead"), " and found ", found, ".",
-                part(" Quiet time: ", data["quiet_at"], "."));
+  const std::int64_t ahead = data["places_ahead"].integer().value_or(0);
+  const std::string place = ahead == 0 ? "" : concat(" the place ", std::abs(ahead), ahead > 0 ? " ahead" : " behind");
+  return concat("Looked up", place, " and found ", found, ".", part(" Quiet time: ", data["quiet_at"], "."));
 }
 
 std::string describe_data(const std::string& type, const Json& data) {
