@@ -286,7 +286,7 @@ suite("/mcp", () => {
   });
 
   for (const era of eras) {
-    test(`a ${era} client that gave up is not counted as told, so its retry replays after another write`, async (scene) => {
+    test(`a ${era} client that gave up was not told, so its retry replays after another write`, async (scene) => {
       const { server, served } = await serveLines(scene);
       const client = await connect(scene, served, { era });
       server.hold("after");

@@ -1,7 +1,8 @@
 // What the "lines" server does, whichever SDK serves it. It appends a line for each call and never dedupes.
 //
 // Its folder holds `lines` (the effects) and `journal` (what it was started with and asked). While a file named
-// `hold-before` or `hold-after` is there, a call waits before or after its effect; with `hold-queue`, lines stay queued.
+// `hold-before` or `hold-after` is there, a call waits before or after its effect; with `hold-queue`, lines stay
+// queued.
 
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
