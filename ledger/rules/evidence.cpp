@@ -18,6 +18,11 @@ bool is_other_object(const Operation& op, const Verdict& verdict) {
   return !op.outcome_id.empty() && !verdict.outcome_id.empty() && op.outcome_id != verdict.outcome_id;
 }
 
+// It was sent afresh, in the belief that nothing had happened, and what became of that is not known yet.
+bool resend_is_open(const Operation& op) {
+  return op.rested_on_absence && op.attempts > 1 && (op.attempt || op.in_doubt());
+}
+
 void raise_duplicate(Decision& d, const std::string& first, const std::string& second) {
   d.alert("duplicate_effect", concat("The provider has two objects for one operation: ", first, " and ", second, "."));
 }
@@ -159,7 +164,16 @@ void on_late_report(Decision& d, const Verdict& verdict) {
   // A refusal speaks only of its own attempt, and a read that was too slow stays unanswered.
   const bool names_an_object =
       verdict.kind != Kind::failed || (!verdict.outcome_id.empty() && verdict.outcome_id == d.op.outcome_id);
-  if (names_an_object && !d.tool->read_only) weigh(d, verdict);
+  if (verdict.kind == Kind::pending && resend_is_open(d.op)) {
+    // Were it adopted and then to fail, the operation would be failed with the resend's effect unknown.
+    if (d.op.attempt) add_doubt(d, d.op.age.least + d.tool->timeout);
+    d.wake_in(0ms);
+    d.alert("duplicate_effect",
+            concat("A late report says that \"", verdict.outcome_id,
+                   "\" is pending, and the write was sent twice. The provider may have two objects."));
+  } else if (names_an_object && !d.tool->read_only) {
+    weigh(d, verdict);
+  }
   Json data = describe_verdict(verdict);
   data.add("late", true);
   d.record("verdict", std::move(data));

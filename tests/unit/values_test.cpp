@@ -119,6 +119,11 @@ TEST(Templates, LeaveNullsOutNestFormsAndKeepArgumentsOutOfTheHost) {
   }
 }
 
+TEST(Yaml, AStrayCommaIsRefused) {
+  for (const char* text : {",", "{\"store\": \"a\"},", "  store: a\n, more"})
+    EXPECT_THROW((void)Document::parse("file", text), Error) << text;
+}
+
 TEST(Yaml, OnlyJsonSpellingsHaveTypesAndKeysAreUnique) {
   EXPECT_EQ(Document::parse("f",
                             "\xEF\xBB\xBF"

@@ -1,5 +1,6 @@
 #include "config/document.hpp"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <fstream>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "base/text.hpp"
 #include "json/decimal.hpp"
@@ -81,6 +83,34 @@ class Converter {
   std::size_t values_ = 0;
 };
 
+// At a comma between documents, yaml-cpp makes empty documents for ever and never moves on.
+class StallCheck final : public YAML::EventHandler {
+ public:
+  static void run(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    for (StallCheck check; parser.HandleNextDocument(check);) continue;
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "a stray comma or mark");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
+
 }  // namespace
 
 Document Document::parse(std::string name, std::string text) {
@@ -88,6 +118,7 @@ Document Document::parse(std::string name, std::string text) {
   // YAML counts a lone CR as a line break. yaml-cpp does not, and would read such a file as one comment.
   if (contains(text, "\r") && !contains(text, "\n")) std::replace(text.begin(), text.end(), '\r', '\n');
   try {
+    StallCheck::run(text);
     for (const auto& node : YAML::LoadAll(text)) {
       if (node.IsNull()) continue;
       if (!document.root.is_null())
