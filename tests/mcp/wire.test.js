@@ -282,6 +282,9 @@ suite("a server's bad habits", () => {
     const client = await connect(scene, gateway(...scene.configure({ mcp_servers: { lines } })));
     await client.append("a");
     await server.kill();
+    // A dying process keeps its sockets for a moment, and a request sent into one is rightly a doubt.
+    const isRefused = (error) => error.cause?.code === "ECONNREFUSED";
+    await until("the port is closed", () => fetch(url).then(() => false, isRefused));
     const unsent = await client.append("b").catch(() => ({ isError: true }));
     assert.equal(unsent.isError, true);
     await server.listen(new URL(url).port);

@@ -33,7 +33,7 @@ class OnPostgres(unittest.TestCase):
         environment = os.environ | {"OPLEDGER_TEST_DATABASE": self.database.url}
         words = [Path(BINARY).with_name("opledger_tests"), "--gtest_filter=*Contract*/postgres"]
         done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
-        self.assertIn("[  PASSED  ] 5 tests", done.stdout)
+        self.assertIn("[  PASSED  ] 6 tests", done.stdout)
 
     def test_duplicates_and_limits_hold_across_nodes(self):
         nodes = self.nodes(3, limits=[{"per": "tenant", "max_amount": 2500}])
