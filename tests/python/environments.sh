@@ -1,5 +1,8 @@
 # shellcheck shell=bash
 # The Python environments of the client's tests. The two frameworks' packages cannot share one.
+# They come from conda-forge, since Debian 12 has neither the frameworks nor these versions of Python.
+
+command -v micromamba >/dev/null || { echo "This needs micromamba, to install Python packages." >&2 && exit 77; }
 
 client_packages=(pydantic docstring_parser pyyaml pytest)
 # shellcheck disable=SC2034
@@ -8,7 +11,7 @@ client_packages=(pydantic docstring_parser pyyaml pytest)
   langgraph_packages=(langgraph=1.1.3 langgraph-prebuilt=1.0.8 langchain-core=1.2.20 mypy=1.20.0 types-pyyaml)
 }
 
-# Prints the folder of the environment, which it makes if need be. pip can only use the system's Python.
+# Prints the folder of the environment, which it makes if need be.
 # usage: environment NAME PYTHON_VERSION PACKAGE...
 environment() {
   local name=$1 version=$2
@@ -17,14 +20,7 @@ environment() {
   local folder=${OPLEDGER_PYTHON_ENVS:-$PWD/build/python}/$name wanted="$version ${packages[*]}"
   if [ "$(cat "$folder/wanted" 2>/dev/null)" != "$wanted" ]; then
     rm -rf "$folder"
-    if command -v micromamba >/dev/null; then
-      micromamba create -q -y -p "$folder" -c conda-forge "python=$version" "${packages[@]}" >&2 || return
-    else
-      # shellcheck source=tools/scripts/packages.sh
-      source tools/scripts/packages.sh
-      need python3 python3-venv
-      python3 -m venv "$folder" >&2 && "$folder/bin/pip" install -q "${packages[@]/=/==}" >&2 || return
-    fi
+    micromamba create -q -y -p "$folder" -c conda-forge "python=$version" "${packages[@]}" >&2 || return
     echo "$wanted" >"$folder/wanted"
   fi
   echo "$folder"

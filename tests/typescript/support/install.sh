@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Installs the client as npm would publish it, beside the frameworks that it is tested in, and goes to that folder.
-# shellcheck source=tests/turns/support/npm.sh
-source tests/turns/support/npm.sh
+# shellcheck source=tools/scripts/node.sh
+source tools/scripts/node.sh
 
 client=$PWD/tools/clients/typescript
-(cd "$client" && install_npm_packages) || exit
+npm_install "$client"
 cd tests/typescript || exit
-install_npm_packages
+npm_install .
 rm -rf "$client/dist" node_modules/opledger
 mkdir node_modules/opledger
 npm pack --loglevel=error --ignore-scripts=false --pack-destination node_modules/opledger "$client" >&2
