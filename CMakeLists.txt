@@ -19,7 +19,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${OPL
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 
 include(cmake/libraries.cmake)
-include(cmake/allocator.cmake)
+include(cmake/speed.cmake)
 include(cmake/parts.cmake)
 
 add_subdirectory(ledger)

@@ -48,7 +48,7 @@ Task<> Upkeep::keep_sealing() {
   for (Sealer sealer(engine_);;) {
     co_await engine_.loop.sleep(seal_delay);
     try {
-      co_await sealer.catch_up();
+      co_await sealer.seal_durable();
     } catch (const Error& error) {
       if (engine_.store.fault().empty()) log::error(concat("The history could not be sealed. ", error.what()));
     }

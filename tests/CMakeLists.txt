@@ -14,7 +14,7 @@ add_test(NAME simulation.pending_after_a_resend COMMAND opledger_simulate --seed
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp scenarios/*.cpp storage/*.cpp)
 add_executable(opledger_tests ${sources})
 target_link_libraries(opledger_tests
-  PRIVATE opledger_test_support opledger_sandbox GTest::gtest_main rapidcheck PkgConfig::rocksdb PkgConfig::libpq)
+  PRIVATE opledger_test_support opledger_sandbox GTest::gtest_main rapidcheck opledger_rocksdb PkgConfig::libpq)
 # Tests are long and run once, so optimising them would only slow the build.
 target_compile_options(opledger_tests PRIVATE -O0)
 target_compile_definitions(opledger_tests PRIVATE OPLEDGER_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

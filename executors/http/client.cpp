@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <openssl/evp.h>
+#include <strings.h>
 #include <sys/epoll.h>
 
 #include <boost/asio/io_context.hpp>
@@ -54,6 +55,7 @@ struct Transfer {
     const std::string_view line = trimmed({data, size});
     if (line.starts_with("HTTP/")) {
       reply.headers.clear();
+      reply.headers.reserve(8);
       reply.status = static_cast<int>(parse_integer(line.substr(line.find(' ') + 1, 3)).value_or(0));
       transfer.headers_ended = false;
     } else if (line.empty()) {
@@ -162,15 +164,20 @@ class HttpClient::Multi {
 
  private:
   static int on_socket(CURL*, curl_socket_t number, int wanted, void* self, void*) {
-    const int set = static_cast<Multi*>(self)->sockets_.native_handle();
-    epoll_event event{((wanted & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) | ((wanted & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U),
-                      {.fd = number}};
-    if (wanted == CURL_POLL_REMOVE) {
-      epoll_ctl(set, EPOLL_CTL_DEL, number, nullptr);
-    } else if (epoll_ctl(set, EPOLL_CTL_ADD, number, &event) != 0) {
-      epoll_ctl(set, EPOLL_CTL_MOD, number, &event);
-    }
+    auto& multi = *static_cast<Multi*>(self);
+    if (std::ssize(multi.wanted_) <= number) multi.wanted_.resize(number + 1);
+    multi.wanted_[number] =
+        ((wanted & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) | ((wanted & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U);
+    multi.arm(number);
     return 0;
+  }
+
+  // A socket reports only once for each arming, so one that libcurl has let go can stay in the set for its next use.
+  void arm(int number) {
+    if (wanted_[number] == 0) return;
+    epoll_event event{wanted_[number] | EPOLLONESHOT, {.fd = number}};
+    const int set = sockets_.native_handle();
+    if (epoll_ctl(set, EPOLL_CTL_MOD, number, &event) != 0) epoll_ctl(set, EPOLL_CTL_ADD, number, &event);
   }
 
   static int on_timer(CURLM*, long delay_ms, void* self) {
@@ -189,18 +196,21 @@ class HttpClient::Multi {
   }
 
   void watch_sockets() {
-    sockets_.async_wait(asio::posix::descriptor_base::wait_read,
-                        [this, alive = std::weak_ptr(is_posted_)](const boost::system::error_code&) {
-                          if (alive.expired()) return;
-                          std::array<epoll_event, 64> ready{};
-                          const int count = epoll_wait(sockets_.native_handle(), ready.data(), ready.size(), 0);
-                          for (const epoll_event& event : std::span(ready.data(), std::max(count, 0))) {
-                            const bool can_read = (event.events & ~EPOLLOUT) != 0,
-                                       can_write = (event.events & EPOLLOUT) != 0;
-                            act(event.data.fd, (can_read ? CURL_CSELECT_IN : 0) | (can_write ? CURL_CSELECT_OUT : 0));
-                          }
-                          watch_sockets();
-                        });
+    auto on_ready = [this, alive = std::weak_ptr(is_posted_)](const boost::system::error_code&) {
+      if (alive.expired()) return;
+      std::array<epoll_event, 64> ready{};
+      const int count = epoll_wait(sockets_.native_handle(), ready.data(), ready.size(), 0);
+      for (const epoll_event& event : std::span(ready.data(), std::max(count, 0))) on_event(event);
+      watch_sockets();
+    };
+    sockets_.async_wait(asio::posix::descriptor_base::wait_read, std::move(on_ready));
+  }
+
+  void on_event(const epoll_event& event) {
+    if (wanted_[event.data.fd] == 0) return;
+    const bool can_read = (event.events & ~EPOLLOUT) != 0, can_write = (event.events & EPOLLOUT) != 0;
+    act(event.data.fd, (can_read ? CURL_CSELECT_IN : 0) | (can_write ? CURL_CSELECT_OUT : 0));
+    arm(event.data.fd);
   }
 
   void act(curl_socket_t number, int events) {
@@ -231,6 +241,7 @@ class HttpClient::Multi {
   CURLM* multi_;
   std::unordered_map<CURL*, std::unique_ptr<Transfer>> transfers_;
   asio::posix::stream_descriptor sockets_;  // An epoll set of libcurl's sockets, which libcurl itself closes.
+  std::vector<std::uint32_t> wanted_;       // The events of each socket.
   std::vector<Easy> spare_;
   std::optional<Timer> timer_;
   std::shared_ptr<bool> is_posted_ = std::make_shared<bool>(false);
@@ -244,7 +255,7 @@ Future<HttpReply> HttpClient::send(HttpRequest request) { return multi_->send(st
 std::optional<std::string> find_header(const Headers& headers, std::string_view name) {
   std::optional<std::string> value;
   for (const auto& header : headers) {
-    if (header.first.size() == name.size() && lowercase(header.first) == lowercase(name))
+    if (header.first.size() == name.size() && strncasecmp(header.first.data(), name.data(), name.size()) == 0)
       value = value ? concat(*value, ", ", header.second) : header.second;
   }
   return value;

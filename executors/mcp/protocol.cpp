@@ -92,7 +92,8 @@ void erase_meta(Json& holder, std::string_view name) {
 }
 
 Json parse_message(std::string_view text) {
-  return parse_json(with_whole_characters(std::string(text)), {.levels_max = message_levels_max});
+  const ParseOptions options{.levels_max = message_levels_max};
+  return parse_json(contains(text, "\\u") ? with_whole_characters(std::string(text)) : text, options);
 }
 
 Headers routing_headers(const Json& request) {

@@ -1,5 +1,7 @@
 #include "audit/index.hpp"
 
+#include <algorithm>
+
 #include "json/text.hpp"
 
 namespace opledger {
@@ -20,7 +22,7 @@ std::string term_prefix(const Names& names, std::string_view filter, std::string
 }
 
 std::string group_prefix(const std::string& term, std::int64_t opened_us) {
-  return term + fixed_hex(opened_us >> group_bits, group_length);
+  return concat(term, fixed_hex(opened_us >> group_bits, group_length));
 }
 
 std::string_view group_of(std::string_view posting_key) { return posting_key.substr(0, term_length + group_length); }
@@ -54,59 +56,58 @@ std::string Tally::encode() const {
 
 std::string total_prefix(Duration wall) { return keys::of(keys::total, fixed_hex(wall / 1h, 8)); }
 
-void IndexBuilder::post(const Json& event, std::string_view filter, const std::string& value) {
+void IndexBuilder::post(const Listed& operation, std::string_view filter, std::string_view value) {
   if (value.empty()) return;
   const auto [term, is_new] = terms_.try_emplace(concat(filter, ':', value));
   if (is_new) term->second = term_prefix(names_, filter, value);
-  const std::int64_t opened_us = event["opened_us"].integer().value_or(0);
-  values_[group_prefix(term->second, opened_us) + suffix_]
-      .append(fixed_hex(opened_us, offset_length))
-      .append(event["operation_id"].string());
+  append(values_[concat(group_prefix(term->second, operation.opened_us), suffix_)],
+         fixed_hex(operation.opened_us, offset_length), operation.operation_id);
 }
 
-void IndexBuilder::tally(const Json& event, const Json& status, const Tally& change) {
-  std::string key = total_prefix(Duration(event["opened_us"].integer().value_or(0) / 1000)) + '[';
-  for (const std::string_view name : {"tenant", "tool", "currency"}) {
-    append_quoted(key, event[name].string());
-    key += ',';
-  }
-  status.dump_to(key);
-  totals_[key + ']'].add(change);
+void IndexBuilder::tally(const Listed& operation, const StoredObject& event, std::string_view status,
+                         const Tally& change) {
+  const auto quoted = [&](std::string_view name) { return event[name].empty() ? R"("")" : event[name]; };
+  totals_[concat(total_prefix(Duration(operation.opened_us / 1000)), '[', quoted("tenant"), ',', quoted("tool"), ',',
+                 quoted("currency"), ",\"", status, "\"]")]
+      .add(change);
 }
 
-void IndexBuilder::add(std::int64_t position, const Json& event) {
-  const std::string& operation_id = event["operation_id"].string();
-  if (operation_id.size() != id_length) return;
-  std::string& positions = values_[history_prefix(operation_id) + suffix_];
-  positions.append(positions.empty() ? "" : " ").append(std::to_string(position));
+void IndexBuilder::add(std::int64_t position, std::string_view event_line) {
+  const StoredObject event(event_line);
+  const Listed operation{parse_integer(event["opened_us"]).value_or(0), event.string("operation_id")};
+  if (operation.operation_id.size() != id_length) return;
+  std::string& positions = values_[concat(history_prefix(operation.operation_id), suffix_)];
+  append(positions, positions.empty() ? "" : " ", position);
 
-  const Json& data = event["data"];
-  const Json& status = event["status"];
-  const bool opens = event["type"].is("call");
+  const StoredObject data(event["data"]);
+  const std::string type = event.string("type");
+  const std::string status = event.string("status");
+  const bool opens = type == "call";
   if (opens) {
-    post(event, "all", "all");
-    post(event, "tenant", event["tenant"].string());
-    post(event, "tool", event["tool"].string());
-    post(event, "resource", data["resource"].string());
+    post(operation, "all", "all");
+    post(operation, "tenant", event.string("tenant"));
+    post(operation, "tool", event.string("tool"));
+    post(operation, "resource", data.string("resource"));
   }
-  if (opens || event["type"].is("replay")) {
-    for (const std::string_view filter : {"actor", "request", "call_id"}) post(event, filter, data[filter].string());
-    if (!opens) tally(event, status, {.replays = 1});
+  if (opens || type == "replay") {
+    for (const std::string_view filter : {"actor", "request", "call_id"}) post(operation, filter, data.string(filter));
+    if (!opens) tally(operation, event, status, {.replays = 1});
   }
-  post(event, "outcome_id", data["outcome_id"].string());
+  post(operation, "outcome_id", data.string("outcome_id"));
 
-  if (!opens && event["was"].is_null()) return;
+  if (!opens && event["was"].empty()) return;
   // Unsettled operations are found through the index by due time.
-  if (is_settled(status_named(status.string()).value_or(Status::queued))) post(event, "status", status.string());
-  const Decimal amount = Decimal::from(event["amount"]).value_or(Decimal());
-  tally(event, status, {.count = 1, .amount = amount});
-  if (!opens) tally(event, event["was"], {.count = -1, .amount = -amount});
+  if (is_settled(status_named(status).value_or(Status::queued))) post(operation, "status", status);
+  const Decimal amount = Decimal::parse(event.string("amount")).value_or(Decimal());
+  tally(operation, event, status, {.count = 1, .amount = amount});
+  if (!opens) tally(operation, event, event.string("was"), {.count = -1, .amount = -amount});
 }
 
 std::vector<Write> IndexBuilder::take_writes() {
   std::vector<Write> writes;
   writes.reserve(values_.size());
   for (auto& [key, value] : values_) writes.push_back({key, std::move(value)});
+  std::sort(writes.begin(), writes.end(), [](const Write& a, const Write& b) { return a.key < b.key; });
   return writes;
 }
 

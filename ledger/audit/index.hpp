@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/engine.hpp"
+#include "json/stored.hpp"
 
 namespace opledger {
 
@@ -43,19 +44,19 @@ class IndexBuilder {
   IndexBuilder(const Names& names, std::int64_t first_position)
       : names_(names), suffix_(fixed_hex(first_position, 12)) {}
 
-  void add(std::int64_t position, const Json& event);
+  void add(std::int64_t position, std::string_view event_line);
   /// Sorted by key.
   [[nodiscard]] std::vector<Write> take_writes();
   [[nodiscard]] std::map<std::string, Tally> take_totals() { return std::move(totals_); }
 
  private:
-  void post(const Json& event, std::string_view filter, const std::string& value);
-  void tally(const Json& event, const Json& status, const Tally& change);
+  void post(const Listed& operation, std::string_view filter, std::string_view value);
+  void tally(const Listed& operation, const StoredObject& event, std::string_view status, const Tally& change);
 
   Names names_;
   std::string suffix_;
   std::unordered_map<std::string, std::string> terms_;
-  std::map<std::string, std::string> values_;
+  std::unordered_map<std::string, std::string> values_;
   std::map<std::string, Tally> totals_;
 };
 

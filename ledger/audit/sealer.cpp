@@ -2,7 +2,6 @@
 
 #include "audit/index.hpp"
 #include "base/background.hpp"
-#include "json/text.hpp"
 
 namespace opledger {
 namespace {
@@ -25,7 +24,7 @@ Sealed seal(const Names& names, ChainHead head, const std::vector<Row>& events) 
     }
     head = head.after(event.value);
     sealed.hashes += head.hash;
-    index.add(head.position, parse_stored(event.value));
+    index.add(head.position, event.value);
   }
   sealed.head = std::move(head);
   sealed.writes = index.take_writes();
@@ -51,7 +50,7 @@ ChainHead ChainHead::after(std::string_view event_line) const {
 }
 
 Task<std::int64_t> last_event(Store& store) {
-  const Range newest{.from = {keys::event}, .to = {keys::event + 1}, .descending = true, .limit = 1};
+  const Range newest = Range::last_with_prefix({keys::event});
   const Page page = co_await store.scan(newest);
   co_return page.rows.empty() ? 0 : keys::position_in(page.rows[0].key);
 }
@@ -59,6 +58,10 @@ Task<std::int64_t> last_event(Store& store) {
 Task<ChainHead> Sealer::catch_up() {
   // A replay that has just been answered may still wait for its sync, and this commit ends after it.
   if (!engine_.store.is_shared()) co_await engine_.store.commit(Transaction());
+  co_return co_await seal_durable();
+}
+
+Task<ChainHead> Sealer::seal_durable() {
   const std::int64_t target = co_await last_event(engine_.store);
   for (;;) {
     const Turns::Turn turn = co_await engine_.turns.take("sealer");

@@ -28,6 +28,8 @@ class Sealer {
 
   /// Returns once every event that was committed before the call is sealed, so that no query sees a stale index.
   Task<ChainHead> catch_up();
+  /// The same, without waiting for events that are not yet durable.
+  Task<ChainHead> seal_durable();
 
  private:
   Task<bool> seal_after(const Record& sealed, ChainHead head);

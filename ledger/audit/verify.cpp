@@ -106,9 +106,9 @@ Task<Json> verify_store(Engine& engine, std::string earlier_head) {
     if (page->empty()) break;
     auto work = [verifier, page] {
       for (const auto& line : *page) verifier->check(line);
-      return verifier->has_failed();
+      return std::monostate();
     };
-    if (co_await compute_in_background<bool>(engine.loop, std::move(work))) break;
+    co_await compute_in_background<std::monostate>(engine.loop, std::move(work));
     for (const auto& line : *page) {
       if (verifier->has_failed()) break;
       const bool agrees = co_await record_agrees(engine.store, line);

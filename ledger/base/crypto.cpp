@@ -53,7 +53,8 @@ Hmac::Hmac(std::string_view key) : context_(new_hmac_context(), EVP_MAC_CTX_free
 
 std::string Hmac::bytes(std::initializer_list<std::string_view> parts) const {
   std::string message;
-  for (const auto part : parts) message.append(std::to_string(part.size())).append(":").append(part);
+  message.reserve(128);
+  for (const auto part : parts) append(message, part.size(), ':', part);
   std::string digest(digest_bytes, '\0');
   EVP_MAC_init(context_.get(), nullptr, 0, nullptr);
   EVP_MAC_update(context_.get(), bytes_of(message), message.size());

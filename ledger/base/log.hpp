@@ -14,4 +14,8 @@ void info(std::string_view line);
 void warn(std::string_view line);
 void error(std::string_view line);
 
+/// Keeps the line until `flush`, or until another line is written.
+void hold_info(std::string_view line);
+void flush();
+
 }  // namespace opledger::log

@@ -18,7 +18,7 @@ Future<> Loop::yield() {
 
 std::string Loop::random_hex() {
   const std::string high = fixed_hex(random(), 16);
-  return high + fixed_hex(random(), 16);
+  return concat(high, fixed_hex(random(), 16));
 }
 
 void Signal::notify() {

@@ -6,7 +6,6 @@
 #include <boost/url/encode.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -42,6 +41,14 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 }  // namespace
+
+void detail::append_pieces(std::string& out, std::initializer_list<std::string_view> pieces) {
+  std::size_t at = out.size();
+  std::size_t size = at;
+  for (const auto piece : pieces) size += piece.size();
+  out.resize(size);
+  for (const auto piece : pieces) at += piece.copy(&out[at], piece.size());
+}
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string out;
@@ -91,16 +98,16 @@ std::optional<std::int64_t> parse_integer(std::string_view text, int base) {
 
 std::string fixed_hex(std::uint64_t number, std::size_t width) {
   std::string out(width, '0');
-  for (; width > 0; number >>= 4) out[--width] = hex_digits[number & 15];
+  for (char* digits = out.data(); width > 0; number >>= 4) digits[--width] = hex_digits[number & 15];
   return out;
 }
 
 std::string to_hex(std::string_view bytes) {
   std::string out(bytes.size() * 2, '0');
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(bytes[i]);
-    out[2 * i] = hex_digits[byte >> 4];
-    out[2 * i + 1] = hex_digits[byte & 15];
+  char* digit = out.data();
+  for (const unsigned char byte : bytes) {
+    *digit++ = hex_digits[byte >> 4];
+    *digit++ = hex_digits[byte & 15];
   }
   return out;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -9,17 +11,38 @@
 
 namespace opledger {
 
-inline void append_piece(std::string& out, std::string_view piece) { out += piece; }
-inline void append_piece(std::string& out, char piece) { out += piece; }
-template <std::integral Integer>
-void append_piece(std::string& out, Integer piece) {
-  out += std::to_string(piece);
+namespace detail {
+
+class Piece {
+ public:
+  explicit Piece(std::string_view piece) : text_(piece) {}
+  explicit Piece(const char& piece) : text_(&piece, 1) {}
+  template <std::integral Integer>
+  explicit Piece(const Integer& piece)
+      : text_(digits_.begin(), std::to_chars(digits_.begin(), digits_.end(), piece).ptr) {}
+  Piece(const Piece&) = delete;
+
+  [[nodiscard]] std::string_view text() const { return text_; }
+
+ private:
+  std::array<char, 20> digits_;
+  std::string_view text_;
+};
+
+void append_pieces(std::string& out, std::initializer_list<std::string_view> pieces);
+
+}  // namespace detail
+
+/// Adds texts, characters and integers to `out`, which grows at most once and must not be one of them.
+template <class... Pieces>
+void append(std::string& out, const Pieces&... pieces) {
+  detail::append_pieces(out, {detail::Piece(pieces).text()...});
 }
 
 template <class... Pieces>
 [[nodiscard]] std::string concat(const Pieces&... pieces) {
   std::string out;
-  (append_piece(out, pieces), ...);
+  append(out, pieces...);
   return out;
 }
 

@@ -18,6 +18,15 @@ std::string resource_key(const Names& names, std::string_view tenant, std::strin
   return keys::of(keys::resource, names.digest({"resource", tenant, resource}));
 }
 
+// For filling in templates before there is an operation.
+Bindings trial_bindings(const Engine& engine, Json arguments, const Context& context) {
+  return {.arguments = std::move(arguments),
+          .context = context,
+          .operation_id = "op",
+          .key = "key",
+          .tenant_values = engine.tenant_values.find(context.tenant)};
+}
+
 std::string amount_of(const Tool& tool, const Bindings& bindings) {
   if (tool.amount.empty()) return {};
   const auto amount = Decimal::parse(tool.amount.canonical_text(bindings));
@@ -74,6 +83,7 @@ class Admitter {
       if (!is_denied) co_return refuse(*entry, conflict_with(entry->op, std::move(differences.terms)));
       sequence[place.index] = standing::passed_over;
     }
+    if (tool_.send->executor) tool_.send->executor->check(trial_bindings(engine_, call_.arguments, call_.context));
     auto stopped = co_await check_resource();
     if (stopped) co_return std::move(*stopped);
     co_return open();
@@ -239,13 +249,9 @@ Request prepare(Engine& engine, const Caller& caller, Call call) {
   const Tool& tool = *request.tool;
   // Before the arguments are read, so that a tool that is ruled out gives nothing of its schema away.
   if (!call.context.allow.is_null() && call.context.allow[tool.name].is_null()) check_allowed(call.context, tool, {});
-  Bindings bindings{.arguments = read_arguments(tool, call.arguments, call.repeat_of),
-                    .context = call.context,
-                    .operation_id = "op",
-                    .key = "key",
-                    .tenant_values = engine.tenant_values.find(call.context.tenant)};
+  Bindings bindings =
+      trial_bindings(engine, read_arguments(tool, std::move(call.arguments), call.repeat_of), call.context);
   check_allowed(call.context, tool, bindings.arguments);
-  if (tool.send->executor) tool.send->executor->check(bindings);
   request.resource = tool.resource.canonical_text(bindings);
   request.amount = amount_of(tool, bindings);
   request.currency = tool.currency.canonical_text(bindings);

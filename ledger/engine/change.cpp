@@ -125,6 +125,12 @@ void Change::promise_to(Waiters::Seat seat) {
   promised_.push_back(std::move(seat));
 }
 
+// A disk that stalls must not keep the loop from reading another attempt's reply.
+bool Change::is_alone() const {
+  return engine_.calls == 1 && !entries_.empty() &&
+         engine_.running.size() == engine_.running.count(entries_.back().op.id);
+}
+
 void Change::update_sequences() {
   for (auto& entry : entries_) {
     if (!entry.is_head || entry.op.earlier.empty()) continue;
@@ -170,6 +176,8 @@ Task<Ending> Change::commit() {
   }
   const bool is_shared = engine_.store.is_shared();
   if (is_shared) transaction_.expected.emplace_back(keys::state, engine_.state.version);
+
+  if (transaction_.pace == Pace::soon && is_alone()) transaction_.pace = Pace::alone;
 
   Ending ending = Ending::committed;
   if (!transaction_.writes.empty()) ending = co_await engine_.store.commit(std::move(transaction_));

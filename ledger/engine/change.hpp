@@ -49,7 +49,7 @@ class Change {
   Entry& open(const std::string& intent, Entry* head, std::shared_ptr<const Tool> tool);
   [[nodiscard]] std::list<Entry>& entries() { return entries_; }
 
-  void let_linger() { transaction_.may_linger = true; }
+  void let_linger() { transaction_.pace = Pace::lingering; }
   /// Keeps a waiter until this change has ended.
   void promise_to(Waiters::Seat seat);
   /// `act` runs once the change is durable.
@@ -61,6 +61,7 @@ class Change {
 
  private:
   Task<Entry*> load(std::string key, std::string intent);
+  [[nodiscard]] bool is_alone() const;
   void update_sequences();
   void write_entry(Entry& entry);
   void publish(Entry& entry);

@@ -21,8 +21,8 @@ class Builder {
   static constexpr std::size_t max_string_size = -1;
 
   Builder() {
-    values_.reserve(32);
-    keys_.reserve(32);
+    values_.reserve(16);
+    keys_.reserve(16);
   }
 
   Json take() { return std::move(values_.back()); }

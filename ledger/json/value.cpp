@@ -104,6 +104,7 @@ void Json::erase(std::string_view name) {
 
 bool Json::operator==(const Json& other) const {
   if (value_.index() != other.value_.index()) return false;
+  if (is_bool()) return is_true() == other.is_true();
   return is_string() ? string() == other.string() : exact_form(*this) == exact_form(other);
 }
 

@@ -1,6 +1,7 @@
 // Boost.JSON's serializer holds numbers as doubles, so exact values are written here.
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/text.hpp"
 #include "json/decimal.hpp"
@@ -8,6 +9,22 @@
 
 namespace opledger {
 namespace {
+
+// How many bytes at the start need no escape. Most text is all such, so it is passed over eight bytes at a time.
+std::size_t plain_length(std::string_view text) {
+  constexpr std::uint64_t each = 0x0101'0101'0101'0101;
+  const auto any_below = [](std::uint64_t bytes, std::uint64_t bound) {
+    return ((bytes - each * bound) & ~bytes & (each * 0x80)) != 0;
+  };
+  std::size_t length = 0;
+  for (std::uint64_t bytes = 0; length + sizeof bytes <= text.size(); length += sizeof bytes) {
+    std::memcpy(&bytes, &text[length], sizeof bytes);
+    if (any_below(bytes, ' ') || any_below(bytes ^ (each * '"'), 1) || any_below(bytes ^ (each * '\\'), 1)) break;
+  }
+  const auto is_plain = [](unsigned char c) { return c >= ' ' && c != '"' && c != '\\'; };
+  while (length < text.size() && is_plain(text[length])) ++length;
+  return length;
+}
 
 void close_with(std::string& out, char bracket) {
   if (out.back() == ',') out.pop_back();
@@ -68,10 +85,9 @@ void append_sorted(std::string& out, const Json& value, bool by_meaning) {
 }  // namespace
 
 void append_quoted(std::string& out, std::string_view text) {
-  const auto needs_escape = [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\'; };
   out += '"';
   while (!text.empty()) {
-    const auto plain = static_cast<std::size_t>(std::find_if(text.begin(), text.end(), needs_escape) - text.begin());
+    const std::size_t plain = plain_length(text);
     out.append(text.substr(0, plain));
     if (plain == text.size()) break;
     switch (const char c = text[plain]) {

@@ -28,12 +28,12 @@ std::string due_key(const Operation& operation) {
 }
 
 std::string due_value(const Operation& operation) {
-  Json value;
-  value.add("tenant", operation.tenant);
-  value.add("tool", operation.tool);
-  value.add("opened_us", operation.opened_us);
-  if (operation.doubt) value.add("doubted_since", wall_at(operation, operation.doubt->since).count());
-  return value.dump();
+  std::string value = R"({"tenant":)";
+  append_quoted(value, operation.tenant);
+  append_quoted(value += R"(,"tool":)", operation.tool);
+  append(value, R"(,"opened_us":)", operation.opened_us);
+  if (operation.doubt) append(value, R"(,"doubted_since":)", wall_at(operation, operation.doubt->since).count());
+  return std::move(value += '}');
 }
 
 DueEntry decode_due(std::string_view key, std::string_view value) {

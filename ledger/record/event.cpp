@@ -12,21 +12,23 @@ constexpr std::string_view salt_mark = R"(,"salt":")", digest_mark = R"(,"digest
 constexpr std::size_t digest_length = 64;
 
 void add_text(std::string& line, std::string_view name, std::string_view text) {
-  if (!text.empty()) append_quoted(line.append(",\"").append(name).append("\":"), text);
+  if (text.empty()) return;
+  append(line, ",\"", name, "\":");
+  append_quoted(line, text);
 }
 
 std::string begin_line(std::string_view tenant, std::string_view tool, const Event& event, Duration at) {
   std::string line;
   line.reserve(512);
-  append_quoted(line.append(R"({"at":)"), format_time(at));
-  add_text(line, "type", event.type);
+  append(line, R"({"at":")", format_time(at), R"(","type":")", event.type, '"');
   add_text(line, "tenant", tenant);
   add_text(line, "tool", tool);
   return line;
 }
 
 std::string end_line(std::string line, const Event& event, std::string_view salt) {
-  event.data.dump_to(line.append(salt_mark).append(salt).append(R"(","data":)"));
+  append(line, salt_mark, salt, R"(","data":)");
+  event.data.dump_to(line);
   line += '}';
   return line;
 }
@@ -35,9 +37,8 @@ std::string end_line(std::string line, const Event& event, std::string_view salt
 
 std::string chain_event(Operation& operation, const Event& event, Duration at, std::string_view salt) {
   std::string line = begin_line(operation.tenant, operation.tool, event, at);
-  add_text(line, "operation_id", operation.id);
-  line.append(R"(,"opened_us":)").append(std::to_string(operation.opened_us));
-  add_text(line, "status", name_of(event.status));
+  append(line, R"(,"operation_id":")", operation.id, R"(","opened_us":)", operation.opened_us, R"(,"status":")",
+         name_of(event.status), '"');
   if (event.was) add_text(line, "was", name_of(*event.was));
   add_text(line, "amount", operation.amount);
   add_text(line, "currency", operation.currency);

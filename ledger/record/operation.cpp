@@ -1,8 +1,7 @@
 #include "record/operation.hpp"
 
-#include <charconv>
-
 #include "base/text.hpp"
+#include "json/stored.hpp"
 #include "json/text.hpp"
 
 namespace opledger {
@@ -84,95 +83,52 @@ void write(std::string& out, const T& value) {
   } else if constexpr (std::is_same_v<T, bool>) {
     out += "true";
   } else if constexpr (std::is_integral_v<T>) {
-    out += std::to_string(value);
+    append(out, value);
   } else if constexpr (std::is_same_v<T, Duration>) {
-    out += std::to_string(value.count());
+    append(out, value.count());
   } else if constexpr (std::is_same_v<T, Status>) {
     append_quoted(out, name_of(value));
   } else {
     out += '{';
     fields(value, [&](std::string_view name, const auto& field) {
       if (is_default(field)) return;
-      write(out.append(out.back() == '{' ? "\"" : ",\"").append(name).append("\":"), field);
+      append(out, out.back() == '{' ? "\"" : ",\"", name, "\":");
+      write(out, field);
     });
     out += '}';
   }
 }
 
-/// Reads back exactly what `write` wrote. Every call reads a record, and a general parser costs four times as much.
-class Reader {
- public:
-  explicit Reader(std::string_view text) : rest_(text) {}
-
-  template <class T>
-  void read(T& value) {
-    if constexpr (Optional<T>) {
-      read(value.emplace(typename T::value_type{}));
-    } else if constexpr (List<T>) {
-      while (take("[") || take(",")) read(value.emplace_back());
-      expect(take("]"));
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      const std::string_view quoted = take_value();
-      expect(quoted.size() >= 2);
-      value = contains(quoted, "\\") ? std::string_view(parse_stored(quoted).string())
-                                     : quoted.substr(1, quoted.size() - 2);
-    } else if constexpr (std::is_same_v<T, Json>) {
-      value = parse_stored(take_value());
-    } else if constexpr (std::is_same_v<T, bool>) {
-      expect(value = take("true"));
-    } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
-      std::int64_t number = 0;
-      rest_ = {std::from_chars(rest_.begin(), rest_.end(), number).ptr, rest_.end()};
-      value = T(number);
-    } else if constexpr (std::is_same_v<T, Status>) {
-      std::string name;
-      read(name);
-      expect(status_named(name).has_value());
-      value = *status_named(name);
-    } else {
-      expect(take("{"));
-      fields(value, [&](std::string_view name, auto& field) { read_member(name, field); });
-      expect(std::is_same_v<T, Operation> || take("}"));
-    }
+// Reads back exactly what `write` wrote.
+template <class T>
+void read(StoredText& text, T& value) {
+  if constexpr (Optional<T>) {
+    read(text, value.emplace(typename T::value_type{}));
+  } else if constexpr (List<T>) {
+    while (text.take("[") || text.take(",")) read(text, value.emplace_back());
+    StoredText::expect(text.take("]"));
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    value = text.take_string();
+  } else if constexpr (std::is_same_v<T, Json>) {
+    value = parse_stored(text.take_value());
+  } else if constexpr (std::is_same_v<T, bool>) {
+    StoredText::expect(value = text.take("true"));
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
+    value = T(text.take_integer());
+  } else if constexpr (std::is_same_v<T, Status>) {
+    const auto status = status_named(text.take_string());
+    StoredText::expect(status.has_value());
+    value = *status;
+  } else {
+    StoredText::expect(text.take("{"));
+    fields(value, [&](std::string_view name, auto& field) {
+      if (!text.take_name(name)) return;
+      read(text, field);
+      text.take(",");
+    });
+    StoredText::expect(std::is_same_v<T, Operation> || text.take("}"));
   }
-
-  template <class T>
-  void read_member(std::string_view name, T& value) {
-    take(",");
-    if (rest_.size() < name.size() + 3 || rest_[name.size() + 1] != '"' || rest_.substr(1, name.size()) != name) return;
-    rest_.remove_prefix(name.size() + 3);
-    read(value);
-  }
-
-  void finish() const { expect(rest_ == "}"); }
-
- private:
-  static void expect(bool holds) {
-    if (!holds) throw Error(Code::store_unavailable, "A stored operation is damaged.");
-  }
-
-  bool take(std::string_view mark) {
-    if (!rest_.starts_with(mark)) return false;
-    rest_.remove_prefix(mark.size());
-    return true;
-  }
-
-  // The text of one JSON value.
-  std::string_view take_value() {
-    std::size_t end = 0;
-    for (int depth = 0;
-         end < rest_.size() && (depth > 0 || (rest_[end] != ',' && rest_[end] != '}' && rest_[end] != ']')); ++end) {
-      depth += static_cast<int>(rest_[end] == '{' || rest_[end] == '[') -
-               static_cast<int>(rest_[end] == '}' || rest_[end] == ']');
-      if (rest_[end] != '"') continue;
-      for (++end; end < rest_.size() && rest_[end] != '"';) end += rest_[end] == '\\' ? 2 : 1;
-    }
-    expect(end < rest_.size());
-    return std::exchange(rest_, rest_.substr(end)).substr(0, end);
-  }
-
-  std::string_view rest_;
-};
+}
 
 // "sssf" as "3s1f", so that a long-lived intent's record stays small.
 std::string run_lengths(std::string_view letters) {
@@ -229,12 +185,11 @@ std::string encode(const Operation& operation) {
 }
 
 Operation decode_operation(std::string_view text) {
-  Reader reader(text);
+  StoredText reader(text);
   Operation operation;
-  reader.read(operation);
-  reader.read_member("earlier", operation.earlier);
-  reader.finish();
-  operation.earlier = expand_runs(operation.earlier);
+  read(reader, operation);
+  if (reader.take_name("earlier")) operation.earlier = expand_runs(reader.take_string());
+  StoredText::expect(reader.rest() == "}");
   return operation;
 }
 

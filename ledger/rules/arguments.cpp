@@ -19,9 +19,9 @@ Json parse_text(const std::string& text) {
   }
 }
 
-Json as_object(const Json& given) {
+Json as_object(Json given) {
   if (given.is_null()) return Json::object();
-  Json value = given.is_string() ? parse_text(given.string()) : given;
+  Json value = given.is_string() ? parse_text(given.string()) : std::move(given);
   if (value.is_string()) value = parse_text(value.string());
   if (!value.is_object()) refuse("The arguments must be a JSON object.");
   if (const auto twice = first_duplicate_key(value))
@@ -53,8 +53,8 @@ void check_letter_case(const Tool& tool, const Json& arguments) {
 
 }  // namespace
 
-Json read_arguments(const Tool& tool, const Json& given, std::string& repeat_of) {
-  Json arguments = as_object(given);
+Json read_arguments(const Tool& tool, Json given, std::string& repeat_of) {
+  Json arguments = as_object(std::move(given));
   if (tool.model_may_repeat) {
     if (repeat_of.empty()) repeat_of = arguments["repeat_of"].text();
     arguments.erase("repeat_of");

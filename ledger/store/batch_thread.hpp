@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/loop.hpp"
+#include "store/store.hpp"
 
 namespace opledger {
 
@@ -14,9 +15,11 @@ namespace opledger {
 template <class Job>
 class BatchThread {
  public:
-  /// `work` is also called with no jobs, at least every `idle_interval`.
-  BatchThread(Loop& loop, Duration idle_interval, std::function<void(std::vector<Job>&)> work)
-      : loop_(loop), thread_([this, idle_interval, work = std::move(work)] { run(idle_interval, work); }) {}
+  using Work = std::function<void(std::vector<Job>&)>;
+
+  /// `work` is also called with no jobs, at least every `idle_interval`. No two calls of it overlap.
+  BatchThread(Loop& loop, Duration idle_interval, Work work)
+      : loop_(loop), work_(std::move(work)), thread_([this, idle_interval] { run(idle_interval); }) {}
   BatchThread(const BatchThread&) = delete;
 
   ~BatchThread() {
@@ -24,21 +27,21 @@ class BatchThread {
       const std::lock_guard lock(mutex_);
       is_stopping_ = true;
     }
-    changed_->notify_one();
+    changed_.notify_one();
     thread_.join();
   }
 
-  void add(Job job, bool may_linger = false) {
+  void add(Job job, Pace pace = Pace::soon) {
     const std::lock_guard lock(mutex_);
-    if (!may_linger) make_due();
-    if (may_linger && queue_.empty()) {
+    if (pace != Pace::lingering) make_due(pace);
+    if (pace == Pace::lingering && queue_.empty()) {
       lingering_.emplace(loop_, linger_max, [this] {
         const std::lock_guard later(mutex_);
-        if (!queue_.empty()) make_due();
+        if (!queue_.empty()) make_due(Pace::soon);
       });
     }
     queue_.push_back(std::move(job));
-    if (is_due_ && queue_.size() == worthwhile_batch) changed_->notify_one();
+    if (is_due_ && queue_.size() == worthwhile_batch) changed_.notify_one();
   }
 
  private:
@@ -46,35 +49,57 @@ class BatchThread {
   // Past this it pays to start, so that the two threads work side by side.
   static constexpr std::size_t worthwhile_batch = 16;
 
-  // Waking it after the loop's other ready work lets that work join this batch.
-  void make_due() {
-    if (!std::exchange(is_due_, true)) loop_.post([changed = changed_] { changed->notify_one(); });
+  // Starting after the loop's other ready work lets that work join this batch.
+  void make_due(Pace pace) {
+    if (std::exchange(is_due_, true)) return;
+    loop_.post([this, pace, alive = std::weak_ptr(alive_)] {
+      if (!alive.expired() && !(pace == Pace::alone && work_here())) changed_.notify_one();
+    });
   }
 
-  void run(Duration idle_interval, const std::function<void(std::vector<Job>&)>& work) {
+  // Waking the thread, and being woken by it, takes about as long as a fast disk's sync.
+  bool work_here() {
+    const std::unique_lock working(working_, std::try_to_lock);
+    if (const std::lock_guard lock(mutex_); !working || queue_.size() != 1) return false;
+    work_on_queue();
+    return true;
+  }
+
+  void run(Duration idle_interval) {
     for (;;) {
-      auto jobs = std::make_shared<std::vector<Job>>();
       {
         std::unique_lock lock(mutex_);
-        changed_->wait_for(lock, idle_interval, [&] { return is_stopping_ || is_due_; });
+        changed_.wait_for(lock, idle_interval, [&] { return is_stopping_ || is_due_; });
         if (is_stopping_) return;
-        jobs->swap(queue_);
-        is_due_ = false;
       }
-      work(*jobs);
-      if (jobs->empty()) continue;
-      loop_.post([jobs = std::move(jobs)] {
-        for (auto& job : *jobs) job.finish();
-      });
+      const std::lock_guard working(working_);
+      work_on_queue();
     }
   }
 
+  void work_on_queue() {
+    auto jobs = std::make_shared<std::vector<Job>>();
+    {
+      const std::lock_guard lock(mutex_);
+      jobs->swap(queue_);
+      is_due_ = false;
+    }
+    work_(*jobs);
+    if (jobs->empty()) return;
+    loop_.post([jobs = std::move(jobs)] {
+      for (auto& job : *jobs) job.finish();
+    });
+  }
+
   Loop& loop_;
+  Work work_;
+  std::mutex working_;  // Taken before `mutex_`.
   std::mutex mutex_;
-  std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
+  std::condition_variable changed_;
   std::vector<Job> queue_;
   std::optional<Timer> lingering_;
   bool is_due_ = false, is_stopping_ = false;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
   std::thread thread_;
 };
 

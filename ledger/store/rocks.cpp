@@ -38,10 +38,10 @@ class MergingStore final : public RocksStore {
 
   Future<Ending> commit(Transaction transaction) override {
     if (!health_.is_good()) return Future<Ending>(Ending::indeterminate);
-    const bool may_linger = transaction.may_linger;
+    const Pace pace = transaction.pace;
     Commit job{std::move(transaction)};
     auto future = job.promise.future();
-    committer_.add(std::move(job), may_linger);
+    committer_.add(std::move(job), pace);
     return future;
   }
 

@@ -82,8 +82,16 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_options() {
   plain.level0_stop_writes_trigger = 48;
   plain.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
+  // Keys that fall at random are rewritten a third as often when runs of like size are merged, as when levels are kept.
+  rocksdb::ColumnFamilyOptions scattered = plain;
+  scattered.compaction_style = rocksdb::kCompactionStyleUniversal;
+  scattered.level_compaction_dynamic_level_bytes = false;
+  scattered.level0_file_num_compaction_trigger = 12;
+  scattered.compaction_options_universal.min_merge_width = 4;
+  scattered.target_file_size_base = 32 << 20;
+
   // Every new write first asks for a record that is not there.
-  rocksdb::ColumnFamilyOptions filtered = plain;
+  rocksdb::ColumnFamilyOptions filtered = scattered;
   table.block_size = 4 << 10;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
   filtered.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
@@ -102,7 +110,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_options() {
   return {{rocksdb::kDefaultColumnFamilyName, filtered},
           {"history", growing},
           {"seals", growing},
-          {"indexes", plain},
+          {"indexes", scattered},
           {"due", fleeting}};
 }
 
@@ -131,7 +139,7 @@ RocksDatabase::RocksDatabase(const RocksOptions& options)
       refuse_damaged(options.folder, "its log ends before the last write that was confirmed");
     if (options.repair) create_mark(env_, options.folder, INT64_MAX);
     check(env_->NewRandomRWFile(mark_path, &mark_, {}));
-    const Page last = scan({.from = {keys::event}, .to = {keys::event + 1}, .descending = true, .limit = 1});
+    const Page last = scan(Range::last_with_prefix({keys::event}));
     if (!last.rows.empty()) last_event_ = keys::position_in(last.rows[0].key);
   } catch (...) {
     close();
@@ -151,6 +159,8 @@ void RocksDatabase::open_database(const RocksOptions& options, bool is_new) {
   // With no bound, opening reads every table's index, and so takes longer as history grows.
   settings.max_open_files = 4000;
   settings.skip_stats_update_on_db_open = true;
+  // Small merges go on beside a large one.
+  settings.max_background_jobs = 3;
   settings.max_bgerror_resume_count = 0;
   settings.allow_concurrent_memtable_write = false;
   settings.info_log = std::make_shared<Silence>();

@@ -10,6 +10,13 @@ Range Range::with_prefix(std::string prefix) {
   return {.from = std::move(prefix), .to = std::move(end)};
 }
 
+Range Range::last_with_prefix(std::string prefix) {
+  Range range = with_prefix(std::move(prefix));
+  range.descending = true;
+  range.limit = 1;
+  return range;
+}
+
 Task<bool> commit_or_conflict(Store& store, Transaction transaction) {
   const Ending ending = co_await store.commit(std::move(transaction));
   if (ending == Ending::indeterminate)

@@ -29,6 +29,7 @@ struct Range {
   std::size_t limit = 256;
 
   [[nodiscard]] static Range with_prefix(std::string prefix);
+  [[nodiscard]] static Range last_with_prefix(std::string prefix);
 };
 
 inline constexpr std::size_t page_bytes_max = 2 << 20;
@@ -54,12 +55,18 @@ struct Addition {
   std::optional<std::int64_t> max_count;
 };
 
+enum class Pace : std::uint8_t {
+  soon,
+  lingering,  // No answer waits for it, so it may wait a moment for others to share its sync.
+  alone,      // The loop has nothing else under way, so it may do the sync itself.
+};
+
 struct Transaction {
   std::vector<std::pair<std::string, std::int64_t>> expected;  // Keys and their versions.
   std::vector<Write> writes;
   std::vector<Addition> additions;
   std::vector<std::string> events;  // Appended to the log, at positions from 1 with no gaps, in commit order.
-  bool may_linger = false;          // No answer waits for it, so it may wait a moment for others to share its sync.
+  Pace pace = Pace::soon;
 };
 
 enum class Ending : std::uint8_t {

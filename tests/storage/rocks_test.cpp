@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <iostream>
+#include <thread>
 
 #include "record/names.hpp"
 #include "storage/faulty_disk.hpp"
@@ -104,7 +105,11 @@ TEST_F(Rocks, APowerCutAtAnySyncLosesNothingThatWasAcknowledged) {
     open();
     for (int step = 1; step <= 60; ++step) {
       std::vector<Future<Ending>> together;
-      for (int i = 0; i <= (step + round) % 4; ++i) together.push_back(store->commit(numbered(acknowledged + 1 + i)));
+      for (int i = 0; i <= (step + round) % 4; ++i) {
+        Transaction transaction = numbered(acknowledged + 1 + i);
+        transaction.pace = step % 3 == 0 ? Pace::alone : Pace::soon;
+        together.push_back(store->commit(std::move(transaction)));
+      }
       for (auto& ending : together) acknowledged += wait(loop, std::move(ending)) == Ending::committed ? 1 : 0;
       if (step % 25 == 0) wait(loop, store->scrub());
       if (step == 30 + round % 10) open();
@@ -114,6 +119,36 @@ TEST_F(Rocks, APowerCutAtAnySyncLosesNothingThatWasAcknowledged) {
     cuts += std::ssize(images);
   }
   std::cout << cuts << " power cuts\n";
+}
+
+TEST_F(Rocks, TheLoopSyncsOnlyForACommitThatIsAlone) {
+  std::atomic<int> syncs_here = 0;
+  disk->before_sync = [&, here = std::this_thread::get_id()] {
+    syncs_here += std::this_thread::get_id() == here ? 1 : 0;
+  };
+  open();
+  int number = 0;
+  const auto syncs_here_for = [&](std::initializer_list<Pace> paces) {
+    syncs_here = 0;
+    std::vector<Future<Ending>> endings;
+    for (const Pace pace : paces) {
+      Transaction transaction = numbered(++number);
+      transaction.pace = pace;
+      endings.push_back(store->commit(std::move(transaction)));
+    }
+    for (auto& ending : endings) EXPECT_EQ(wait(loop, std::move(ending)), Ending::committed);
+    return syncs_here.load();
+  };
+  int alone = 0, in_company = 0;
+  for (int i = 0; i < 50; ++i) {
+    EXPECT_EQ(syncs_here_for({Pace::soon}), 0);
+    alone += syncs_here_for({Pace::alone});
+    in_company += syncs_here_for({Pace::alone, Pace::soon});
+  }
+  // The committer may happen to be awake and take a commit, which leaves the next one alone.
+  EXPECT_GT(alone, 4 * in_company);
+  close();
+  expect_whole(place, number);
 }
 
 TEST_F(Rocks, AFullOrFailingDiskIsReportedAndOutlived) {

@@ -6,6 +6,7 @@
 #include "audit/export.hpp"
 #include "config/document.hpp"
 #include "http/request.hpp"
+#include "json/stored.hpp"
 #include "json/text.hpp"
 
 namespace opledger {
@@ -78,6 +79,31 @@ TEST(Properties, AnOperationsRecordReadsBackWhole) {
     RC_ASSERT(read.actor == op.actor && read.earlier == op.earlier);
     RC_ASSERT(Json::parse(encode(op))["arguments"] == op.arguments);
   }));
+}
+
+TEST(Properties, AStoredObjectGivesEachMemberAsItWasWritten) {
+  EXPECT_TRUE(rc::check([] {
+    const Json object = Json::object({{"first", any_json(3)}, {"text", any_text()}, {"last", any_json(3)}});
+    const std::string line = object.dump();
+    const StoredObject stored(line);
+    for (const auto& [name, value] : object.members()) {
+      RC_ASSERT(stored[name] == value.dump());
+      RC_ASSERT(stored.string(name) == value.string());
+    }
+    RC_ASSERT(stored["absent"].empty());
+    const std::string cut = line.substr(0, *rc::gen::inRange<std::size_t>(1, line.size()));
+    RC_ASSERT_THROWS_AS(StoredObject{cut}, Error);
+  }));
+}
+
+TEST(Quoting, EveryAsciiCharacterSurvivesAtEveryPlaceInAWord) {
+  for (int code = 0; code < 128; ++code) {
+    for (std::size_t place = 0; place < 17; ++place) {
+      std::string text(17, 'a');
+      text[place] = static_cast<char>(code);
+      ASSERT_EQ(Json::parse(Json(text).dump()).string(), text);
+    }
+  }
 }
 
 TEST(Properties, TextInATemplateStaysText) {

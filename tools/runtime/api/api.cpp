@@ -36,7 +36,11 @@ bool permits(const Token& token, Needs needs) {
   }
 }
 
-std::optional<std::vector<std::string>> match(std::string_view pattern, const std::vector<std::string>& segments) {
+// The segments that stand where the pattern has `*`. `segments` is filled once it is needed, since that takes time.
+std::optional<std::vector<std::string>> match(std::string_view pattern, const ServerRequest& request,
+                                              std::vector<std::string>& segments) {
+  if (pattern == request.target && !contains(pattern, "*")) return std::vector<std::string>();
+  if (segments.empty()) segments = request.segments();
   const auto steps = split(pattern.substr(1), '/');
   if (steps.size() != segments.size()) return std::nullopt;
   std::vector<std::string> names;
@@ -99,10 +103,10 @@ ServerResponse Api::refuse(const Error& error) const {
 }
 
 Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::optional<Token>& token) {
-  const std::vector<std::string> segments = request.segments();
+  std::vector<std::string> segments;
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
   for (const auto& route : routes_) {
-    auto names = route.method == method ? match(route.path, segments) : std::nullopt;
+    auto names = route.method == method ? match(route.path, request, segments) : std::nullopt;
     if (!names || (!token && route.needs != Needs::nothing)) continue;
     if (token && !permits(*token, route.needs)) {
       throw Error(Code::forbidden, concat("A token with the role ", name_of(token->role),

@@ -12,21 +12,6 @@
 #include "base/text.hpp"
 
 namespace opledger {
-namespace {
-
-void log_event(const Operation& op, const Event& event) {
-  const bool is_routine = event.type == "call" || event.type == "attempt" || event.type == "replay" ||
-                          event.type == "refusal" || ((event.type == "lookup" || event.type == "poll") && !event.was);
-  if (is_routine && !log::debug_enabled()) return;
-  const std::string line =
-      concat(op.id.empty() ? "-" : op.id, ' ', op.tool, ' ', event.type, ": ", name_of(event.status));
-  if (event.type == "alert") return log::error(concat(line, ", ", event.data["kind"].string()));
-  if (event.was && event.status == Status::needs_review)
-    return log::warn(concat(line, "; see `opledger show ", op.id, '`'));
-  is_routine ? log::debug(line) : log::info(line);
-}
-
-}  // namespace
 
 struct Metrics::Parts {
   prometheus::Registry registry;
@@ -47,8 +32,8 @@ struct Metrics::Parts {
   }
 };
 
-Metrics::Metrics() : parts_(std::make_unique<Parts>()) {}
-Metrics::~Metrics() = default;
+Metrics::Metrics(Loop& loop) : loop_(loop), parts_(std::make_unique<Parts>()) {}
+Metrics::~Metrics() { log::flush(); }
 
 void Metrics::observe(const Operation& operation, const Event& event) {
   auto& counter = parts_->counters[concat(event.type, static_cast<int>(event.status), ' ', operation.tool)];
@@ -60,6 +45,24 @@ void Metrics::observe(const Operation& operation, const Event& event) {
   if (event.was && !is_settled(*event.was) && is_settled(event.status))
     parts_->settling.Observe(std::chrono::duration<double>(operation.age.likely).count());
   log_event(operation, event);
+}
+
+void Metrics::log_event(const Operation& op, const Event& event) {
+  const bool is_routine = event.type == "call" || event.type == "attempt" || event.type == "replay" ||
+                          event.type == "refusal" || ((event.type == "lookup" || event.type == "poll") && !event.was);
+  if (is_routine && !log::debug_enabled()) return;
+  const std::string line =
+      concat(op.id.empty() ? "-" : op.id, ' ', op.tool, ' ', event.type, ": ", name_of(event.status));
+  if (event.type == "alert") return log::error(concat(line, ", ", event.data["kind"].string()));
+  if (event.was && event.status == Status::needs_review)
+    return log::warn(concat(line, "; see `opledger show ", op.id, '`'));
+  if (is_routine) return log::debug(line);
+  log::hold_info(line);
+  if (std::exchange(*flush_is_posted_, true)) return;
+  loop_.post([is_posted = flush_is_posted_] {
+    *is_posted = false;
+    log::flush();
+  });
 }
 
 std::string Metrics::render(const Json& status) {

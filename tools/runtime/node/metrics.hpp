@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/loop.hpp"
 #include "record/event.hpp"
 
 namespace opledger {
@@ -9,7 +10,7 @@ namespace opledger {
 /// Counts events and logs them, by id and never with their payloads.
 class Metrics {
  public:
-  Metrics();
+  explicit Metrics(Loop& loop);
   ~Metrics();
 
   void observe(const Operation& operation, const Event& event);
@@ -18,7 +19,12 @@ class Metrics {
 
  private:
   struct Parts;
+
+  void log_event(const Operation& op, const Event& event);
+
+  Loop& loop_;
   std::unique_ptr<Parts> parts_;
+  std::shared_ptr<bool> flush_is_posted_ = std::make_shared<bool>(false);
 };
 
 }  // namespace opledger

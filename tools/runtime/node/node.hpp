@@ -50,7 +50,7 @@ class Node {
   HttpClient http;
   Surroundings surroundings;
   Declarations declarations;
-  Metrics metrics;
+  Metrics metrics{loop};
   std::unique_ptr<StoreFolder> folder;  // This and the next are null on PostgreSQL.
   RocksStore* rocks = nullptr;
   std::unique_ptr<Store> store;

@@ -28,7 +28,7 @@ using Acceptor = asio::basic_socket_acceptor<asio::generic::stream_protocol>;
 
 constexpr Duration request_timeout = 20s, idle_timeout = 75s, write_timeout = 60s, drain_timeout = 5s;
 constexpr std::uint32_t header_bytes_max = 32 << 10;
-constexpr std::size_t connections_max = 25'000, read_bytes = 4096;
+constexpr std::size_t connections_max = 25'000, read_bytes = 1024;
 
 class Parser final : public http::basic_parser<true> {
  public:
@@ -68,13 +68,17 @@ class Parser final : public http::basic_parser<true> {
   const Handler& handler_;
 };
 
-std::string head_of(const ServerResponse& response, bool keep_alive) {
+std::string bytes_of(const ServerResponse& response, bool keep_alive, bool with_body = true) {
   const std::string_view reason = http::obsolete_reason(static_cast<http::status>(response.status));
-  std::string head =
-      concat("HTTP/1.1 ", response.status, ' ', reason, "\r\nContent-Type: ", response.content_type, "\r\n");
-  head += response.stream ? "Transfer-Encoding: chunked\r\n" : concat("Content-Length: ", response.body.size(), "\r\n");
-  for (const auto& [name, value] : response.headers) head += concat(name, ": ", value, "\r\n");
-  return head + (keep_alive ? "\r\n" : "Connection: close\r\n\r\n");
+  std::string bytes;
+  bytes.reserve(256 + response.body.size());
+  append(bytes, "HTTP/1.1 ", response.status, ' ', reason, "\r\nContent-Type: ", response.content_type, "\r\n");
+  response.stream ? append(bytes, "Transfer-Encoding: chunked\r\n")
+                  : append(bytes, "Content-Length: ", response.body.size(), "\r\n");
+  for (const auto& [name, value] : response.headers) append(bytes, name, ": ", value, "\r\n");
+  bytes += keep_alive ? "\r\n" : "Connection: close\r\n\r\n";
+  if (with_body) bytes += response.body;
+  return bytes;
 }
 
 /// One client's bytes, plain or through TLS.
@@ -103,7 +107,7 @@ class Connection {
     auto finish = [this, done, known, alive = std::weak_ptr(alive_)](const error_code& error, std::size_t size) {
       if (alive.expired()) return;
       unread.resize(known + size);
-      read_size_ = size == read_size_ ? 16 * read_bytes : read_bytes;
+      read_size_ = size == read_size_ ? 64 * read_bytes : read_bytes;
       done.set(!error);
     };
     const auto space = asio::buffer(&unread[known], read_size_);
@@ -237,7 +241,7 @@ struct Server::Parts {
                                     ? concat("The request is larger than ", bytes_max >> 20, " MiB.")
                                     : concat("The request cannot be read as HTTP: ", error.message(), ".");
     const ServerResponse response = handler.refuse(Error(is_too_large ? Code::too_large : Code::bad_request, problem));
-    bool is_open = co_await connection.write(head_of(response, false) + response.body);
+    bool is_open = co_await connection.write(bytes_of(response, false));
     connection.deadline = uptime() + (is_too_large ? drain_timeout : 0s);
     while (is_open) {
       connection.unread.clear();
@@ -260,11 +264,7 @@ struct Server::Parts {
     co_await loop.yield();
     const bool keep_alive = parser.keep_alive() && !is_closing;
     bool is_open = response.status != 0;
-    if (is_open) {
-      std::string bytes = head_of(response, keep_alive);
-      if (request.method != "HEAD") bytes += response.body;
-      is_open = co_await connection.write(std::move(bytes));
-    }
+    if (is_open) is_open = co_await connection.write(bytes_of(response, keep_alive, request.method != "HEAD"));
     if (is_open && response.stream && request.method != "HEAD") is_open = co_await stream_body(connection, response);
     --busy;
     connection.deadline = uptime() + idle_timeout;
