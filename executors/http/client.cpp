@@ -84,37 +84,44 @@ struct Transfer {
     header_list.reset(curl_slist_append(header_list.release(), line.c_str()));
   }
 
-  void configure() {
-    const auto set = [this](CURLoption option, auto value) { curl_easy_setopt(easy.get(), option, value); };
-    set(CURLOPT_URL, request.url.c_str());
-    set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-    set(CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
-    if (request.body) {
-      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
-      set(CURLOPT_POSTFIELDS, request.body->c_str());
-    }
-    // "Name;" is how libcurl is told to send an empty header and not to drop it.
-    for (const auto& [name, value] : request.headers)
-      add_header(value.empty() ? name + ';' : concat(name, ": ", value));
-    add_header("Expect:");
-    set(CURLOPT_HTTPHEADER, header_list.get());
+  void set(CURLoption option, auto value) { curl_easy_setopt(easy.get(), option, value); }
+
+  void make_handle() {
+    easy.reset(curl_easy_init());
     set(CURLOPT_USERAGENT, "opledger");
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_PATH_AS_IS, 1L);
-    set(CURLOPT_PROXY, request.proxy.c_str());
     set(CURLOPT_NOPROXY, "");
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
-    if (!request.unix_socket.empty()) set(CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
-    set(CURLOPT_TIMEOUT_MS,
-        static_cast<long>(std::clamp<Duration>(request.deadline - loop.now().steady, 1ms, 20 * 24h).count()));
     set(CURLOPT_MAXAGE_CONN, idle_seconds_max);
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_PREREQFUNCTION, &before_request);
     set(CURLOPT_HEADERFUNCTION, &on_header);
     set(CURLOPT_WRITEFUNCTION, &on_body);
+  }
+
+  // The handle may have served another request, so this must overwrite whatever it set then.
+  void configure() {
+    set(CURLOPT_URL, request.url.c_str());
+    set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, request.body ? static_cast<curl_off_t>(request.body->size()) : -1);
+    set(CURLOPT_POSTFIELDS, request.body ? request.body->c_str() : nullptr);
+    if (!request.body) set(CURLOPT_HTTPGET, 1L);
+    set(CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
+    // "Name;" is how libcurl is told to send an empty header and not to drop it.
+    for (const auto& [name, value] : request.headers)
+      add_header(value.empty() ? name + ';' : concat(name, ": ", value));
+    add_header("Expect:");
+    set(CURLOPT_HTTPHEADER, header_list.get());
+    set(CURLOPT_PROXY, request.proxy.c_str());
+    if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
+    set(CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.empty() ? nullptr : request.unix_socket.c_str());
+    set(CURLOPT_TIMEOUT_MS,
+        static_cast<long>(std::clamp<Duration>(request.deadline - loop.now().steady, 1ms, 20 * 24h).count()));
     for (const CURLoption option : {CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) set(option, this);
   }
+
+  [[nodiscard]] bool leaves_handle_clean() const { return reply.error.empty() && request.ca_file.empty(); }
 
   // libcurl's fuller messages can quote the URL, and with it a secret.
   void conclude(CURLcode code) {
@@ -150,9 +157,12 @@ class HttpClient::Multi {
 
   Future<HttpReply> send(HttpRequest request) {
     auto transfer = std::make_unique<Transfer>(Transfer{loop_, std::move(request)});
-    if (spare_.empty()) spare_.emplace_back(curl_easy_init(), curl_easy_cleanup);
-    transfer->easy = std::move(spare_.back());
-    spare_.pop_back();
+    if (spare_.empty()) {
+      transfer->make_handle();
+    } else {
+      transfer->easy = std::move(spare_.back());
+      spare_.pop_back();
+    }
     transfer->configure();
     auto future = transfer->promise.future();
     CURL* easy = transfer->easy.get();
@@ -230,8 +240,7 @@ class HttpClient::Multi {
     const std::unique_ptr<Transfer> transfer = std::move(transfers_.extract(easy).mapped());
     transfer->conclude(code);
     curl_multi_remove_handle(multi_, easy);
-    curl_easy_reset(easy);
-    if (spare_.size() < 256) spare_.push_back(std::move(transfer->easy));
+    if (transfer->leaves_handle_clean() && spare_.size() < 256) spare_.push_back(std::move(transfer->easy));
     // Reading all the replies first, and then acting on them, is faster than taking turns.
     loop_.post(
         [promise = transfer->promise, reply = std::move(transfer->reply)]() mutable { promise.set(std::move(reply)); });

@@ -42,12 +42,13 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
-void detail::append_pieces(std::string& out, std::initializer_list<std::string_view> pieces) {
-  std::size_t at = out.size();
-  std::size_t size = at;
+std::string detail::joined(std::initializer_list<std::string_view> pieces) {
+  std::size_t size = 0;
   for (const auto piece : pieces) size += piece.size();
-  out.resize(size);
-  for (const auto piece : pieces) at += piece.copy(&out[at], piece.size());
+  std::string out(size, '\0');
+  char* end = out.data();
+  for (const auto piece : pieces) end = std::copy(piece.begin(), piece.end(), end);
+  return out;
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <concepts>
@@ -29,21 +30,27 @@ class Piece {
   std::string_view text_;
 };
 
-void append_pieces(std::string& out, std::initializer_list<std::string_view> pieces);
+template <class... Texts>
+void append_texts(std::string& out, Texts... texts) {
+  const std::size_t size = out.size();
+  out.append((texts.size() + ...), '\0');
+  char* end = out.data() + size;
+  ((end = std::copy(texts.begin(), texts.end(), end)), ...);
+}
+
+std::string joined(std::initializer_list<std::string_view> pieces);
 
 }  // namespace detail
 
 /// Adds texts, characters and integers to `out`, which grows at most once and must not be one of them.
 template <class... Pieces>
 void append(std::string& out, const Pieces&... pieces) {
-  detail::append_pieces(out, {detail::Piece(pieces).text()...});
+  detail::append_texts(out, detail::Piece(pieces).text()...);
 }
 
 template <class... Pieces>
 [[nodiscard]] std::string concat(const Pieces&... pieces) {
-  std::string out;
-  append(out, pieces...);
-  return out;
+  return detail::joined({detail::Piece(pieces).text()...});
 }
 
 [[nodiscard]] std::string join(const std::vector<std::string>& parts, std::string_view separator);

@@ -85,6 +85,7 @@ void append_sorted(std::string& out, const Json& value, bool by_meaning) {
 }  // namespace
 
 void append_quoted(std::string& out, std::string_view text) {
+  if (plain_length(text) == text.size()) return append(out, '"', text, '"');
   out += '"';
   while (!text.empty()) {
     const std::size_t plain = plain_length(text);

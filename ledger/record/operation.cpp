@@ -1,5 +1,7 @@
 #include "record/operation.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "json/stored.hpp"
 #include "json/text.hpp"
@@ -89,13 +91,13 @@ void write(std::string& out, const T& value) {
   } else if constexpr (std::is_same_v<T, Status>) {
     append_quoted(out, name_of(value));
   } else {
-    out += '{';
-    fields(value, [&](std::string_view name, const auto& field) {
+    char mark = '{';
+    fields(value, [&]<std::size_t Size>(const char(&name)[Size], const auto& field) {
       if (is_default(field)) return;
-      append(out, out.back() == '{' ? "\"" : ",\"", name, "\":");
+      append(out, std::exchange(mark, ','), '"', std::string_view(name, Size - 1), "\":");
       write(out, field);
     });
-    out += '}';
+    out += mark == '{' ? "{}" : "}";
   }
 }
 
@@ -121,8 +123,8 @@ void read(StoredText& text, T& value) {
     value = *status;
   } else {
     StoredText::expect(text.take("{"));
-    fields(value, [&](std::string_view name, auto& field) {
-      if (!text.take_name(name)) return;
+    fields(value, [&]<std::size_t Size>(const char(&name)[Size], auto& field) {
+      if (!text.take_name({name, Size - 1})) return;
       read(text, field);
       text.take(",");
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <optional>
 
@@ -13,42 +14,62 @@ class RecentRecords {
  public:
   [[nodiscard]] std::optional<Record> find(const std::string& key) {
     const std::lock_guard lock(mutex_);
-    const Slot& slot = slot_of(key);
-    return slot.record && slot.key == key ? std::optional(slot.record) : std::nullopt;
+    const Slot* slot = slot_with(key, hash_of(key));
+    return slot != nullptr && slot->record ? std::optional(slot->record) : std::nullopt;
   }
 
   void forget(const std::string& key) {
     const std::lock_guard lock(mutex_);
-    if (Slot& slot = slot_of(key); slot.key == key) slot.record.version = 0;
+    if (Slot* slot = slot_with(key, hash_of(key))) slot->record.version = 0;
   }
 
   void keep(const Write& write) {
     if (!write.value || write.value->size() > value_bytes_max) return forget(write.key);
     const std::int64_t version = version_of(*write.value);
+    const std::size_t hash = hash_of(write.key);
     const std::lock_guard lock(mutex_);
-    Slot& slot = slot_of(write.key);
-    slot.key = write.key;
-    slot.record.value = *write.value;
-    slot.record.version = version;
+    Slot* slot = slot_with(write.key, hash);
+    if (slot == nullptr) {
+      Group& group = groups_[hash % group_count];
+      const std::size_t oldest = group.next++ % group_size;
+      group.hashes[oldest] = hash;
+      slot = &group.slots[oldest];
+      slot->key = write.key;
+    }
+    slot->record.value = *write.value;
+    slot->record.version = version;
   }
 
   void clear() {
     const std::lock_guard lock(mutex_);
-    slots_.assign(slot_count, {});
+    groups_.assign(group_count, {});
   }
 
  private:
-  static constexpr std::size_t slot_count = 4096, value_bytes_max = 2048;
+  static constexpr std::size_t group_count = 512, group_size = 7, value_bytes_max = 2048;
 
   struct Slot {
     std::string key;
     Record record;
   };
+  struct Group {
+    std::array<std::size_t, group_size> hashes{};
+    std::size_t next = 0;
+    std::array<Slot, group_size> slots;
+  };
 
-  Slot& slot_of(const std::string& key) { return slots_[std::hash<std::string>()(key) % slot_count]; }
+  static std::size_t hash_of(const std::string& key) { return std::hash<std::string>()(key); }
+
+  Slot* slot_with(const std::string& key, std::size_t hash) {
+    Group& group = groups_[hash % group_count];
+    for (std::size_t i = 0; i < group_size; ++i) {
+      if (group.hashes[i] == hash && group.slots[i].key == key) return &group.slots[i];
+    }
+    return nullptr;
+  }
 
   std::mutex mutex_;
-  std::vector<Slot> slots_{slot_count};
+  std::vector<Group> groups_{group_count};
 };
 
 }  // namespace opledger

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "config/document.hpp"
 #include "declaration.hpp"
+#include "storage/folder.hpp"
 
 namespace opledger {
 namespace {
@@ -115,6 +116,32 @@ class Http : public ::testing::Test {
   const std::string ok = reply(200, R"({"id": "re_1"})");
   const std::string last_page = reply(200, R"({"data": [{"id": "b", "ref": "op_1"}], "more": false})");
 };
+
+TEST_F(Http, ARequestCarriesNothingOverFromTheOneBefore) {
+  const std::string with_password = "http://user:word@" + server.url.substr(7);
+  const std::vector<HttpRequest> requests{
+      {.method = "POST", .url = with_password, .headers = {{"X", "1"}}, .body = "a"},
+      {.method = "GET", .url = server.url + "/get"},
+      {.method = "HEAD", .url = server.url},
+      {.method = "DELETE", .url = server.url},
+      {.method = "PUT", .url = server.url, .body = "longer"},
+      {.method = "POST", .url = server.url}};
+  const auto bytes_of = [&](HttpClient& sender, HttpRequest request) {
+    const std::string body = request.method == "HEAD" ? "" : "{}";
+    server.script({reply(200, body, "Set-Cookie: a=b\r\n")});
+    request.deadline = loop.now().steady + 20s;
+    EXPECT_EQ(wait(loop, sender.send(std::move(request))).body, body);
+    return server.requests();
+  };
+  for (const auto& request : requests) {
+    HttpClient fresh(loop);
+    const auto expected = bytes_of(fresh, request);
+    for (const auto& before : requests) {
+      bytes_of(client, before);
+      EXPECT_EQ(bytes_of(client, request), expected) << "after " << before.method;
+    }
+  }
+}
 
 TEST_F(Http, EachStatusHasItsDefaultVerdict) {
   for (const int status : {400, 401, 402, 403, 404, 405, 410, 413, 415, 422})
