@@ -3,52 +3,14 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 #include <iostream>
-#include <semaphore>
 
 #include "base/text.hpp"
-#include "opledger/opledger.hpp"
+#include "history.hpp"
 #include "rig.hpp"
 
 namespace opledger::bench {
 namespace {
-
-Ledger open_library(const Rig& rig) {
-  const auto send = [](const Op& op) {
-    return Verdict::succeeded("re_" + op.arguments["order"].string(), Json::object({{"amount", 100}}));
-  };
-  return open(Config{.store = rig.folder + "/store",
-                     .tools = {{.name = "refund",
-                                .identity = {"order"},
-                                .resource = "order:${args.order}",
-                                .more = R"(amount: "${args.amount}")",
-                                .functions = {.send = send}}}});
-}
-
-// Every filter that an auditor can use gets a value. Gives calls a second.
-double fill(Ledger& ledger, std::int64_t from, std::int64_t to, int at_once) {
-  std::counting_semaphore<> room(at_once);
-  const double began = milliseconds();
-  for (std::int64_t i = from; i < to; ++i) {
-    room.acquire();
-    ledger.call_async({.tool = "refund",
-                       .arguments = Json::object({{"order", concat("old", i)}, {"amount", 100}}),
-                       .call_id = concat("call_", i),
-                       .context = {.actor = concat("u_", i / 100), .request = concat("req_", i)}},
-                      [&](const Answer& answer) {
-                        require(answer.ok, "a call succeeds");
-                        room.release();
-                      });
-  }
-  for (int i = 0; i < at_once; ++i) room.acquire();
-  return static_cast<double>(to - from) * 1000 / (milliseconds() - began);
-}
-
-Latencies all_succeeded(Latencies latencies) {
-  require(latencies.statuses[200] == std::ssize(latencies.each), "every request succeeds");
-  return latencies;
-}
 
 void disk(Rig& rig) {
   const int file = creat((rig.folder + "/syncs").c_str(), 0600);
@@ -77,53 +39,6 @@ void server(Rig& rig) {
   report("server: replays, 64 connections",
          all_succeeded(rig.measure(64, 40'000, rig.calls("refund", "many"))).per_second(), "/s");
   report("server: memory", rig.server_status("VmRSS") / 1024, "MiB");
-}
-
-void queries(Rig& rig, const std::string& at) {
-  for (const char* filter :
-       {"tenant=default", "tool=refund", "status=succeeded", "status=needs_review", "resource=order:old777",
-        "actor=u_77", "request=req_777", "call_id=call_777", "outcome_id=re_old777", "since=24h"}) {
-    const auto page = [&](std::int64_t) { return rig.get(concat("/v1/operations?", filter)); };
-    report(concat(at, "first page of ", filter), all_succeeded(rig.measure(1, 41, page)).percentile(0.5), "ms");
-  }
-  const auto day_totals = [&](std::int64_t) { return rig.get("/v1/totals?by=day,status"); };
-  report(at + "totals by day", all_succeeded(rig.measure(1, 11, day_totals)).percentile(0.5), "ms");
-  rig.stop();
-  report(at + "peak memory of export", rig.run_command({"export"}), "MiB");
-  report(at + "peak memory of verify", rig.run_command({"verify"}), "MiB");
-}
-
-void under_load(Rig& rig, const std::string& at, std::int64_t stored, double start_up) {
-  report(at + "start-up", start_up, "ms");
-  double bytes = 0;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(rig.folder + "/store"))
-    bytes += file.path().extension() == ".sst" ? static_cast<double>(file.file_size()) : 0;
-  report(at + "disk for each operation", bytes / static_cast<double>(stored), "bytes");
-  const auto old = [call = rig.calls("refund", "old"), stored](std::int64_t number) {
-    return call(number * 7919 % stored);
-  };
-  report(at + "replay of an old operation, p50", all_succeeded(rig.measure(1, 1000, old)).percentile(0.5), "ms");
-  report(at + "new writes, 64 connections",
-         all_succeeded(rig.measure(64, 50'000, rig.calls("refund", at))).per_second(), "/s");
-  report(at + "memory", rig.server_status("VmRSS") / 1024, "MiB");
-}
-
-void grow(Rig& rig, std::initializer_list<std::int64_t> sizes) {
-  std::int64_t stored = 0;
-  for (const std::int64_t size : sizes) {
-    {
-      Ledger ledger = open_library(rig);
-      fill(ledger, std::exchange(stored, size), size, 512);
-      (void)ledger.list();
-    }
-    // The first start replays the log, whose length depends on where the filling happened to stop.
-    rig.start();
-    rig.stop();
-    const double start_up = rig.start();
-    const std::string at = concat(size, " stored: ");
-    size % 3 == 0 ? under_load(rig, at, size, start_up) : queries(rig, at);
-    rig.stop();
-  }
 }
 
 void slow_providers(Rig& rig) {
@@ -204,8 +119,8 @@ int main(int count, char** words) {
       {"bad-day", bad_day},
       {"overload", overload},
       {"size", size},
-      {"queries", [](Rig& rig) { grow(rig, {100'000, 1'000'000}); }},
-      {"growth", [](Rig& rig) { grow(rig, {300'000, 3'000'000}); }}};
+      {"queries", queries},
+      {"growth", growth}};
   const std::vector<std::string> wanted(words + 1, words + count);
   int ran = 0;
   for (const auto& [name, run] : all) {

@@ -37,6 +37,11 @@ double Latencies::percentile(double share) {
   return each.at(static_cast<std::size_t>(share * static_cast<double>(each.size() - 1)));
 }
 
+Latencies all_succeeded(Latencies latencies) {
+  require(latencies.statuses[200] == std::ssize(latencies.each), "every request succeeds");
+  return latencies;
+}
+
 Rig::Rig() : folder(std::filesystem::temp_directory_path() / "opledger-bench-XXXXXX") {
   require(mkdtemp(folder.data()) != nullptr, "a folder for the benchmark");
   provider_url = "http://" + provider_.listen("127.0.0.1:0");

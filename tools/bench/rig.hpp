@@ -20,6 +20,9 @@ struct Latencies {
   [[nodiscard]] double percentile(double share);
 };
 
+/// Stops the benchmark unless every status is 200.
+Latencies all_succeeded(Latencies latencies);
+
 /// A provider in this process, a real `opledger serve` in another, and callers between them.
 class Rig final : public Handler {
  public:
