@@ -6,7 +6,7 @@ if(OPLEDGER_JEMALLOC AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_link_libraries(opledger_allocator INTERFACE -Wl,--push-state,--no-as-needed ${OPLEDGER_JEMALLOC} -Wl,--pop-state)
 endif()
 
-# The shared RocksDB reaches its own functions and thread-local values through tables, which costs 7% of our writes.
+# The shared RocksDB reaches its own functions and thread-local values through tables, which slows every write.
 # The libraries named here are those that Debian's archive needs.
 if(PROJECT_IS_TOP_LEVEL AND EXISTS /etc/debian_version)
   set(is_debian ON)

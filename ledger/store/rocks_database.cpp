@@ -82,7 +82,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_options() {
   plain.level0_stop_writes_trigger = 48;
   plain.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
-  // Keys that fall at random are rewritten a third as often when runs of like size are merged, as when levels are kept.
+  // Keys that fall at random are rewritten less often when runs of like size are merged than when levels are kept.
   rocksdb::ColumnFamilyOptions scattered = plain;
   scattered.compaction_style = rocksdb::kCompactionStyleUniversal;
   scattered.level_compaction_dynamic_level_bytes = false;

@@ -1,5 +1,6 @@
 #include "history.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -33,6 +34,16 @@ double table_bytes(const Rig& rig) {
   return bytes;
 }
 
+// Else the figures would show which store the kernel happens to hold in memory.
+void drop_from_page_cache(const Rig& rig) {
+  for (const auto& entry : fs::directory_iterator(rig.folder + "/store/db")) {
+    const int file = ::open(entry.path().c_str(), O_RDONLY | O_CLOEXEC);
+    if (file < 0) continue;  // A merge has just removed it.
+    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+    close(file);
+  }
+}
+
 void copy_store(const Rig& from, const Rig& to) {
   fs::remove(from.folder + "/store/socket");
   fs::remove_all(to.folder + "/store");
@@ -48,6 +59,7 @@ void measure_round(Rig& rig, std::int64_t stored, int round, Figures& figures) {
     rig.stop();
     note("start-up", "ms", rig.start());
   }
+  drop_from_page_cache(rig);
   const auto old = [call = rig.calls("refund", "old"), stored, round](std::int64_t number) {
     return call((number * 7919 + round) % stored);
   };
