@@ -112,15 +112,9 @@ int main(int count, char** words) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   const std::vector<std::pair<std::string, std::function<void(Rig&)>>> all{
-      {"disk", disk},
-      {"library", library},
-      {"server", server},
-      {"slow", slow_providers},
-      {"bad-day", bad_day},
-      {"overload", overload},
-      {"size", size},
-      {"queries", queries},
-      {"growth", growth}};
+      {"disk", disk},           {"library", library}, {"server", server},
+      {"slow", slow_providers}, {"bad-day", bad_day}, {"overload", overload},
+      {"size", size},           {"queries", queries}, {"growth", growth}};
   const std::vector<std::string> wanted(words + 1, words + count);
   int ran = 0;
   for (const auto& [name, run] : all) {
