@@ -19,8 +19,9 @@ class Piece {
   explicit Piece(std::string_view piece) : text_(piece) {}
   explicit Piece(const char& piece) : text_(&piece, 1) {}
   template <std::integral Integer>
-  explicit Piece(const Integer& piece)
-      : text_(digits_.begin(), std::to_chars(digits_.begin(), digits_.end(), piece).ptr) {}
+  explicit Piece(const Integer& piece) {
+    text_ = {digits_.begin(), std::to_chars(digits_.begin(), digits_.end(), piece).ptr};
+  }
   Piece(const Piece&) = delete;
 
   [[nodiscard]] std::string_view text() const { return text_; }
