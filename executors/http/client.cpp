@@ -21,6 +21,8 @@ constexpr std::size_t header_bytes_max = 256 << 10;
 // A server that closes an idle connection just as we send makes a needless doubt. Few close one this young.
 constexpr long idle_seconds_max = 1;
 constexpr Duration wanted_check = 200ms;
+// libcurl walks a pool's connections for each request, so in one large pool slow requests would hold up fast ones.
+constexpr std::size_t pool_transfers_max = 128;
 
 using Easy = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
@@ -134,9 +136,9 @@ struct Transfer {
 
 }  // namespace
 
-class HttpClient::Multi {
+class HttpClient::Pool {
  public:
-  explicit Multi(IoLoop& loop) : loop_(loop), sockets_(loop.context(), epoll_create1(EPOLL_CLOEXEC)) {
+  explicit Pool(IoLoop& loop) : loop_(loop), sockets_(loop.context(), epoll_create1(EPOLL_CLOEXEC)) {
     static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
     require(started == CURLE_OK, "libcurl starts");
     multi_ = curl_multi_init();
@@ -147,12 +149,17 @@ class HttpClient::Multi {
     curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 1024L);
     watch_sockets();
   }
-  Multi(const Multi&) = delete;
+  Pool(const Pool&) = delete;
 
-  ~Multi() {
+  ~Pool() {
     for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_, transfer.first);
     transfers_.clear();
     curl_multi_cleanup(multi_);
+  }
+
+  [[nodiscard]] bool has_room() const { return transfers_.size() < pool_transfers_max; }
+  [[nodiscard]] bool is_idle() const {
+    return transfers_.empty() && loop_.now().steady - last_finish_ >= std::chrono::seconds(idle_seconds_max);
   }
 
   Future<HttpReply> send(HttpRequest request) {
@@ -174,11 +181,11 @@ class HttpClient::Multi {
 
  private:
   static int on_socket(CURL*, curl_socket_t number, int wanted, void* self, void*) {
-    auto& multi = *static_cast<Multi*>(self);
-    if (std::ssize(multi.wanted_) <= number) multi.wanted_.resize(number + 1);
-    multi.wanted_[number] =
+    auto& pool = *static_cast<Pool*>(self);
+    if (std::ssize(pool.wanted_) <= number) pool.wanted_.resize(number + 1);
+    pool.wanted_[number] =
         ((wanted & CURL_POLL_IN) != 0 ? EPOLLIN : 0U) | ((wanted & CURL_POLL_OUT) != 0 ? EPOLLOUT : 0U);
-    multi.arm(number);
+    pool.arm(number);
     return 0;
   }
 
@@ -191,15 +198,15 @@ class HttpClient::Multi {
   }
 
   static int on_timer(CURLM*, long delay_ms, void* self) {
-    auto& multi = *static_cast<Multi*>(self);
-    multi.timer_.reset();
+    auto& pool = *static_cast<Pool*>(self);
+    pool.timer_.reset();
     if (delay_ms > 0)
-      multi.timer_.emplace(multi.loop_, Duration(delay_ms), [&multi] { multi.act(CURL_SOCKET_TIMEOUT, 0); });
-    if (delay_ms == 0 && !std::exchange(*multi.is_posted_, true)) {
-      multi.loop_.post([&multi, alive = std::weak_ptr(multi.is_posted_)] {
+      pool.timer_.emplace(pool.loop_, Duration(delay_ms), [&pool] { pool.act(CURL_SOCKET_TIMEOUT, 0); });
+    if (delay_ms == 0 && !std::exchange(*pool.is_posted_, true)) {
+      pool.loop_.post([&pool, alive = std::weak_ptr(pool.is_posted_)] {
         if (alive.expired()) return;
-        *multi.is_posted_ = false;
-        multi.act(CURL_SOCKET_TIMEOUT, 0);
+        *pool.is_posted_ = false;
+        pool.act(CURL_SOCKET_TIMEOUT, 0);
       });
     }
     return 0;
@@ -240,7 +247,8 @@ class HttpClient::Multi {
     const std::unique_ptr<Transfer> transfer = std::move(transfers_.extract(easy).mapped());
     transfer->conclude(code);
     curl_multi_remove_handle(multi_, easy);
-    if (transfer->leaves_handle_clean() && spare_.size() < 256) spare_.push_back(std::move(transfer->easy));
+    last_finish_ = loop_.now().steady;
+    if (transfer->leaves_handle_clean()) spare_.push_back(std::move(transfer->easy));
     // Reading all the replies first, and then acting on them, is faster than taking turns.
     loop_.post(
         [promise = transfer->promise, reply = std::move(transfer->reply)]() mutable { promise.set(std::move(reply)); });
@@ -253,13 +261,33 @@ class HttpClient::Multi {
   std::vector<std::uint32_t> wanted_;       // The events of each socket.
   std::vector<Easy> spare_;
   std::optional<Timer> timer_;
+  Duration last_finish_{};
   std::shared_ptr<bool> is_posted_ = std::make_shared<bool>(false);
 };
 
-HttpClient::HttpClient(IoLoop& loop) : multi_(std::make_unique<Multi>(loop)) {}
+HttpClient::HttpClient(IoLoop& loop) : loop_(loop) { pools_.push_back(std::make_unique<Pool>(loop)); }
 HttpClient::~HttpClient() = default;
 
-Future<HttpReply> HttpClient::send(HttpRequest request) { return multi_->send(std::move(request)); }
+Future<HttpReply> HttpClient::send(HttpRequest request) {
+  for (const auto& pool : pools_) {
+    if (pool->has_room()) return pool->send(std::move(request));
+  }
+  if (pools_.size() == 1) close_idle_pools_later();
+  try {
+    pools_.push_back(std::make_unique<Pool>(loop_));
+  } catch (const boost::system::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // Out of descriptors. A full pool can still report that the request never left, where throwing would be a doubt.
+  }
+  return pools_.back()->send(std::move(request));
+}
+
+// libcurl closes a pool's old connections only when the pool is used again.
+void HttpClient::close_idle_pools_later() {
+  next_closing_.emplace(loop_, std::chrono::seconds(idle_seconds_max), [this] {
+    pools_.erase(std::remove_if(pools_.begin() + 1, pools_.end(), std::mem_fn(&Pool::is_idle)), pools_.end());
+    if (pools_.size() > 1) close_idle_pools_later();
+  });
+}
 
 std::optional<std::string> find_header(const Headers& headers, std::string_view name) {
   std::optional<std::string> value;

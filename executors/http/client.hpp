@@ -53,8 +53,13 @@ class HttpClient {
   Future<HttpReply> send(HttpRequest request);
 
  private:
-  class Multi;
-  std::unique_ptr<Multi> multi_;
+  class Pool;
+
+  void close_idle_pools_later();
+
+  IoLoop& loop_;
+  std::vector<std::unique_ptr<Pool>> pools_;
+  std::optional<Timer> next_closing_;
 };
 
 [[nodiscard]] std::string base64_encoded(std::string_view bytes);

@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 #include <netinet/in.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -24,13 +26,20 @@ std::string reply(int status, const std::string& body, const std::string& header
   return concat("HTTP/1.1 ", status, " X\r\nContent-Length: ", body.size(), "\r\n", headers, "\r\n", body);
 }
 
+void limit_open_files(rlim_t count) {
+  rlimit files{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &files), 0);
+  files.rlim_cur = std::min(count, files.rlim_max);
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &files), 0);
+}
+
 class RawServer {
  public:
   RawServer() : listener_(socket(AF_INET, SOCK_STREAM, 0)) {
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     auto* generic = reinterpret_cast<sockaddr*>(&address);
-    require(bind(listener_, generic, size) == 0 && listen(listener_, 16) == 0 &&
+    require(bind(listener_, generic, size) == 0 && listen(listener_, SOMAXCONN) == 0 &&
                 getsockname(listener_, generic, &size) == 0,
             "a test server");
     url = concat("http://127.0.0.1:", ntohs(address.sin_port));
@@ -54,6 +63,7 @@ class RawServer {
   }
 
   std::string url;
+  std::atomic<int> opened = 0, closed = 0;
 
  private:
   std::string next_reply(std::string request) {
@@ -66,6 +76,7 @@ class RawServer {
 
   // Requests here are small enough to come in one piece.
   void serve(int client) {
+    ++opened;
     std::string buffer(64 << 10, 'x');
     for (ssize_t size = 0; (size = recv(client, buffer.data(), buffer.size(), 0)) > 0;) {
       const std::string next = next_reply(buffer.substr(0, size));
@@ -77,6 +88,7 @@ class RawServer {
       if (!contains(next, "Content-Length")) break;
     }
     close(client);
+    ++closed;
   }
 
   int listener_;
@@ -108,6 +120,17 @@ class Http : public ::testing::Test {
         R"(lookup: {http: {url: "/refunds?o=1"}, items: /data, match: {/ref: "${op.id}"}, pages: )", pages, "}"));
     return loop.run_until_done(made.lookup->step.executor->find(job()));
   }
+  Future<HttpReply> get() { return client.send({.url = server.url, .deadline = loop.now().steady + 1min}); }
+  bool comes_true(const std::function<bool()>& condition) {
+    const Duration deadline = loop.now().steady + 20s;
+    while (!condition() && loop.now().steady < deadline) wait(loop, loop.sleep(5ms));
+    return condition();
+  }
+  void leave_waiting(std::size_t count) {
+    server.script(std::deque<std::string>(count, silence));
+    for (std::size_t i = 0; i < count; ++i) std::ignore = get();
+    ASSERT_TRUE(comes_true([&] { return server.requests().size() == count; }));
+  }
 
   RawServer server;
   IoLoop loop;
@@ -116,6 +139,37 @@ class Http : public ::testing::Test {
   const std::string ok = reply(200, R"({"id": "re_1"})");
   const std::string last_page = reply(200, R"({"data": [{"id": "b", "ref": "op_1"}], "more": false})");
 };
+
+TEST_F(Http, ACrowdOfSlowRequestsDoesNotCostAFastOneItsConnection) {
+  constexpr int crowd = 1100;
+  limit_open_files(RLIM_INFINITY);
+  leave_waiting(crowd);
+  server.script({ok, ok, ok});
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(wait(loop, get()).is_success());
+  EXPECT_EQ(server.opened, crowd + 1);
+}
+
+TEST_F(Http, ARequestThatFindsNoDescriptorNeverLeft) {
+  leave_waiting(128);
+  limit_open_files(3);
+  const HttpReply refused = wait(loop, get());
+  limit_open_files(RLIM_INFINITY);
+  EXPECT_NE(refused.error, "");
+  EXPECT_FALSE(refused.may_have_left);
+}
+
+TEST_F(Http, TheConnectionsOfABurstAreClosedAfterIt) {
+  constexpr int burst = 400;
+  server.script(std::deque<std::string>(burst, ok));
+  std::vector<Future<HttpReply>> replies;
+  replies.reserve(burst);
+  for (int i = 0; i < burst; ++i) replies.push_back(get());
+  for (auto& each : replies) EXPECT_TRUE(wait(loop, std::move(each)).is_success());
+  EXPECT_EQ(server.requests().size(), burst);
+  EXPECT_TRUE(comes_true([&] { return server.opened - server.closed <= 128; }));
+  server.script({ok});
+  EXPECT_TRUE(wait(loop, get()).is_success());
+}
 
 TEST_F(Http, ARequestCarriesNothingOverFromTheOneBefore) {
   const std::string with_password = "http://user:word@" + server.url.substr(7);
