@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import type { Answer } from "./types.js";
 
 /** The ledger could not be reached, or turned down something other than a call. */
 export class LedgerError extends Error {
@@ -12,6 +13,16 @@ export class LedgerError extends Error {
   ) {
     super(message, options);
   }
+}
+
+export const ledgerIsAway = "The ledger that records this call is not available.";
+
+/** For a call that the ledger may have acted on. `refused` would tell a model that it is free to try another way. */
+export function unknownOutcome(problem: string, code: string): Answer<never> {
+  const message =
+    `${problem} It is not known whether this took effect. Repeat exactly this call later to learn the outcome, ` +
+    "and make no different call for it.";
+  return { ok: false, status: "unknown", message, error: { code, message: problem } };
 }
 
 export type Log = (line: string) => void;

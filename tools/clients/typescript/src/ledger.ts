@@ -3,10 +3,10 @@ import { Audit } from "./audit.js";
 import type { AnyToolOptions, ResultOf, ToolOptions } from "./declaration.js";
 import { type ToolName, pickDefinitions } from "./definitions.js";
 import { type Duration, durationMs, durationText } from "./duration.js";
-import type { Log } from "./errors.js";
+import { type Log, ledgerIsAway, unknownOutcome } from "./errors.js";
 import { toJson, withPlainNumbers } from "./json.js";
 import { type AddressOptions, addressOf } from "./transport/address.js";
-import { Connection, replyGraceMs, unlessRefused } from "./transport/connection.js";
+import { type Ask, Connection, type Reply, replyGraceMs, unlessRefused } from "./transport/connection.js";
 import type { Answer, Checks, Claim, Context, Format, OutputChecks, Turn } from "./types.js";
 import type { AnswerWithTask } from "./worker/task.js";
 import { Workshop } from "./worker/workshop.js";
@@ -104,10 +104,10 @@ export class Ledger extends Audit {
     };
     const timeoutMs = waitMs === undefined ? undefined : waitMs + replyGraceMs;
     const request = { method: "POST", path: "/v1/calls", body: toJson(call, strictly), signal } as const;
-    if (!workshop || !tool) return (await this.connection.ask<Answer<Result>>({ ...request, timeoutMs })).body;
+    if (!workshop || !tool) return (await this.#askCall({ ...request, timeoutMs })).body as Answer<Result>;
 
     await workshop.ready([tool]);
-    const asked = this.connection.ask<AnswerWithTask>({ ...request, timeoutMs, isRepeatable: tool.isSafeToAskAgain });
+    const asked = this.#askCall({ ...request, timeoutMs, isRepeatable: tool.isSafeToAskAgain });
     const answer = await workshop.track(tool, asked, { deadline: performance.now() + (waitMs ?? 0), signal });
     signal?.throwIfAborted();
     return answer as Answer<Result>;
@@ -163,6 +163,13 @@ export class Ledger extends Audit {
   async close(): Promise<void> {
     await this.#workshop?.close();
     this.connection.close();
+  }
+
+  async #askCall(request: Ask): Promise<Reply<AnswerWithTask>> {
+    const reply = await this.connection.ask<AnswerWithTask>(request);
+    if (!reply.refusal || !reply.isInDoubt) return reply;
+    this.#log(`A call may have taken effect before the ledger refused it. ${reply.refusal.message}`);
+    return { ...reply, body: unknownOutcome(ledgerIsAway, "store_unavailable") };
   }
 
   #contextWith(inner: Context = {}): Context {

@@ -6,7 +6,7 @@ class LedgerError(Exception):
 
 
 class Unavailable(LedgerError):
-    """The ledger could not be started or reached. The same call is safe to make again."""
+    """The ledger could not be started or reached. It may have acted on the call, so make the same one again."""
 
 
 class Refused(LedgerError):

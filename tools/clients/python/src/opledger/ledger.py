@@ -20,6 +20,7 @@ from .client import Client
 from .context import Context, current_context, use_context
 from .definition import Definition
 from .durations import Duration, seconds, spelled
+from .errors import Unavailable
 from .local_server import LocalServer
 from .loops import in_thread
 from .op import Op
@@ -192,6 +193,8 @@ class Ledger(Records):
         }
         longest = LONGEST_WAIT_SECONDS if wait is None else seconds(wait)
         reply = self._client.transport.ask("POST", "/v1/turns", exact_json.dumps(body), wait=longest, line=line)
+        if line.is_in_doubt and any(each.get("status") == "refused" for each in [reply, *reply.get("answers", [])]):
+            raise Unavailable("A turn's reply was lost, and its repeat refused. Its calls may have taken effect.")
         return Turn.read(unless_refused(reply))
 
     def _check(self, body: Json, context: Context | None) -> Check:

@@ -35,6 +35,9 @@ class Runner:
         began = time.monotonic()
         longest = LONGEST_WAIT_SECONDS if wait is None else wait
         reply = self._transport.ask("POST", "/v1/calls", body, wait=longest, line=line)
+        if reply["status"] == "refused" and line.is_in_doubt:
+            log.warning("A call may have taken effect before the ledger refused it. %s", reply["error"]["message"])
+            return answer_without_ledger()
         if "task" not in reply:
             return Answer.read(reply)
         if wait is None:

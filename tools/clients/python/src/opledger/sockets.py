@@ -44,6 +44,8 @@ class Line:
 
     def __init__(self) -> None:
         self.hung_up = threading.Event()
+        self.is_in_doubt = False
+        """The ledger may have acted on a request whose reply was lost, whatever it says to a later one."""
         self._lock = threading.Lock()
         self._sockets: set[socket.socket] = set()
 

@@ -18,6 +18,10 @@ _IDLE_SECONDS_MAX = 30
 _IDLE_CONNECTIONS_MAX = 16
 
 
+class _Overloaded(HTTPException):
+    """The one failure that says that the ledger did not act."""
+
+
 class RemoteServer:
     def __init__(self, url: str, token: str | None, tls: ssl.SSLContext | None) -> None:
         parts = urlsplit(url)
@@ -84,7 +88,8 @@ class Transport:
                     raise HungUp from None
                 give_up_at = give_up_at or time.monotonic() + self.patience
                 if once or isinstance(error, ssl.SSLCertVerificationError) or time.monotonic() >= give_up_at:
-                    raise Unavailable(f"Cannot reach {self.server}: {error}") from error
+                    doubt = " It may have acted on the request." if line.is_in_doubt else ""
+                    raise Unavailable(f"Cannot reach {self.server}: {str(error).rstrip('.')}.{doubt}") from error
             if line.hung_up.wait(delay):
                 raise HungUp
             delay = min(delay * 2, 1)
@@ -104,7 +109,8 @@ class Transport:
                 connection.request(method, self._prefix + path, body and body.encode(), self._headers)
                 response = connection.getresponse()
                 reply = _read_reply(response.status, response.read())
-        except BaseException:
+        except BaseException as error:
+            line.is_in_doubt |= not isinstance(error, _Overloaded)
             connection.close()
             raise
         if len(self._idle) < _IDLE_CONNECTIONS_MAX and not self._is_closed:
@@ -132,7 +138,8 @@ def _read_reply(status: int, content: bytes) -> Json:
     if not isinstance(reply, dict) or (status >= 300 and reply.get("status") != "refused"):
         raise HTTPException(f"HTTP {status}, with a body that is not the ledger's")
     if status >= 500:
-        raise HTTPException(reply["error"]["message"])
+        kind = _Overloaded if reply["error"]["code"] == "overloaded" else HTTPException
+        raise kind(reply["error"]["message"])
     return reply
 
 

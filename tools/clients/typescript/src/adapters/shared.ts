@@ -1,7 +1,8 @@
 // What every framework's adapter needs.
 
 import type { ToolName } from "../definitions.js";
-import { LedgerError } from "../errors.js";
+import { LedgerError, ledgerIsAway, unknownOutcome } from "../errors.js";
+import { toJson } from "../json.js";
 import type { CallOptions, Ledger } from "../ledger.js";
 import type { Answer, Context, JsonSchema } from "../types.js";
 
@@ -28,8 +29,16 @@ export function contextFrom<From>({ context }: AdapterOptions<From>, from: From)
   return typeof context === "function" ? context(from) : context;
 }
 
-function refusal(code: string, problem: string, advice: string): Answer {
-  return { ok: false, status: "refused", message: `${problem} ${advice}`, error: { code, message: problem } };
+/** Kept apart from the call, since only an error from before it shows that nothing was sent. */
+function refusalOfNumbers(args: object | string): Answer | undefined {
+  try {
+    toJson(args, { refuseRounded: true });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    const message = `${error.message} Nothing was sent. Write that number as a string.`;
+    return { ok: false, status: "refused", message, error: { code: "invalid_arguments", message: error.message } };
+  }
 }
 
 /** Frameworks turn an exception into "please try again", so even trouble with the ledger is an answer. */
@@ -40,13 +49,11 @@ export async function answerForModel(
   options: CallOptions,
 ): Promise<Answer> {
   try {
-    return await ledger.call(name, args, options);
+    return refusalOfNumbers(args) ?? (await ledger.call(name, args, options));
   } catch (error) {
-    if (error instanceof RangeError) {
-      return refusal("invalid_arguments", error.message, "Nothing was sent. Write that number as a string.");
-    }
-    if (!(error instanceof LedgerError)) throw error;
-    const advice = "Repeat exactly this call later to learn its state, and make no different call for it.";
-    return refusal(error.code, "The ledger that records this call is not available.", advice);
+    // A framework's timeout for one tool aborts the signal, and then the run goes on.
+    if (options.signal?.aborted) return unknownOutcome("The wait for this call was cut short.", "aborted");
+    if (error instanceof LedgerError) return unknownOutcome(ledgerIsAway, error.code);
+    throw error;
   }
 }

@@ -27,6 +27,8 @@ export interface Reply<Body> {
   refusal: Problem | undefined;
   /** The time since the request that got this reply left. The reply is no older than that. */
   ageMs: () => number;
+  /** The ledger may have acted on the request, whatever a refusal says: a reply was lost, or its store failed. */
+  isInDoubt: boolean;
 }
 
 /** How much longer than a request's `wait` the server may be silent. */
@@ -65,6 +67,7 @@ export class Connection {
   async ask<Body>(request: Ask): Promise<Reply<Body>> {
     const isRepeatable = request.isRepeatable ?? request.method === "GET";
     let deadline: number | undefined;
+    let isInDoubt = false;
     const hasPatience = (): boolean =>
       performance.now() < (deadline ??= performance.now() + (request.patienceMs ?? this.patienceMs));
     for (let delayMs = 20; ; delayMs = Math.min(2 * delayMs, 1000)) {
@@ -72,11 +75,13 @@ export class Connection {
       await this.#local?.attach();
       try {
         const reply = await this.#exchange<Body>(request);
+        isInDoubt ||= reply.refusal?.code === "store_unavailable";
         const mayAskAgain = reply.status === 503 && (isRepeatable || reply.refusal?.code === "overloaded");
-        if (!mayAskAgain || !hasPatience()) return reply;
+        if (!mayAskAgain || !hasPatience()) return { ...reply, isInDoubt };
       } catch (error) {
         request.signal?.throwIfAborted();
-        if (!(isRepeatable || neverArrived(error)) || !hasPatience()) throw this.#unreachable(error);
+        isInDoubt ||= !neverArrived(error);
+        if ((isInDoubt && !isRepeatable) || !hasPatience()) throw this.#unreachable(error, isInDoubt);
       }
       await sleep(delayMs, undefined, { ref: !request.isBackground });
     }
@@ -91,7 +96,7 @@ export class Connection {
     this.#endpoint.agent.destroy();
   }
 
-  async #exchange<Body>(request: Request): Promise<Reply<Body>> {
+  async #exchange<Body>(request: Request): Promise<Omit<Reply<Body>, "isInDoubt">> {
     const ageMs = stopwatch();
     const response = await open(this.#endpoint, { ...request, timeoutMs: request.timeoutMs ?? silenceMsMax });
     const [status, text] = [response.statusCode ?? 0, await readText(response)];
@@ -103,8 +108,10 @@ export class Connection {
     return { status, body: body as Body, text, refusal, ageMs };
   }
 
-  #unreachable(cause: unknown): LedgerError {
+  #unreachable(cause: unknown, isInDoubt: boolean): LedgerError {
     const place = "url" in this.address ? new URL(this.address.url).origin : this.address.store;
-    return new LedgerError("store_unavailable", `The ledger at ${place} gave no answer. ${describeError(cause)}`);
+    const doubt = isInDoubt ? " It may have acted on the request." : "";
+    const message = `The ledger at ${place} gave no answer.${doubt} ${describeError(cause)}`;
+    return new LedgerError("store_unavailable", message);
   }
 }
