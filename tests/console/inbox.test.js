@@ -169,13 +169,47 @@ test("markup stays text, hidden characters show, and numbers keep every digit", 
     await page.goto(`${ledger.url}/${hash}`);
     await sees(page, hash === "#/" ? "What is known" : "Timeline");
     assert.equal(await fact(page, "reason").textContent(), markup);
-    assert.equal(await fact(page, "order_id").textContent(), "A\\u{202e}12");
+    assert.equal(await fact(page, "order_id").textContent(), "A\\u202e12");
     assert.equal(await page.locator(".amount").textContent(), "12345678901234567.89 USD");
     assert.equal((await fact(page, "details").textContent()).replace(/\s/g, ""), details.replace(/\s/g, ""));
     assert.equal(await page.locator("main img, main b").count(), 0);
   }
   await follow(page, "History");
   await sees(page.getByRole("table"), markup);
+});
+
+test("no page lets a character reorder or hide text, and links keep the true value", async (t) => {
+  const ledger = await Ledger.start(t);
+  const hidden = "\u202e\u2066\u2028\u00ad\u200d\u3164\u001b\u{e0041}";
+  const spelled = String.raw`\u202e\u2066\u2028\u00ad\u200d\u3164\u001b\u{e0041}`;
+  const persian = "می\u200cخواهم";
+  const args = { order_id: "A\u202e1", amount: 500, reason: `why${hidden}`, details: { "key\u202e": persian } };
+  const { operation_id } = await ledger.call("refund_order", args, { context: { actor: "ann\u202e" } });
+  const page = await signIn(t, browser, ledger, "support");
+  const showsNoneHidden = async () => {
+    const text = await page.locator("body").textContent();
+    for (const char of hidden) assert.ok(!text.includes(char), `U+${char.codePointAt(0).toString(16)}`);
+  };
+
+  await sees(page, "by ann\\u202e");
+  await press(page, "Deny");
+  const dialog = page.getByRole("dialog");
+  assert.equal(await fact(dialog, "reason").textContent(), `why${spelled}`);
+  assert.ok((await fact(dialog, "details").textContent()).includes(`"key\\u202e": "${persian}"`));
+  await showsNoneHidden();
+  await dialog.getByLabel("Note").fill("no\u202e");
+  await dialog.getByLabel("Your name").fill("bo\u202e");
+  await press(dialog, "Deny for good");
+  await sees(page.getByRole("status"), "Denied");
+
+  await page.goto(`${ledger.url}/#/operations/${operation_id}`);
+  await sees(page.locator(".steps"), "bo\\u202e denied it");
+  await sees(page.locator(".steps"), "no\\u202e");
+  await showsNoneHidden();
+  await follow(page, "ann\\u202e");
+  await sees(page.getByRole("table"), "order:A\\u202e1");
+  await showsNoneHidden();
+  assert.deepEqual(await ledger.counts(), { requests: 0, effects: 0 });
 });
 
 test("it says when the ledger is away, and recovers by itself", async (t) => {

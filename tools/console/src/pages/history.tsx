@@ -5,7 +5,7 @@ import { count } from "../api/json";
 import { useLoad } from "../api/load";
 import { SEARCH_FIELDS, search, type Found } from "../api/search";
 import type { Operation } from "../api/types";
-import { plural, visible } from "../format";
+import { plural } from "../format";
 import { Export } from "../parts/export";
 import { Filters } from "../parts/filters";
 import { Empty, Loaded } from "../parts/states";
@@ -20,7 +20,7 @@ function Row({ op }: { op: Operation }): VNode {
     <tr>
       <td>
         <a href={operationLink(op.operation_id)}>{op.tool}</a>
-        <div class="muted">{visible(op.resource ?? "")}</div>
+        <div class="muted">{op.resource}</div>
       </td>
       <td>
         <Badge status={op.status} />
@@ -29,8 +29,8 @@ function Row({ op }: { op: Operation }): VNode {
       <td class="figure">
         <Amount of={op} />
       </td>
-      <td>{op.outcome_id && <code>{visible(op.outcome_id)}</code>}</td>
-      <td>{visible(who)}</td>
+      <td>{op.outcome_id && <code>{op.outcome_id}</code>}</td>
+      <td>{who}</td>
       <td class="muted">
         <Time at={op.created_at} />
       </td>

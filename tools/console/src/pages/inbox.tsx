@@ -4,7 +4,7 @@ import type { Api } from "../api/client";
 import { count } from "../api/json";
 import { REFRESH_MS, useLoad } from "../api/load";
 import type { Alert, Operation, OperationPage, Status } from "../api/types";
-import { formatCount, plural, visible } from "../format";
+import { formatCount, plural } from "../format";
 import { WhatIsKnown, WhatToLookFor } from "../parts/doubt";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
@@ -63,8 +63,8 @@ function Item({ op, children }: { op: Operation; children: ComponentChildren }):
         </div>
         <p class="muted">
           {description} Asked <Age at={op.created_at} />
-          {asker && ` by ${visible(asker)}`}
-          {op.tenant !== "default" && ` in ${visible(op.tenant)}`}.
+          {asker && ` by ${asker}`}
+          {op.tenant !== "default" && ` in ${op.tenant}`}.
         </p>
       </header>
       <div class="columns">

@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import { useCallback } from "preact/hooks";
 import { REFRESH_MS, useLoad } from "../api/load";
 import type { OperationWithEvents } from "../api/types";
-import { visible } from "../format";
 import { WhatIsKnown, WhatToLookFor } from "../parts/doubt";
 import { Loaded } from "../parts/states";
 import { Title } from "../parts/title";
@@ -22,7 +21,7 @@ function details(op: OperationWithEvents): Fact[] {
     ) : undefined;
   const search = (field: "resource" | "actor" | "request"): VNode | undefined => {
     const text = op[field];
-    return text ? <a href={historyLink({ q: text, in: field })}>{visible(text)}</a> : undefined;
+    return text ? <a href={historyLink({ q: text, in: field })}>{text}</a> : undefined;
   };
   return [
     ["Operation", <code class="whole">{op.operation_id}</code>],

@@ -4,7 +4,7 @@ import { count } from "../api/json";
 import { useLoad } from "../api/load";
 import { OUTCOMES, PERIODS, WEEK, loadTotals, sum, type Totals } from "../api/totals";
 import type { LedgerStatus, Total } from "../api/types";
-import { formatCount, formatSpan, visible } from "../format";
+import { formatCount, formatSpan } from "../format";
 import { WritesChart } from "../parts/chart";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
@@ -82,7 +82,7 @@ function ToolTotals({ rows }: { rows: Total[] }): VNode {
                 <td class="figure">
                   {(currency ?? amount !== "0") && (
                     <span class="amount">
-                      {amount} <small>{visible(currency ?? "")}</small>
+                      {amount} <small>{currency}</small>
                     </span>
                   )}
                 </td>

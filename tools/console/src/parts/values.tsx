@@ -4,7 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { isObject, prettyJson, type Json } from "../api/json";
 import type { Operation, Status } from "../api/types";
-import { formatAge, formatCount, formatTime, visible } from "../format";
+import { formatAge, formatCount, formatTime } from "../format";
 import { STATUSES } from "../statuses";
 
 const SHOWN_AT_FIRST = 600;
@@ -29,7 +29,7 @@ export function Amount({ of }: { of: Operation }): VNode | null {
   if (!of.amount) return null;
   return (
     <span class="amount" title="In the tool's own unit, which may be cents">
-      {of.amount.text} <small>{of.currency && visible(of.currency)}</small>
+      {of.amount.text} <small>{of.currency}</small>
     </span>
   );
 }
@@ -39,7 +39,7 @@ export function Text({ children }: { children: string }): VNode {
   const hidden = isWhole ? 0 : children.length - SHOWN_AT_FIRST;
   return (
     <>
-      <bdi class="text">{visible(hidden > 0 ? children.slice(0, SHOWN_AT_FIRST) : children)}</bdi>
+      <bdi class="text">{hidden > 0 ? children.slice(0, SHOWN_AT_FIRST) : children}</bdi>
       {hidden > 0 && (
         <button type="button" class="quiet" onClick={() => setWhole(true)}>
           … show {formatCount(hidden)} more characters
@@ -59,7 +59,7 @@ export function Facts({ facts }: { facts: Fact[] }): VNode {
         .filter(([, value]) => Boolean(value))
         .map(([name, value]) => (
           <div key={name}>
-            <dt>{visible(name)}</dt>
+            <dt>{name}</dt>
             <dd>{typeof value === "string" ? <Text>{value}</Text> : value}</dd>
           </div>
         ))}

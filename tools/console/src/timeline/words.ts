@@ -2,7 +2,6 @@
 
 import { Digits } from "../api/json";
 import type { LedgerEvent } from "../api/types";
-import { visible } from "../format";
 import { STATUSES, type Tone } from "../statuses";
 
 export type Lane = "Calls" | "Attempts" | "Lookups" | "Decisions";
@@ -46,7 +45,7 @@ function describeLookup(event: LedgerEvent): [string, Tone] {
 }
 
 export function describeEvent(event: LedgerEvent): Description {
-  const say = (lane: Lane, title: string, tone: Tone): Description => ({ lane, title: visible(title), tone });
+  const say = (lane: Lane, title: string, tone: Tone): Description => ({ lane, title, tone });
   const verdict = VERDICTS[textIn(event, "verdict")] ?? ["The provider's answer was recorded", "plain"];
   switch (event.type) {
     case "call":
