@@ -231,3 +231,29 @@ test("checks and audit queries", async (t) => {
   assert.equal((await ledger.outputFormat("receipt", "openai-responses")).strict, true);
   await assert.rejects(ledger.operation("op_none"), { code: "not_found" });
 });
+
+test("an empty intent key is refused", async (t) => {
+  const refund = newLedger(t).ledger.tool(refundOptions(shop.url));
+  for (const intentKey of ["", "  "]) {
+    const { status, error } = await refund({ order_id: "keyless", amount: 5 }, { intentKey });
+    assert.deepEqual([status, error?.code, await shop.effects("keyless")], ["refused", "bad_request", 0]);
+  }
+});
+
+test("a long history is read by cursor", async (t) => {
+  const { ledger } = newLedger(t);
+  const refund = ledger.tool(refundOptions(shop.url));
+  const callIds = Array.from({ length: 100 }, (_, number) => String(number).padEnd(60_000, "x"));
+  const answers = await Promise.all(callIds.map((callId) => refund({ order_id: "long", amount: 5 }, { callId })));
+  let page = await ledger.operation(answers[0].operation_id);
+  assert.ok(page.events_left_out > 0);
+  const { events } = page;
+  while (page.next_cursor) {
+    const cursor = page.next_cursor;
+    page = await ledger.operation(page.operation_id, { cursor });
+    assert.notEqual(page.next_cursor, cursor);
+    events.push(...page.events);
+  }
+  const seen = new Set(events.map(({ data }) => data?.call_id));
+  assert.deepEqual([callIds.every((callId) => seen.has(callId)), await shop.effects("long")], [true, 1]);
+});

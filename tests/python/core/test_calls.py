@@ -233,3 +233,25 @@ def test_a_replaced_tool_does_not_run_the_other_function(ledger):
     with pytest.raises(LedgerError, match="replaced"):
         first()
     assert second().result == "paypal"
+
+
+@pytest.mark.parametrize("key", ["", "  "])
+def test_an_empty_intent_key_is_refused(ledger, shop, key):
+    answer = define_refund(ledger, shop).call({"order_id": "A1", "amount": 5}, intent_key=key)
+    assert (answer.status, shop.requests) == ("refused", 0)
+    assert answer.error.code == "bad_request"
+
+
+def test_a_long_history_is_read_by_cursor(ledger, shop):
+    refund_order = define_refund(ledger, shop)
+    call_ids = [str(number).ljust(60_000, "x") for number in range(100)]
+    answers = [refund_order.call({"order_id": "A1", "amount": 5}, call_id=call_id) for call_id in call_ids]
+    page = ledger.operation(answers[0].operation_id)
+    assert page["events_left_out"] > 0
+    events = page["events"]
+    while cursor := page.get("next_cursor"):
+        page = ledger.operation(page["operation_id"], cursor=cursor)
+        assert page.get("next_cursor") != cursor
+        events += page["events"]
+    assert {event["data"]["call_id"] for event in events if event["type"] in ("call", "replay")} == set(call_ids)
+    assert shop.effects == 1

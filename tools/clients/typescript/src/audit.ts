@@ -12,9 +12,9 @@ const operationPath = (id: string): string => `/v1/operations/${encodeURICompone
 export class Audit {
   constructor(protected readonly connection: Connection) {}
 
-  /** One operation, with its whole history. */
-  operation(id: string): Promise<Operation> {
-    return this.#get(operationPath(id));
+  /** One operation, with its events. Of a long history it gives both ends; `next_cursor` as `cursor` reads on. */
+  operation(id: string, { cursor }: { cursor?: string } = {}): Promise<Operation> {
+    return this.#get(operationPath(id), { cursor });
   }
 
   /** Newest first, page after page. */

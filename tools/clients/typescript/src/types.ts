@@ -116,6 +116,10 @@ export interface Operation {
   error?: Problem;
   doubt?: { since: string; reason?: string; quiet_at?: string; after_restore: boolean };
   events?: LedgerEvent[];
+  /** How many events follow `next_cursor` and are not in `events`. */
+  events_left_out?: number;
+  /** Set while more events follow: the `cursor` for `ledger.operation`. */
+  next_cursor?: string;
 }
 
 export interface Filter {

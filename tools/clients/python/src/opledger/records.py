@@ -32,9 +32,10 @@ class Records:
     def __init__(self, client: Client) -> None:
         self._client = client
 
-    def operation(self, operation_id: str) -> Json:
-        """One operation, with its events."""
-        return self._client.get(_path_of(operation_id))
+    def operation(self, operation_id: str, *, cursor: str | None = None) -> Json:
+        """One operation, with its events. Of a long history it gives both ends; `next_cursor` as `cursor` reads on."""
+        query = "" if cursor is None else f"?cursor={quote(cursor, safe='')}"
+        return self._client.get(_path_of(operation_id) + query)
 
     def operations(self, **filters: Unpack[Filters]) -> Iterator[Json]:
         """All that match, newest first, fetched a page at a time."""
