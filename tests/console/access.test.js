@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { tmpdir } from "node:os";
 import { after, test } from "node:test";
 import { button, enterToken, fact, follow, launch, press, sees, signIn, visit } from "./browser.js";
-import { Ledger, start, tokenOf } from "./ledger.js";
+import { Ledger, start, tokenOf, until } from "./ledger.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -84,6 +84,36 @@ test("the link of `opledger console` signs in once, and leaves nothing in the ad
   // Pasted into the open tab, a new link changes only the hash.
   await second.goto(SIGN_IN_LINK.exec(ledger.command("console"))[0]);
   await sees(second, "Nothing needs you");
+});
+
+test("signing out ends a link's session at the ledger, and leaves a configured token valid", async (t) => {
+  const ledger = await Ledger.start(t);
+  const statusFor = async (token) =>
+    (await fetch(`${ledger.url}/v1/me`, { headers: { Authorization: `Bearer ${token}` } })).status;
+  const page = await visit(t, browser, SIGN_IN_LINK.exec(ledger.command("console"))[0]);
+  await sees(page, "Nothing needs you");
+  const token = await page.evaluate(() => sessionStorage.getItem("opledger.token"));
+  assert.equal(await statusFor(token), 200);
+  await press(page, "Sign out");
+  await until(async () => (await statusFor(token)) === 401);
+
+  await enterToken(page, tokenOf("support"));
+  await sees(page, "Nothing needs you");
+  const ended = page.waitForResponse((response) => response.request().method() === "DELETE");
+  await press(page, "Sign out");
+  assert.equal((await ended).status(), 200);
+  assert.equal(await statusFor(tokenOf("support")), 200);
+});
+
+test("signing out forgets the token while the ledger is away", async (t) => {
+  const ledger = await Ledger.start(t);
+  const page = await signIn(t, browser, ledger, "support");
+  await ledger.server.stop();
+  const tried = page.waitForRequest((request) => request.method() === "DELETE");
+  await press(page, "Sign out");
+  assert.equal((await tried).url(), `${ledger.url}/v1/session`);
+  await button(page, "Sign in").waitFor();
+  assert.equal(await page.evaluate(() => sessionStorage.length), 0);
 });
 
 test("`opledger demo --console` leaves something in the inbox", async (t) => {

@@ -168,3 +168,34 @@ test("the overview counts writes but not reads, verifies the chain and shows the
   await ledger.ask("support", "admin/guard", { begin: true });
   await sees(page, /Every new write of .*goodwill_credit.* needs review/);
 });
+
+test("the overview mentions undelivered notices, and gives no figure that the store cannot", async (t) => {
+  const ledger = await Ledger.start(t);
+  const page = await signIn(t, browser, ledger, "audit", "#/overview");
+  await sees(page, "Every outcome is known");
+  assert.doesNotMatch(await page.getByRole("main").textContent(), /Not yet delivered/);
+
+  const healthy = await ledger.ask("audit", "status");
+  let status = { ...healthy, notices: { waiting: 3, oldest_seconds: 600 } };
+  await page.route("**/v1/status", (route) => route.fulfill({ json: status }));
+  await sees(page, "3 notices. The oldest has waited 10 minutes.");
+
+  status = { ...healthy, store: { healthy: false }, unsettled: null, notices: null, oldest_doubt: null };
+  await sees(page.getByRole("alert"), "The store has failed");
+  for (const name of ["Waiting for a person", "Oldest doubt"]) {
+    assert.equal(await fact(page, name).textContent(), "Not known");
+  }
+  await follow(page, "Inbox");
+  await page.getByRole("heading", { name: "Inbox" }).waitFor();
+});
+
+test("a long timeline says how to read the events that it leaves out", async (t) => {
+  const ledger = await Ledger.start(t);
+  const call = (number) =>
+    ledger.call("reserve_stock", { sku: "SKU-17" }, { call_id: `${number}`.padEnd(60_000, "x") });
+  const { operation_id } = await call(0);
+  for (let number = 1; number < 100; number++) await call(number);
+  const { next_cursor } = await ledger.ask("audit", `operations/${operation_id}`);
+  const page = await signIn(t, browser, ledger, "audit", `#/operations/${operation_id}`);
+  await sees(page, `opledger show ${operation_id} --cursor ${next_cursor}`);
+});

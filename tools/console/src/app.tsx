@@ -2,17 +2,20 @@ import type { VNode } from "preact";
 import { useCallback, useEffect, useState } from "preact/hooks";
 import { messageOf } from "./api/client";
 import { SignIn } from "./pages/sign-in";
-import { forgetToken, hasSignInCode, resumeSession, signIn, type Session } from "./session";
+import { endSession, forgetToken, hasSignInCode, resumeSession, signIn, type Session } from "./session";
 import { Shell } from "./shell";
 
 export function App(): VNode {
   const [state, setState] = useState<{ session?: Session; problem?: string } | "starting">("starting");
 
-  const signOut = useCallback((problem?: string) => {
+  const signOut = (): void => {
+    endSession();
+    setState({});
+  };
+  const onExpiry = useCallback(() => {
     forgetToken();
-    setState({ problem });
+    setState({ problem: "Your session has ended. Sign in again." });
   }, []);
-  const onExpiry = useCallback(() => signOut("Your session has ended. Sign in again."), [signOut]);
 
   useEffect(() => {
     const resume = (): void => {
@@ -38,7 +41,7 @@ export function App(): VNode {
       </p>
     );
   }
-  if (state.session) return <Shell session={state.session} onSignOut={() => signOut()} />;
+  if (state.session) return <Shell session={state.session} onSignOut={signOut} />;
   return (
     <SignIn problem={state.problem} onToken={async (token) => setState({ session: await signIn(token, onExpiry) })} />
   );

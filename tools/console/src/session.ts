@@ -33,6 +33,13 @@ export function forgetToken(): void {
   sessionStorage.removeItem(TOKEN_KEY);
 }
 
+/** Forgets the token first, so that a ledger that is slow or away cannot keep anyone signed in. */
+export function endSession(): void {
+  const token = sessionStorage.getItem(TOKEN_KEY);
+  forgetToken();
+  if (token) new Api(token).delete("session").catch(() => undefined);
+}
+
 export async function signIn(token: string, onExpiry: () => void): Promise<Session> {
   const unknownToken = new Error("The ledger does not know this token.");
   if (!/^[ -~]+$/.test(token)) throw unknownToken;

@@ -38,7 +38,7 @@ export function Shell({ session, onSignOut }: { session: Session; onSignOut: () 
   const route = useRoute();
   const loadStatus = useCallback((signal: AbortSignal) => api.get<LedgerStatus>("status", {}, signal), [api]);
   const { value: status, reload: refreshStatus } = useLoad(loadStatus, REFRESH_MS);
-  const waiting = count(status?.unsettled.awaiting_approval) + count(status?.unsettled.needs_review);
+  const waiting = count(status?.unsettled?.awaiting_approval) + count(status?.unsettled?.needs_review);
 
   return (
     <LedgerContext.Provider value={{ ...session, status, refreshStatus }}>

@@ -3,7 +3,7 @@
 import { Fragment, options, type ComponentChildren } from "preact";
 
 // One joiner or emoji selector after a letter or symbol outside ASCII is ordinary writing, as in Persian.
-const ORDINARY = String.raw`[\n\t]|(?<=[^\p{ASCII}\p{DI}])[\u200c\u200d\ufe0f]`;
+const ORDINARY = String.raw`[\n\t]|(?<=[^\p{ASCII}\p{DI}])(?:\u200c|\u200d|\ufe0f)`;
 const HIDDEN = new RegExp(String.raw`(?!${ORDINARY})[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{DI}]`, "gu");
 
 function escaped(char: string): string {

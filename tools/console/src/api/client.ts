@@ -52,6 +52,11 @@ export class Api {
     return this.json(path, { method: "POST", body: JSON.stringify(body) });
   }
 
+  /** It goes on if the tab is closed straight afterwards. */
+  delete<T>(path: string): Promise<T> {
+    return this.json(path, { method: "DELETE", keepalive: true });
+  }
+
   operation(id: string, signal?: AbortSignal): Promise<OperationWithEvents> {
     return this.get(`operations/${encodeURIComponent(id)}`, {}, signal);
   }

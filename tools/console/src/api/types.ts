@@ -43,6 +43,7 @@ export interface OperationWithEvents extends Operation {
   undoes?: string;
   events: LedgerEvent[];
   events_left_out?: Digits;
+  next_cursor?: string | null;
 }
 
 export interface OperationPage {
@@ -80,7 +81,9 @@ export interface Tool {
 export interface LedgerStatus {
   guard: { on: boolean; since?: string; tools_needing_review?: string[] };
   store: { healthy: boolean };
-  unsettled: Partial<Record<UnsettledStatus, Digits>>;
+  /** Null while the store is down. So are the next two. */
+  unsettled: Partial<Record<UnsettledStatus, Digits>> | null;
+  notices: { waiting: Digits; oldest_seconds: Digits } | null;
   oldest_doubt: { operation_id: string; since: string; age_seconds: Digits } | null;
   tools: Tool[];
 }

@@ -135,7 +135,7 @@ export function Inbox(): VNode {
     </Item>
   );
   const isNew = (alert: Alert): boolean => Date.now() - Date.parse(alert.at) < ALERT_IS_NEW_MS;
-  const recovering = count(status?.unsettled.unknown);
+  const recovering = count(status?.unsettled?.unknown);
 
   return (
     <>

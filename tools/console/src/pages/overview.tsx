@@ -4,9 +4,9 @@ import { count } from "../api/json";
 import { useLoad } from "../api/load";
 import { OUTCOMES, PERIODS, WEEK, loadTotals, sum, type Totals } from "../api/totals";
 import type { LedgerStatus, Total } from "../api/types";
-import { formatCount, formatSpan } from "../format";
+import { formatCount, formatSpan, plural } from "../format";
 import { WritesChart } from "../parts/chart";
-import { Empty, Loaded } from "../parts/states";
+import { Empty, Loaded, Notice } from "../parts/states";
 import { Title } from "../parts/title";
 import { Facts, Time } from "../parts/values";
 import { Verify } from "../parts/verify";
@@ -25,16 +25,20 @@ function Figure({ name, hint, children }: { name: string; hint: string; children
   );
 }
 
-function Figures({ rows, status }: { rows: Total[]; status: LedgerStatus }): VNode {
-  const { oldest_doubt: oldest, unsettled } = status;
+function Unsettled({ status: { oldest_doubt: oldest, unsettled } }: { status: LedgerStatus }): VNode {
+  if (!unsettled) {
+    return (
+      <>
+        {["Waiting for a person", "Oldest doubt"].map((name) => (
+          <Figure key={name} name={name} hint="The store cannot be read">
+            Not known
+          </Figure>
+        ))}
+      </>
+    );
+  }
   return (
-    <dl class="figures">
-      <Figure name="Writes" hint="Opened in this period">
-        {formatCount(sum(rows, "count"))}
-      </Figure>
-      <Figure name="Duplicates prevented" hint="Retries that sent nothing">
-        {formatCount(sum(rows, "replays"))}
-      </Figure>
+    <>
       <Figure name="Waiting for a person" hint="Approvals and reviews, now">
         {formatCount(count(unsettled.awaiting_approval) + count(unsettled.needs_review))}
       </Figure>
@@ -47,7 +51,33 @@ function Figures({ rows, status }: { rows: Total[]; status: LedgerStatus }): VNo
           "None"
         )}
       </Figure>
+    </>
+  );
+}
+
+function Figures({ rows, status }: { rows: Total[]; status: LedgerStatus }): VNode {
+  return (
+    <dl class="figures">
+      <Figure name="Writes" hint="Opened in this period">
+        {formatCount(sum(rows, "count"))}
+      </Figure>
+      <Figure name="Duplicates prevented" hint="Retries that sent nothing">
+        {formatCount(sum(rows, "replays"))}
+      </Figure>
+      <Unsettled status={status} />
     </dl>
+  );
+}
+
+function Backlog({ notices }: Pick<LedgerStatus, "notices">): VNode | null {
+  if (!notices || count(notices.waiting) === 0) return null;
+  return (
+    <Notice tone="warn">
+      <span>
+        Not yet delivered by <code>notify</code>: {plural(count(notices.waiting), "notice")}. The oldest has waited{" "}
+        {formatSpan(1000 * count(notices.oldest_seconds))}.
+      </span>
+    </Notice>
   );
 }
 
@@ -116,6 +146,7 @@ function Guard({ guard }: Pick<LedgerStatus, "guard">): VNode {
 function Report({ totals, status }: { totals: Totals; status: LedgerStatus }): VNode {
   return (
     <>
+      <Backlog notices={status.notices} />
       <Figures rows={totals.byTool} status={status} />
       {totals.byTool.length === 0 ? (
         <Empty title="No writes in this period">Choose a longer one, or come back when an agent has made a call.</Empty>

@@ -62,7 +62,15 @@ export function Timeline({ op }: { op: OperationWithEvents }): VNode {
         </p>
       )}
       {op.events_left_out && (
-        <p class="muted">Left out from the middle: {plural(count(op.events_left_out), "event")}. An export has all.</p>
+        <p class="muted">
+          Left out from the middle: {plural(count(op.events_left_out), "event")}. An export has all.{" "}
+          {op.next_cursor && (
+            <>
+              To read on from the gap, run{" "}
+              <code class="whole">{`opledger show ${op.operation_id} --cursor ${op.next_cursor}`}</code>
+            </>
+          )}
+        </p>
       )}
       <ol class="steps">
         {steps.map((step) => (
