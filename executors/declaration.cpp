@@ -90,10 +90,13 @@ class ToolBuilder {
     const Json no_outcome;
     if (declaration_["authorize"])
       tool_.authorize =
-          build_executor({Purpose::authorize, declaration_["authorize"], Field(no_outcome)}, surroundings_);
+          Step{build_executor({Purpose::authorize, declaration_["authorize"], Field(no_outcome)}, surroundings_),
+               lane_of(declaration_["authorize"])};
     const OutcomeReader outcome(declaration_["outcome"]);
     tool_.read_value = [outcome](const Json& value, const Bindings& bindings) {
-      return outcome.read(outcome.unwrap(value), bindings);
+      Verdict verdict = outcome.read_reply(value, bindings);
+      if (verdict.answered) verdict.result = value;
+      return verdict;
     };
     if (outcome.can_be_pending() && !can_follow_) {
       declaration_["outcome"]["state"]["pending"].refuse("needs a `poll` or a `lookup` to follow it.");

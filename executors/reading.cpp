@@ -11,20 +11,8 @@ namespace {
 
 using Kind = Verdict::Kind;
 
-constexpr std::size_t outcome_id_bytes_max = 1024, lookup_matches_max = 1'000, listing_matches_max = 1'000'000;
-
 std::optional<std::string> optional_pointer(const Field& field) {
   return field.json().is_null() ? std::nullopt : std::optional(field.json_pointer());
-}
-
-// Providers give back 10 as "10.00", and true as "true". Missing our own object is the dangerous mistake.
-bool agrees(const Json& actual, const Json& wanted) {
-  const auto number = Decimal::from(actual);
-  if (number && (actual.is_number() || wanted.is_number() || contains(actual.string(), ".")) &&
-      number == Decimal::from(wanted))
-    return true;
-  return canonical_form(actual) == canonical_form(wanted) ||
-         (!actual.is_null() && !wanted.is_null() && actual.text() == wanted.text());
 }
 
 // Seconds or milliseconds since 1970, or RFC 3339.
@@ -84,7 +72,7 @@ Verdict OutcomeReader::read(const Json& object, const Bindings& bindings) const 
     const std::string name = object.at(state_pointer_).text();
     const auto state = states_.find(name);
     if (state == states_.end())
-      return Verdict::unknown(concat("The state at ", state_pointer_, " is \"", excerpt(name, 60),
+      return Verdict::unknown(concat("The state at ", state_pointer_, " is \"", excerpt(name, 8000),
                                      "\", which outcome.state does not list."));
     verdict.kind = state->second;
     // The object itself has failed, whichever attempt made it.
@@ -99,41 +87,27 @@ Verdict OutcomeReader::read(const Json& object, const Bindings& bindings) const 
   return verdict;
 }
 
-Conditions::Conditions(const Field& source) {
-  for (const auto& [place, field] : source.entries()) {
-    if (!place.empty() && !place.starts_with('/') && !place.starts_with("header:"))
-      field.refuse("must be a JSON pointer, such as /error/code, or header:NAME.");
-    Condition& condition = conditions_.emplace_back(Condition{place});
-    if (field.json().is_object()) field.allow_only({"contains", "exists"});
-    if (field["exists"]) condition.exists = field["exists"].flag();
-    condition.is_part = static_cast<bool>(field["contains"]);
-    condition.value = JsonTemplate(condition.is_part ? field["contains"] : field);
-  }
+Verdict OutcomeReader::read_reply(const Json& reply, const Bindings& bindings) const {
+  Verdict verdict = read(unwrap(reply), bindings);
+  if (!carries_error(reply) || (has_states() && verdict.kind != Kind::unknown)) return verdict;
+  return {.message = "The reply carries an error: " + excerpt(reply.dump(), 8000), .answered = true};
 }
 
-bool Conditions::hold(const Json& body, const Bindings& bindings, const Headers& headers) const {
-  return std::all_of(conditions_.begin(), conditions_.end(), [&](const Condition& condition) {
-    const auto header =
-        condition.place.starts_with("header:") ? find_header(headers, condition.place.substr(7)) : std::nullopt;
-    const Json actual = header                                   ? Json(*header)
-                        : condition.place.starts_with("header:") ? Json()
-                                                                 : body.at(condition.place);
-    if (condition.exists) return actual.is_null() != *condition.exists;
-    const Json wanted = condition.value.value(bindings);
-    return condition.is_part ? !actual.is_null() && contains(actual.text(), wanted.text()) : agrees(actual, wanted);
-  });
-}
-
-ReplyRules::ReplyRules(const Field& rules) {
-  for (const auto& field : rules.list()) {
+ReplyRules::ReplyRules(const Field& step, bool may_find_nothing) {
+  const bool is_http = static_cast<bool>(step["http"]);
+  for (const auto& field : step["rules"].list()) {
     field.allow_only({"status", "when", "verdict", "conclusive", "message"});
     const std::string kind =
-        field.required("verdict").one_of({"succeeded", "pending", "failed", "retry_later", "unknown"});
-    Rule rule{field["status"].texts(), Conditions(field["when"]),
-              read_report(Field(Json::object({{"verdict", kind}})))};
+        field.required("verdict").one_of({"succeeded", "pending", "failed", "retry_later", "unknown", "absent"});
+    if (kind == "absent" && !may_find_nothing) field["verdict"].refuse("can be absent only for a lookup or a read.");
+    Rule rule{field["status"].texts(), Conditions(field["when"], is_http),
+              kind == "absent" ? Verdict{.kind = Kind::succeeded, .absent = true}
+                               : read_report(Field(Json::object({{"verdict", kind}})))};
+    if (field["status"] && !is_http) field["status"].refuse("can never hold: only an HTTP request has a status.");
     for (const auto& status : rule.statuses) {
-      if (status.size() != 3 || !parse_integer(status.ends_with("xx") ? status.substr(0, 1) : status))
-        field["status"].refuse("must be an HTTP status, such as 409 or 5xx.");
+      if (status.size() != 3 || status[0] < '2' ||
+          !parse_integer(status.ends_with("xx") ? status.substr(0, 1) : status))
+        field["status"].refuse("must be the HTTP status of a final reply, such as 409 or 5xx.");
     }
     if (rule.statuses.empty() && !field["when"]) field.refuse("needs `status` or `when`.");
     rule.verdict.message = field["message"].text();
@@ -152,7 +126,7 @@ std::optional<Verdict> ReplyRules::apply(const HttpReply& reply, const Json& bod
     if (!status_fits || !rule.when.hold(body, bindings, reply.headers)) continue;
     Verdict verdict = rule.verdict;
     if (verdict.message.starts_with('/')) verdict.message = body.at(verdict.message).text();
-    if (verdict.kind == Kind::succeeded || verdict.kind == Kind::pending) {
+    if (!verdict.absent && (verdict.kind == Kind::succeeded || verdict.kind == Kind::pending)) {
       verdict.outcome_id = object.outcome_id;
       verdict.result = object.result;
     }
@@ -163,14 +137,19 @@ std::optional<Verdict> ReplyRules::apply(const HttpReply& reply, const Json& bod
 
 ItemReader::ItemReader(const Field& lookup, OutcomeReader outcome, bool is_listing)
     : outcome_(std::move(outcome)),
+      rules_(lookup, true),
+      absent_(lookup["absent"].texts()),
       items_(optional_pointer(lookup["items"])),
       items_optional_(lookup["items_optional"].flag()),
       is_listing_(is_listing),
-      terms_(lookup["terms"]),
+      terms_(lookup["terms"], false),
       created_at_(optional_pointer(lookup["created_at"])),
       amount_(optional_pointer(lookup["amount"])) {
+  if (items_ && !absent_.empty()) lookup["absent"].refuse("applies only to a lookup without `items`.");
   Json match = Json::object();
   for (const auto& [place, field] : lookup["match"].entries()) {
+    if (contains(references_in(field), "op.outcome_id"))
+      field.refuse("can never hold: an operation in doubt has no outcome id yet.");
     // A listing has no one operation in mind, so it reads the id from where a lookup would match it.
     if (is_listing && contains(references_in(field), "op.id")) {
       reference_ = place;
@@ -178,14 +157,31 @@ ItemReader::ItemReader(const Field& lookup, OutcomeReader outcome, bool is_listi
       match.set(place, field.json());
     }
   }
-  match_ = Conditions(Field(match, lookup["match"].pointer()));
+  match_ = Conditions(Field(match, lookup["match"].pointer()), false);
   if (items_ && !is_listing && match.members().empty())
     lookup["match"].refuse("is required with `items`, to tell this operation's object from the others.");
 }
 
+bool ItemReader::is_to_be_read(const LookupPage& page, const Bindings& bindings) const {
+  const auto no_evidence = [](const std::string& cause) { return Error(Code::bad_request, excerpt(cause, 8000)); };
+  if (const auto ruled = rules_.apply(page.reply, page.whole, {}, bindings)) {
+    // For a later page, absent may only mean that the cursor has gone stale.
+    if (ruled->kind == Kind::succeeded && (!ruled->absent || page.is_first)) return !ruled->absent;
+    throw no_evidence(ruled->message.empty() ? "By one of its rules, the reply is no evidence." : ruled->message);
+  }
+  if (page.trouble.empty() && carries_error(page.value))
+    throw no_evidence("The reply carries an error: " + page.value.dump());
+  if (contains(absent_, std::to_string(page.reply.status))) return false;
+  if (!page.trouble.empty()) throw no_evidence(page.trouble);
+  return true;
+}
+
 const Json* ItemReader::items_in(const Json& reply) const {
   const Json& items = reply.at(*items_);
-  return items.is_array() || (items.is_null() && items_optional_ && reply.is_object()) ? &items : nullptr;
+  // What would hold the list must itself be there.
+  const bool is_left_out =
+      items.is_null() && items_optional_ && reply.at(items_->substr(0, items_->rfind('/'))).is_object();
+  return items.is_array() || is_left_out ? &items : nullptr;
 }
 
 void ItemReader::collect(const Json& reply, const Bindings& bindings, Findings& findings) const {
@@ -194,8 +190,14 @@ void ItemReader::collect(const Json& reply, const Bindings& bindings, Findings& 
   if (items_ ? items == nullptr || !std::all_of(items->items().begin(), items->items().end(), is_object)
              : !reply.is_object())
     throw Error(Code::bad_request, "The reply does not hold what the declaration expects.");
-  if (items == nullptr)
-    return consider(outcome_.unwrap(reply).is_object() ? outcome_.unwrap(reply) : reply, bindings, findings);
+  if (items == nullptr) {
+    const Json& object = outcome_.unwrap(reply).is_object() ? outcome_.unwrap(reply) : reply;
+    if (!match_.hold(object, bindings) && !match_.concern(object) && !outcome_.finds_id_in(object))
+      throw Error(
+          Code::bad_request,
+          "The reply has neither an id nor anything that `match` names, so it does not say that the effect is absent.");
+    return consider(object, bindings, findings);
+  }
   for (const auto& item : items->items()) consider(item, bindings, findings);
   if (findings.found.size() > (is_listing_ ? listing_matches_max : lookup_matches_max))
     throw Error(Code::bad_request, "Too many objects match.");

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "http/client.hpp"
+#include "conditions.hpp"
 #include "tool/executor.hpp"
 
 namespace opledger {
@@ -16,6 +16,9 @@ class OutcomeReader {
 
   /// `unknown` if the declared id or state cannot be read.
   [[nodiscard]] Verdict read(const Json& object, const Bindings& bindings) const;
+  /// The same for a whole reply. One that carries an error is `unknown`, unless a declared state says what it means.
+  [[nodiscard]] Verdict read_reply(const Json& reply, const Bindings& bindings) const;
+  [[nodiscard]] bool finds_id_in(const Json& object) const { return id_pointer_ && !object.at(*id_pointer_).is_null(); }
   /// The object inside a reply to a send or poll.
   [[nodiscard]] const Json& unwrap(const Json& reply) const { return reply.at(root_); }
   [[nodiscard]] bool has_states() const { return !states_.empty(); }
@@ -30,29 +33,13 @@ class OutcomeReader {
   std::optional<std::vector<std::pair<std::string, std::string>>> result_;
 };
 
-/// Places in a reply, each with a value, `{contains: TEXT}` or `{exists: BOOL}`. All must hold.
-class Conditions {
- public:
-  Conditions() = default;
-  explicit Conditions(const Field& source);
-
-  [[nodiscard]] bool hold(const Json& body, const Bindings& bindings, const Headers& headers = {}) const;
-
- private:
-  struct Condition {
-    std::string place;
-    JsonTemplate value;
-    bool is_part = false;
-    std::optional<bool> exists;
-  };
-  std::vector<Condition> conditions_;
-};
-
 /// A `rules:` declaration.
 class ReplyRules {
  public:
-  explicit ReplyRules(const Field& rules);
+  /// `step` holds them. `may_find_nothing`: it is a lookup or a read, which have the verdict `absent`.
+  ReplyRules(const Field& step, bool may_find_nothing);
 
+  [[nodiscard]] bool empty() const { return rules_.empty(); }
   /// The verdict of the first rule that matches. `object` is what `outcome` reads from the reply.
   [[nodiscard]] std::optional<Verdict> apply(const HttpReply& reply, const Json& body, const Verdict& object,
                                              const Bindings& bindings) const;
@@ -66,11 +53,21 @@ class ReplyRules {
   std::vector<Rule> rules_;
 };
 
+struct LookupPage {
+  const HttpReply& reply;
+  const Json& whole;    // What rules read.
+  const Json& value;    // What holds the objects.
+  std::string trouble;  // Empty if it came as a success.
+  bool is_first = true;
+};
+
 /// The keys of a `lookup:` or `listing:` that say which objects of a reply are ours.
 class ItemReader {
  public:
   ItemReader(const Field& lookup, OutcomeReader outcome, bool is_listing);
 
+  /// False if the page says that nothing is there. Throws Error if it is no evidence.
+  [[nodiscard]] bool is_to_be_read(const LookupPage& page, const Bindings& bindings) const;
   /// Null for a reply that should hold a list and does not.
   [[nodiscard]] const Json* items_in(const Json& reply) const;
   /// Adds the reply's matches. Throws Error if the reply is malformed, or there are too many.
@@ -81,10 +78,15 @@ class ItemReader {
   void consider(const Json& item, const Bindings& bindings, Findings& findings) const;
 
   OutcomeReader outcome_;
+  ReplyRules rules_;
+  std::vector<std::string> absent_;
   std::optional<std::string> items_;
   bool items_optional_, is_listing_;
   Conditions match_, terms_;
   std::optional<std::string> created_at_, amount_, reference_;
 };
+
+/// How long a reply that is too large keeps the same lookup or poll from being made again.
+inline constexpr Duration oversized_pause = 1h;
 
 }  // namespace opledger

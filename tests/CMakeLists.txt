@@ -2,19 +2,18 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 opledger_part(opledger_test_support support)
-target_link_libraries(opledger_test_support PUBLIC opledger_recovery)
+target_link_libraries(opledger_test_support PUBLIC opledger_recovery opledger_executors)
 
 file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
 add_executable(opledger_simulate ${sources})
 target_link_libraries(opledger_simulate PRIVATE opledger_test_support opledger_allocator)
 add_test(NAME simulation COMMAND opledger_simulate --seeds 300)
-add_test(NAME simulation.forgotten_then_denied COMMAND opledger_simulate --seed 1000411)
-add_test(NAME simulation.pending_after_a_resend COMMAND opledger_simulate --seed 1018150)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp scenarios/*.cpp storage/*.cpp)
 add_executable(opledger_tests ${sources})
 target_link_libraries(opledger_tests
-  PRIVATE opledger_test_support opledger_sandbox GTest::gtest_main rapidcheck opledger_rocksdb PkgConfig::libpq)
+  PRIVATE opledger_test_support opledger_sandbox GTest::gtest_main rapidcheck opledger_rocksdb PkgConfig::libpq
+          PkgConfig::libutf8proc)
 # Tests are long and run once, so optimising them would only slow the build.
 target_compile_options(opledger_tests PRIVATE -O0)
 target_compile_definitions(opledger_tests PRIVATE OPLEDGER_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

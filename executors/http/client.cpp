@@ -17,7 +17,7 @@ namespace {
 
 namespace asio = boost::asio;
 
-constexpr std::size_t header_bytes_max = 256 << 10;
+constexpr std::size_t header_bytes_max = 256 << 10, unbudgeted_bytes_max = 64 << 10;
 // A server that closes an idle connection just as we send makes a needless doubt. Few close one this young.
 constexpr long idle_seconds_max = 1;
 constexpr Duration wanted_check = 200ms;
@@ -28,6 +28,7 @@ using Easy = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
 struct Transfer {
   Loop& loop;
+  const Budget* budget;
   HttpRequest request;
   HttpReply reply;
   Promise<HttpReply> promise;
@@ -35,7 +36,7 @@ struct Transfer {
   Easy easy{nullptr, curl_easy_cleanup};
   std::size_t header_bytes = 0;
   bool headers_ended = false;
-  std::unique_ptr<Timer> next_check;
+  std::unique_ptr<Timer> next_check, deadline, resumption;
 
   // libcurl sends a request again by itself when a reused connection dies. Refusing the second call stops that.
   static int before_request(void* self, char*, char*, int, int) {
@@ -77,9 +78,25 @@ struct Transfer {
       transfer.request.on_body({data, size}, transfer.reply.headers);
       return size;
     }
+    if (!transfer.has_room_for(size)) return CURL_WRITEFUNC_PAUSE;
     if (transfer.reply.body.append(data, size).size() <= transfer.request.bytes_max) return size;
+    transfer.reply.is_oversized = true;
     transfer.reply.error = concat("The reply is larger than ", transfer.request.bytes_max >> 20, " MiB.");
     return 0;
+  }
+
+  // All that it may need is asked for at once, so that replies cannot block each other half read.
+  bool has_room_for(std::size_t more) {
+    if (budget == nullptr || reply.body.size() + more <= unbudgeted_bytes_max) return true;
+    if (!reply.share) {
+      const std::size_t length = parse_integer(reply.header("content-length").value_or("")).value_or(INT64_MAX);
+      const std::string origin = request.url.substr(0, request.url.find('/', request.url.find("//") + 2));
+      reply.share = budget->ask(origin, std::min(length, request.bytes_max), Budget::Use::reply);
+      reply.share->on_granted = [this] {
+        resumption = std::make_unique<Timer>(loop, 0ms, [this] { curl_easy_pause(easy.get(), CURLPAUSE_CONT); });
+      };
+    }
+    return reply.share->is_granted();
   }
 
   void add_header(const std::string& line) {
@@ -97,6 +114,8 @@ struct Transfer {
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     set(CURLOPT_MAXAGE_CONN, idle_seconds_max);
     set(CURLOPT_NOSIGNAL, 1L);
+    // Else a request that is given up waits, on this thread, for its host name to resolve.
+    set(CURLOPT_QUICK_EXIT, 1L);
     set(CURLOPT_PREREQFUNCTION, &before_request);
     set(CURLOPT_HEADERFUNCTION, &on_header);
     set(CURLOPT_WRITEFUNCTION, &on_body);
@@ -118,8 +137,6 @@ struct Transfer {
     set(CURLOPT_PROXY, request.proxy.c_str());
     if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
     set(CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.empty() ? nullptr : request.unix_socket.c_str());
-    set(CURLOPT_TIMEOUT_MS,
-        static_cast<long>(std::clamp<Duration>(request.deadline - loop.now().steady, 1ms, 20 * 24h).count()));
     for (const CURLoption option : {CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) set(option, this);
   }
 
@@ -127,6 +144,7 @@ struct Transfer {
 
   // libcurl's fuller messages can quote the URL, and with it a secret.
   void conclude(CURLcode code) {
+    if (reply.share) reply.share->on_granted = nullptr;
     if (!reply.error.empty()) return;
     if (code != CURLE_OK) reply.error = concat(curl_easy_strerror(code), '.');
     // libcurl calls a reply that was cut off in its headers a success.
@@ -138,7 +156,8 @@ struct Transfer {
 
 class HttpClient::Pool {
  public:
-  explicit Pool(IoLoop& loop) : loop_(loop), sockets_(loop.context(), epoll_create1(EPOLL_CLOEXEC)) {
+  Pool(IoLoop& loop, const Budget* budget)
+      : loop_(loop), budget_(budget), sockets_(loop.context(), epoll_create1(EPOLL_CLOEXEC)) {
     static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
     require(started == CURLE_OK, "libcurl starts");
     multi_ = curl_multi_init();
@@ -147,12 +166,18 @@ class HttpClient::Pool {
     curl_multi_setopt(multi_, CURLMOPT_TIMERFUNCTION, &on_timer);
     curl_multi_setopt(multi_, CURLMOPT_TIMERDATA, this);
     curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, 1024L);
+    // One request at a time on an HTTP/2 connection too. Servers end one after so many requests, and those that were
+    // already on their way in it would all be doubts.
+    curl_multi_setopt(multi_, CURLMOPT_PIPELINING, CURLPIPE_NOTHING);
     watch_sockets();
   }
   Pool(const Pool&) = delete;
 
   ~Pool() {
-    for (const auto& transfer : transfers_) curl_multi_remove_handle(multi_, transfer.first);
+    for (const auto& [easy, transfer] : transfers_) {
+      transfer->conclude(CURLE_ABORTED_BY_CALLBACK);
+      curl_multi_remove_handle(multi_, easy);
+    }
     transfers_.clear();
     curl_multi_cleanup(multi_);
   }
@@ -163,7 +188,7 @@ class HttpClient::Pool {
   }
 
   Future<HttpReply> send(HttpRequest request) {
-    auto transfer = std::make_unique<Transfer>(Transfer{loop_, std::move(request)});
+    auto transfer = std::make_unique<Transfer>(Transfer{loop_, budget_, std::move(request)});
     if (spare_.empty()) {
       transfer->make_handle();
     } else {
@@ -173,6 +198,8 @@ class HttpClient::Pool {
     transfer->configure();
     auto future = transfer->promise.future();
     CURL* easy = transfer->easy.get();
+    transfer->deadline =
+        std::make_unique<Timer>(loop_, transfer->request.deadline - loop_.now().steady, [this, easy] { expire(easy); });
     if (transfer->request.is_wanted) check_later(*transfer);
     transfers_.emplace(easy, std::move(transfer));
     curl_multi_add_handle(multi_, easy);
@@ -215,12 +242,23 @@ class HttpClient::Pool {
   void watch_sockets() {
     auto on_ready = [this, alive = std::weak_ptr(is_posted_)](const boost::system::error_code&) {
       if (alive.expired()) return;
-      std::array<epoll_event, 64> ready{};
-      const int count = epoll_wait(sockets_.native_handle(), ready.data(), ready.size(), 0);
-      for (const epoll_event& event : std::span(ready.data(), std::max(count, 0))) on_event(event);
+      serve_ready_sockets();
       watch_sockets();
     };
     sockets_.async_wait(asio::posix::descriptor_base::wait_read, std::move(on_ready));
+  }
+
+  bool serve_ready_sockets() {
+    std::array<epoll_event, pool_transfers_max> ready{};
+    const int count = epoll_wait(sockets_.native_handle(), ready.data(), ready.size(), 0);
+    for (const epoll_event& event : std::span(ready.data(), std::max(count, 0))) on_event(event);
+    return count > 0;
+  }
+
+  // libcurl's own timeout is judged before the socket is read, which makes a doubt of a reply that came in time.
+  void expire(CURL* easy) {
+    for (int rounds = 0; rounds < 8 && transfers_.contains(easy) && serve_ready_sockets();) ++rounds;
+    if (transfers_.contains(easy)) finish(easy, CURLE_OPERATION_TIMEDOUT);
   }
 
   void on_event(const epoll_event& event) {
@@ -255,6 +293,7 @@ class HttpClient::Pool {
   }
 
   IoLoop& loop_;
+  const Budget* budget_;
   CURLM* multi_;
   std::unordered_map<CURL*, std::unique_ptr<Transfer>> transfers_;
   asio::posix::stream_descriptor sockets_;  // An epoll set of libcurl's sockets, which libcurl itself closes.
@@ -265,7 +304,9 @@ class HttpClient::Pool {
   std::shared_ptr<bool> is_posted_ = std::make_shared<bool>(false);
 };
 
-HttpClient::HttpClient(IoLoop& loop) : loop_(loop) { pools_.push_back(std::make_unique<Pool>(loop)); }
+HttpClient::HttpClient(IoLoop& loop, const Budget* budget) : loop_(loop), budget_(budget) {
+  pools_.push_back(std::make_unique<Pool>(loop, budget));
+}
 HttpClient::~HttpClient() = default;
 
 Future<HttpReply> HttpClient::send(HttpRequest request) {
@@ -274,7 +315,7 @@ Future<HttpReply> HttpClient::send(HttpRequest request) {
   }
   if (pools_.size() == 1) close_idle_pools_later();
   try {
-    pools_.push_back(std::make_unique<Pool>(loop_));
+    pools_.push_back(std::make_unique<Pool>(loop_, budget_));
   } catch (const boost::system::system_error&) {  // NOLINT(bugprone-empty-catch)
     // Out of descriptors. A full pool can still report that the request never left, where throwing would be a doubt.
   }
@@ -299,6 +340,21 @@ std::optional<std::string> find_header(const Headers& headers, std::string_view 
 }
 
 std::optional<std::string> HttpReply::header(std::string_view name) const { return find_header(headers, name); }
+
+Duration HttpReply::retry_after() const {
+  const auto text = header("retry-after");
+  if (!text) return 0ms;
+  const auto span = parse_duration(*text + "s");
+  return std::max(span ? *span : parse_http_date(*text).value_or(0ms) - wall_clock(), 0ms);
+}
+
+std::string base64_decoded(std::string_view text) {
+  std::string bytes(text.size(), '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                   reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  bytes.resize(std::max(size, 0));
+  return bytes.erase(bytes.find_last_not_of('\0') + 1);
+}
 
 std::string base64_encoded(std::string_view bytes) {
   std::string encoded(4 * ((bytes.size() + 2) / 3), '\0');

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/budget.hpp"
 #include "io/io_loop.hpp"
 
 namespace opledger {
@@ -36,8 +37,12 @@ struct HttpReply {
   std::string body;
   std::string error;           // Set if no whole reply came.
   bool may_have_left = false;  // False only if provably no byte of the request was sent.
+  bool is_oversized = false;   // `body` is only its start, and `error` says so.
+  std::shared_ptr<Budget::Share> share;
 
   [[nodiscard]] bool is_success() const { return error.empty() && status / 100 == 2; }
+  /// What `Retry-After` asks for; else zero.
+  [[nodiscard]] Duration retry_after() const;
   [[nodiscard]] std::optional<std::string> header(std::string_view name) const;
 };
 
@@ -46,7 +51,8 @@ struct HttpReply {
 /// libcurl's multi interface on the loop. It sends each request at most once, which libcurl alone does not.
 class HttpClient {
  public:
-  explicit HttpClient(IoLoop& loop);
+  /// With a budget, a large reply is read only when there is room for it.
+  explicit HttpClient(IoLoop& loop, const Budget* budget = nullptr);
   HttpClient(const HttpClient&) = delete;
   ~HttpClient();
 
@@ -58,11 +64,14 @@ class HttpClient {
   void close_idle_pools_later();
 
   IoLoop& loop_;
+  const Budget* budget_;
   std::vector<std::unique_ptr<Pool>> pools_;
   std::optional<Timer> next_closing_;
 };
 
 [[nodiscard]] std::string base64_encoded(std::string_view bytes);
+/// Empty if it is not base64. Zero bytes at the end are lost.
+[[nodiscard]] std::string base64_decoded(std::string_view text);
 /// An HTTP date as time since 1970.
 [[nodiscard]] std::optional<Duration> parse_http_date(const std::string& text);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "http/credentials.hpp"
+#include "secrets.hpp"
 #include "tool/executor.hpp"
 
 namespace opledger {
@@ -9,11 +10,8 @@ namespace opledger {
 struct Exchange {
   HttpReply reply;
   std::string url;
-  std::vector<std::string> secrets;
+  Secrets secrets;
   bool credential_was_stale = false;
-
-  /// A provider may quote a key back in an error, and verdicts are stored.
-  void redact(Verdict& verdict) const;
 };
 
 /// An `http:` declaration that can be called.
@@ -26,12 +24,14 @@ class Endpoint {
   /// Whatever goes wrong is in the reply's `error`.
   Task<Exchange> call(const Job& job, Adjust adjust = nullptr);
   [[nodiscard]] const RequestTemplate& request() const { return request_; }
+  [[nodiscard]] Loop& loop() const { return surroundings_.loop; }
 
  private:
   const Surroundings& surroundings_;
   RequestTemplate request_;
   std::optional<Credentials> credentials_;
   std::vector<Reference> secret_references_;
+  Secrets typed_secrets_;
 };
 
 }  // namespace opledger

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "base/background.hpp"
 #include "base/text.hpp"
 #include "http/endpoint.hpp"
 #include "http/executors.hpp"
@@ -40,18 +41,17 @@ class HttpFinder final : public Executor {
  public:
   HttpFinder(const StepDeclaration& declaration, const Surroundings& surroundings)
       : endpoint_(declaration.step["http"], surroundings),
-        reader_(declaration.step, OutcomeReader(declaration.outcome), declaration.purpose == Purpose::listing),
-        absent_(declaration.step["absent"].texts()) {
+        reader_(declaration.step, OutcomeReader(declaration.outcome), declaration.purpose == Purpose::listing) {
     const Field& step = declaration.step;
-    step.allow_only({"http", "items", "items_optional", "match", "pages", "absent", "created_at", "terms", "amount"});
-    if (!reader_.has_items()) return;
-    paging_ = Paging(step);
-    if (!absent_.empty()) step["absent"].refuse("applies only to a lookup without `items`.");
+    step.allow_only(
+        {"http", "items", "items_optional", "match", "pages", "absent", "created_at", "terms", "amount", "rules"});
+    if (reader_.has_items()) paging_ = Paging(step);
   }
 
   Task<Findings> find(Job job) override {
     Findings findings;
     std::set<std::string> visited;
+    Secrets secrets;
     std::optional<std::string> url;
     const Endpoint::Adjust turn_page = [&](HttpRequest& request) { request.url = url.value_or(request.url); };
     try {
@@ -59,24 +59,31 @@ class HttpFinder final : public Executor {
         const Exchange exchange = co_await endpoint_.call(job, turn_page);
         if (!visited.insert(exchange.url).second || visited.size() > pages_max)
           incomplete("The pages do not come to an end.");
-        url = read_page(exchange, job.bindings, findings);
+        findings.retry_after = exchange.reply.is_oversized ? oversized_pause : exchange.reply.retry_after();
+        secrets = exchange.secrets;
+        const auto read = [&] { return read_page(exchange, visited.size() == 1, job.bindings, findings); };
+        url = co_await compute_by_size(endpoint_.loop(), exchange.reply.body.size(), read);
       } while (url);
     } catch (const Error& error) {
-      co_return Findings{.error = error.what()};
+      co_return Findings{.error = excerpt(secrets.struck_out(error.what()), 1000), .retry_after = findings.retry_after};
     }
     co_return findings;
   }
 
  private:
-  std::optional<std::string> read_page(const Exchange& exchange, const Bindings& bindings, Findings& findings) const {
+  std::optional<std::string> read_page(const Exchange& exchange, bool is_first, const Bindings& bindings,
+                                       Findings& findings) const {
     const HttpReply& reply = exchange.reply;
     if (!reply.error.empty()) incomplete(reply.error);
-    if (contains(absent_, std::to_string(reply.status))) return std::nullopt;
-    if (!reply.is_success()) incomplete(concat("The provider answered ", reply.status, "."));
     const Json body = try_parse_json(reply.body).value_or(Json());
+    // 202 and 206 say that the answer is not ready, or not whole.
+    const bool is_whole = reply.is_success() && reply.status != 202 && reply.status != 206;
+    const std::string trouble = is_whole ? "" : concat("The provider answered ", reply.status, ".");
+    if (!reader_.is_to_be_read({reply, body, body, trouble, is_first}, bindings)) return std::nullopt;
+
     const std::size_t known = findings.found.size();
     reader_.collect(body, bindings, findings);
-    for (std::size_t i = known; i < findings.found.size(); ++i) exchange.redact(findings.found[i].verdict);
+    for (std::size_t i = known; i < findings.found.size(); ++i) exchange.secrets.strike_out(findings.found[i].verdict);
     if (!reader_.has_items()) return std::nullopt;
     if (paging_.follows_links()) return linked_page(exchange);
     const auto cursor = paging_.next_cursor(body, *reader_.items_in(body));
@@ -85,7 +92,7 @@ class HttpFinder final : public Executor {
 
   Endpoint endpoint_;
   ItemReader reader_;
-  std::vector<std::string> absent_;
+
   Paging paging_;
 };
 

@@ -10,12 +10,17 @@
 namespace opledger {
 namespace {
 
+constexpr std::size_t form_bytes_max = 16 << 20;
+
 void append_fields(std::string& out, const std::string& name, const Json& value) {
   const auto nested = [&](const std::string& step) { return name.empty() ? step : concat(name, '[', step, ']'); };
   for (const auto& [step, member] : value.members()) append_fields(out, nested(step), member);
   for (std::size_t i = 0; i < value.items().size(); ++i)
     append_fields(out, nested(std::to_string(i)), value.items()[i]);
   if (value.is_null() || value.is_object() || value.is_array()) return;
+  // Each value repeats its whole name, so a form can be far larger than its arguments.
+  if (out.size() > form_bytes_max)
+    throw Error(Code::too_large, "The arguments make a form or a query of more than 16 MiB.");
   out.append(out.empty() ? "" : "&").append(percent_encoded(name)).append("=").append(percent_encoded(value.text()));
 }
 

@@ -15,8 +15,6 @@
 namespace opledger {
 namespace {
 
-constexpr std::size_t output_bytes_max = 4 << 20;
-
 std::vector<std::string> environment_for(const Command& command) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -143,7 +141,8 @@ Task<Finished> run_command(IoLoop& loop, Command command, std::string input, Dur
   child.input().finish();
   child.output().read([&](std::string_view piece) {
     if (piece.empty()) drained.notify();
-    if (finished.output.size() > output_bytes_max) return stop("The command printed more than 4 MiB, and was killed.");
+    if (finished.output.size() > command_output_bytes_max)
+      return stop("The command printed more than 4 MiB, and was killed.");
     finished.output += piece;
   });
   finished.status = co_await child.exited();

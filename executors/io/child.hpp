@@ -42,6 +42,8 @@ class Child {
 /// Starts a program that outlives us, with no input or output.
 void start_detached(const Command& command);
 
+inline constexpr std::size_t command_output_bytes_max = 4 << 20;
+
 struct Finished {
   int status = 0;
   std::string output;

@@ -17,10 +17,17 @@ namespace opledger {
 
 namespace asio = boost::asio;
 
+namespace {
+
+// After the loop has been held up, what arrived meanwhile is read before deadlines are judged.
+constexpr Duration stop_noticed = 100ms, reading_grace = 50ms;
+
+}  // namespace
+
 struct IoLoop::Parts {
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
-  asio::thread_pool helpers{4};
+  asio::thread_pool helpers{4}, computer{1};
   std::atomic<int> offloaded = 0;
   std::function<Instant()> clock;
   std::string random_bytes;
@@ -30,10 +37,20 @@ struct IoLoop::Parts {
   Duration alarm_at = Duration::max();
   std::map<TimerId, Work> timers;
   std::uint64_t timers_made = 0;
+  Duration grace_until{};
+
+  void hand_over(asio::thread_pool& pool, Work work, Work done) {
+    ++offloaded;
+    asio::post(pool, [this, work = std::move(work), done = std::move(done)]() mutable {
+      work();
+      asio::post(context, std::move(done));
+      if (--offloaded == 0) offloaded.notify_all();
+    });
+  }
 
   void set_alarm() {
-    if (timers.empty() || timers.begin()->first.first >= alarm_at) return;
-    alarm_at = timers.begin()->first.first;
+    if (timers.empty() || std::max(timers.begin()->first.first, grace_until) >= alarm_at) return;
+    alarm_at = std::max(timers.begin()->first.first, grace_until);
     alarm.expires_after(alarm_at - uptime());
     alarm.async_wait([this](const boost::system::error_code& cancelled) {
       if (!cancelled) ring();
@@ -41,9 +58,17 @@ struct IoLoop::Parts {
   }
 
   void ring() {
-    alarm_at = Duration::max();
     const TimerId last{uptime(), timers_made};
-    while (!timers.empty() && timers.begin()->first <= last) timers.extract(timers.begin()).mapped()();
+    const bool has_had_grace = alarm_at == grace_until;
+    if (last.first - std::exchange(alarm_at, Duration::max()) > stop_noticed && !has_had_grace)
+      grace_until = last.first + reading_grace;
+    while (grace_until <= last.first && !timers.empty() && timers.begin()->first <= last) {
+      try {
+        timers.extract(timers.begin()).mapped()();
+      } catch (...) {
+        detail::log_escaped_exception();
+      }
+    }
     set_alarm();
   }
 };
@@ -52,7 +77,10 @@ IoLoop::IoLoop() : parts_(std::make_unique<Parts>()) {
   use_clock([began = uptime()] { return Instant{wall_clock(), uptime() - began, 0}; });
 }
 
-IoLoop::~IoLoop() { parts_->helpers.join(); }
+IoLoop::~IoLoop() {
+  parts_->helpers.join();
+  parts_->computer.join();
+}
 
 Instant IoLoop::now() const { return parts_->clock(); }
 
@@ -76,16 +104,17 @@ Loop::TimerId IoLoop::after(Duration delay, Work work) {
 
 void IoLoop::cancel(TimerId timer) { parts_->timers.erase(timer); }
 
-void IoLoop::offload(Work work, Work done) {
-  ++parts_->offloaded;
-  asio::post(parts_->helpers, [this, work = std::move(work), done = std::move(done)]() mutable {
-    work();
-    post(std::move(done));
-    if (--parts_->offloaded == 0) parts_->offloaded.notify_all();
-  });
-}
+void IoLoop::offload(Work work, Work done) { parts_->hand_over(parts_->helpers, std::move(work), std::move(done)); }
 
-void IoLoop::run_one() { parts_->context.run_one(); }
+void IoLoop::compute(Work work, Work done) { parts_->hand_over(parts_->computer, std::move(work), std::move(done)); }
+
+void IoLoop::run_one() {
+  try {
+    parts_->context.run_one();
+  } catch (...) {
+    detail::log_escaped_exception();
+  }
+}
 
 void IoLoop::wait_for_helpers() {
   for (int count = parts_->offloaded; count > 0; count = parts_->offloaded) parts_->offloaded.wait(count);

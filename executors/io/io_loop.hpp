@@ -22,6 +22,7 @@ class IoLoop final : public Loop {
   TimerId after(Duration delay, Work work) override;
   void cancel(TimerId timer) override;
   void offload(Work work, Work done) override;
+  void compute(Work work, Work done) override;
 
   /// Waits for offloaded work, so that what it uses can be destroyed.
   void wait_for_helpers();

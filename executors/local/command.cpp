@@ -1,7 +1,9 @@
 #include "local/command.hpp"
 
+#include "base/background.hpp"
 #include "base/text.hpp"
 #include "io/child.hpp"
+#include "secrets.hpp"
 
 namespace opledger {
 namespace {
@@ -14,7 +16,8 @@ class CommandExecutor final : public Executor {
     const Field words = declaration.step["command"];
     if (words.json().items().empty()) words.refuse("must be a list: the program and its arguments. No shell reads it.");
     (void)words.texts();
-    for (const auto& name : references_in(words)) {
+    references_ = references_in(words);
+    for (const auto& name : references_) {
       if (!Reference{name}.is_secret())
         words.refuse("may refer only to ${env.…} and ${tenant.…}. The call comes as JSON on standard input.");
     }
@@ -28,18 +31,35 @@ class CommandExecutor final : public Executor {
       co_return Verdict::retry_later(error.what());
     }
     if (is_plain()) co_return finished.status == 0 ? Verdict::succeeded() : Verdict::unknown(trouble_with(finished));
-    try {
-      co_return read_report(Field(Json::parse(finished.output)));
-    } catch (const Error& error) {
-      co_return Verdict::unknown(concat(trouble_with(finished), " It printed no report: ", error.what()));
-    }
+    const auto read = [&] {
+      Verdict verdict;
+      try {
+        verdict = read_report(Field(Json::parse(finished.output)));
+      } catch (const Error& error) {
+        verdict = Verdict::unknown(concat(trouble_with(finished), " It printed no report: ", error.what()));
+        verdict.oversized = finished.output.size() > command_output_bytes_max;
+      }
+      secrets_of(job).strike_out(verdict);
+      return verdict;
+    };
+    co_return co_await compute_by_size(surroundings_.loop, finished.output.size(), read);
   }
 
   Task<Findings> find(Job job) override {
     try {
       const Finished finished = co_await execute(job);
-      if (finished.status != 0) co_return Findings{.error = trouble_with(finished)};
-      co_return read_findings(Field(Json::parse(finished.output)));
+      const Duration pause = finished.output.size() > command_output_bytes_max ? oversized_pause : 0ms;
+      if (finished.status != 0 || pause > 0ms)
+        co_return Findings{.error = trouble_with(finished), .retry_after = pause};
+      const auto read = [&] {
+        Findings findings = read_findings(Field(Json::parse(finished.output)), nullptr,
+                                          purpose_ == Purpose::listing ? listing_matches_max : lookup_matches_max);
+        const Secrets secrets = secrets_of(job);
+        findings.error = secrets.struck_out(findings.error);
+        for (auto& found : findings.found) secrets.strike_out(found.verdict);
+        return findings;
+      };
+      co_return co_await compute_by_size(surroundings_.loop, finished.output.size(), read);
     } catch (const Error& error) {
       co_return Findings{.error = error.what()};
     }
@@ -48,6 +68,12 @@ class CommandExecutor final : public Executor {
  private:
   // Only its exit status counts.
   [[nodiscard]] bool is_plain() const { return purpose_ == Purpose::authorize || purpose_ == Purpose::notify; }
+
+  [[nodiscard]] Secrets secrets_of(const Job& job) const {
+    Secrets secrets;
+    secrets.add_named(references_, job.bindings);
+    return secrets;
+  }
 
   static std::string trouble_with(const Finished& finished) {
     return !finished.problem.empty() ? finished.problem
@@ -70,6 +96,7 @@ class CommandExecutor final : public Executor {
   Purpose purpose_;
   const Surroundings& surroundings_;
   JsonTemplate words_;
+  std::vector<std::string> references_;
 };
 
 }  // namespace

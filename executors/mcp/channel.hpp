@@ -2,6 +2,7 @@
 
 #include "io/child.hpp"
 #include "mcp/protocol.hpp"
+#include "secrets.hpp"
 
 namespace opledger::mcp {
 
@@ -10,6 +11,7 @@ struct Address {
   Command command;
   std::string url;
   Headers headers;
+  Secrets secrets;  // Those among the above.
 };
 
 /// One life of a transport to a server. Its events never come from inside one of its own members.

@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "engine/turns.hpp"
 #include "json/text.hpp"
 #include "mcp/channel.hpp"
 
@@ -45,11 +46,16 @@ bool is_refusal(int status) {
   return status == 429 || status == 413 || status == 415 || (status >= 400 && status <= 406);
 }
 
-Reply reply_without_response(const HttpReply& reply) {
+// 400 and 404 also carry errors from inside a tool. Those answer the request by its id, and name no lost session.
+Reply reply_without_response(const HttpReply& reply, const Json& id, bool has_session) {
   const bool is_unrun = !reply.may_have_left || is_refusal(reply.status);
   const auto fate = is_unrun ? Reply::Fate::turned_away : Reply::Fate::lost;
-  if (const Json body = try_parse_json(reply.body).value_or(Json()); body["error"]["code"].is_number())
-    return {.error = body["error"], .fate = fate};
+  if (const Json body = try_parse_json(reply.body).value_or(Json()); body["error"]["code"].is_number()) {
+    const bool lost_session =
+        has_session && (reply.status == 404 || contains(lowercase(body["error"]["message"].string()), "session"));
+    const bool has_reached_it = (reply.status == 400 || reply.status == 404) && body["id"] == id && !lost_session;
+    return {.error = body["error"], .fate = has_reached_it ? Reply::Fate::answered : fate};
+  }
   const std::string cause = !reply.error.empty() ? reply.error
                             : reply.is_success() ? "Its reply ended early."
                                                  : concat("Its HTTP status was ", reply.status, ".");
@@ -113,15 +119,18 @@ class HttpChannel final : public Channel {
     awaited_->erase(key);
     if (reply.error.empty()) body.finish();
     // After the deliveries.
+    const Turns::Turn turn = co_await deliveries_.take("");
     co_await loop_.yield();
     co_return reply;
   }
 
   // libcurl cannot be called from its own callbacks, and whoever takes a message may answer it.
   Task<> deliver(std::string text) {
+    const Turns::Turn turn = co_await deliveries_.take("");
     co_await loop_.yield();
     try {
-      events_.on_message(parse_message(text));
+      Json message = co_await parse_message(loop_, std::move(text));
+      events_.on_message(std::move(message));
     } catch (const Error& error) {
       log::warn(concat("An MCP server sent something that is no message. ", error.what()));
     }
@@ -133,7 +142,7 @@ class HttpChannel final : public Channel {
     const HttpReply reply = co_await transfer(std::move(request), std::move(key));
     // The specification has 404 for a session that is gone, and many servers say 400.
     if (has_session && (reply.status == 404 || reply.status == 400)) events_.on_broken();
-    if (!id.is_null()) events_.on_end(id, reply_without_response(reply));
+    if (!id.is_null()) events_.on_end(id, reply_without_response(reply, id, has_session));
   }
 
   // For what the server has to say outside any request.
@@ -150,6 +159,7 @@ class HttpChannel final : public Channel {
   Events events_;
   std::string session_, version_;
   std::shared_ptr<std::set<std::string>> awaited_ = std::make_shared<std::set<std::string>>();
+  Turns deliveries_{loop_};  // A large message is read on another thread, and none may overtake it.
   Scope scope_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/background.hpp"
 #include "base/text.hpp"
 #include "json/text.hpp"
 
@@ -94,6 +95,16 @@ void erase_meta(Json& holder, std::string_view name) {
 Json parse_message(std::string_view text) {
   const ParseOptions options{.levels_max = message_levels_max};
   return parse_json(contains(text, "\\u") ? with_whole_characters(std::string(text)) : text, options);
+}
+
+Future<Json> parse_message(Loop& loop, std::string text) {
+  const auto kept = std::make_shared<const std::string>(std::move(text));
+  return compute_by_size(loop, kept->size(), [kept] {
+    Json message = parse_message(*kept);
+    // Unpacked here as far as the loop looks.
+    for (const std::string_view part : {"params", "result"}) (void)message[part].members();
+    return message;
+  });
 }
 
 Headers routing_headers(const Json& request) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/loop.hpp"
 #include "http/client.hpp"
 #include "opledger/json.hpp"
 
@@ -69,6 +70,8 @@ void erase_meta(Json& holder, std::string_view name);
 [[nodiscard]] Json without_tasks(Json capabilities);
 /// Throws Error.
 [[nodiscard]] Json parse_message(std::string_view text);
+/// The same, away from the loop if it is large. Whoever awaits it may be destroyed meanwhile.
+Future<Json> parse_message(Loop& loop, std::string text);
 
 /// The headers in which a stateless request repeats its version, method and name.
 [[nodiscard]] Headers routing_headers(const Json& request);

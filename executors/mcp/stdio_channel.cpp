@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "engine/turns.hpp"
 #include "mcp/channel.hpp"
 
 namespace opledger::mcp {
@@ -38,19 +39,21 @@ class StdioChannel final : public Channel {
       drained_.notify();
       // With its output closed it can never answer.
       last_chance_.emplace(loop_, exit_wait, [this] { child_.kill(); });
-    } else if (!lines_.feed(piece, [this](std::string_view line) { take(line); })) {
+    } else if (!lines_.feed(piece, [this](std::string_view line) {
+                 if (!line.empty()) scope_.spawn(take(std::string(line)));
+               })) {
       log::error("An MCP server wrote a message of more than 64 MiB, and is stopped.");
       child_.kill();
     }
   }
 
-  void take(std::string_view line) {
-    if (line.empty()) return;
+  Task<> take(std::string line) {
+    const Turns::Turn turn = co_await deliveries_.take("");
     Json message;
     try {
-      message = parse_message(line);
+      message = co_await parse_message(loop_, std::move(line));
     } catch (const Error& error) {
-      return log::warn(concat("An MCP server wrote a line that is no message. ", error.what()));
+      co_return log::warn(concat("An MCP server wrote a line that is no message. ", error.what()));
     }
     if (message["method"].is_null()) hang_up(message["id"]);
     events_.on_message(std::move(message));
@@ -61,6 +64,7 @@ class StdioChannel final : public Channel {
     exited_.notify();
     events_.on_broken();
     co_await drained_.wait(exit_wait);
+    const Turns::Turn turn = co_await deliveries_.take("");
     const std::string cause = concat("The MCP server ended with status ", status, " before it had answered.");
     for (const auto id : std::exchange(unanswered_, {}))
       events_.on_end(id, Reply::failure(Fault::internal, cause, Reply::Fate::lost));
@@ -73,6 +77,7 @@ class StdioChannel final : public Channel {
   std::set<std::int64_t> unanswered_;
   Signal drained_, exited_;
   std::optional<Timer> last_chance_;
+  Turns deliveries_{loop_};  // A large message is read on another thread, and none may overtake it.
   Scope scope_;
 };
 

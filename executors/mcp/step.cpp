@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/background.hpp"
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "paging.hpp"
@@ -21,15 +22,11 @@ bool is_error(const Reply& reply) { return !reply.has_result() || reply.result["
 
 std::string trouble_with(const Reply& reply) {
   if (reply.needs_input()) return "The MCP server asked for input, and there is nobody to ask.";
-  return excerpt((reply.has_result() ? reply.result.at("/content/0/text") : reply.error["message"]).text(), 1000);
+  return excerpt((reply.has_result() ? reply.result.at("/content/0/text") : reply.error["message"]).text(), 8000);
 }
 
-// Not invalid_params: servers also give that for a result that breaks their own schema, after the tool has run.
-bool did_not_run(const Reply& reply) {
-  return reply.needs_input() || reply.is(Fault::unreadable) || reply.is(Fault::invalid_request) ||
-         reply.is(Fault::unknown_method) || reply.is(Fault::header_mismatch) || reply.is(Fault::missing_capability) ||
-         reply.is(Fault::unsupported_version) || reply.is(Fault::needs_url_visit);
-}
+// What rules read.
+Json whole_of(const Reply& reply) { return reply.has_result() ? reply.result : Json::object({{"error", reply.error}}); }
 
 class Step final : public Executor {
  public:
@@ -47,7 +44,12 @@ class Step final : public Executor {
   Task<Verdict> run(Job job) override {
     try {
       const Reply reply = co_await server_->request(request_for(job));
-      co_return call_.read(reply, job.bindings);
+      const auto read = [&] {
+        Verdict verdict = call_.read(reply, job.bindings);
+        call_.secrets(*server_, job.bindings).strike_out(verdict);
+        return verdict;
+      };
+      co_return co_await compute_by_size(loop_, reply.result.size_in_bytes(), read);
     } catch (const Error& error) {
       co_return Verdict::retry_later(error.what());
     }
@@ -56,25 +58,41 @@ class Step final : public Executor {
   Task<Findings> find(Job job) override {
     Findings findings;
     std::set<std::string> cursors;
+    Secrets secrets;
     try {
+      secrets = call_.secrets(*server_, job.bindings);
       for (std::optional<std::string> cursor = ""; cursor;) {
         Request request = request_for(job);
         if (!cursor->empty()) request.params.find("arguments")->set(paging_.parameter(), *cursor);
         if (!cursors.insert(*cursor).second) throw Error(Code::bad_request, "The pages do not come to an end.");
         const Reply reply = co_await server_->request(std::move(request));
-        if (is_error(reply) || reply.needs_input())
-          co_return Findings{.error = "The lookup failed: " + trouble_with(reply)};
-        const Json value = value_of(reply.result);
-        items_->collect(value, job.bindings, findings);
-        cursor = items_->has_items() ? paging_.next_cursor(value, *items_->items_in(value)) : std::nullopt;
+        const auto read = [&] { return read_page(reply, cursors.size() == 1, job.bindings, secrets, findings); };
+        cursor = co_await compute_by_size(loop_, reply.result.size_in_bytes(), read);
       }
     } catch (const Error& error) {
-      co_return Findings{.error = error.what()};
+      co_return Findings{.error = excerpt(secrets.struck_out(error.what()), 1000)};
     }
     co_return findings;
   }
 
  private:
+  std::optional<std::string> read_page(const Reply& reply, bool is_first, const Bindings& bindings,
+                                       const Secrets& secrets, Findings& findings) const {
+    if (reply.fate != Reply::Fate::answered)
+      throw Error(Code::bad_request, "The lookup failed: " + trouble_with(reply));
+    const Json value = value_of(reply.result);
+    // Prose is no list, not even an empty one.
+    const bool is_prose = reply.result["structuredContent"].is_null() && value.members().size() == 1 &&
+                          value["text"] == reply.result.at("/content/0/text");
+    const std::string trouble =
+        is_error(reply) || reply.needs_input() || is_prose ? "The lookup failed: " + trouble_with(reply) : "";
+    if (!items_->is_to_be_read({{}, whole_of(reply), value, trouble, is_first}, bindings)) return std::nullopt;
+    const std::size_t known = findings.found.size();
+    items_->collect(value, bindings, findings);
+    for (std::size_t i = known; i < findings.found.size(); ++i) secrets.strike_out(findings.found[i].verdict);
+    return paging_.next_cursor(value, *items_->items_in(value));
+  }
+
   [[nodiscard]] Request request_for(const Job& job) const {
     Request request = call_.request(job.bindings);
     request.send_by = job.deadline;
@@ -96,10 +114,11 @@ ToolCall::ToolCall(const StepDeclaration& declaration)
     : purpose_(declaration.purpose),
       tool_(declaration.step["mcp"].required("tool").text()),
       outcome_(declaration.outcome),
-      rules_(declaration.step["rules"]) {
+      rules_(declaration.step, finds(purpose_) || purpose_ == Purpose::read),
+      references_(references_in(declaration.step["mcp"]["arguments"])) {
   const Field& step = declaration.step;
   finds(purpose_)
-      ? step.allow_only({"mcp", "items", "items_optional", "match", "pages", "created_at", "terms", "amount"})
+      ? step.allow_only({"mcp", "items", "items_optional", "match", "pages", "created_at", "terms", "amount", "rules"})
       : step.allow_only({"mcp", "rules"});
   step["mcp"].allow_only({"server", "tool", "arguments"});
   (void)step["mcp"]["arguments"].entries();
@@ -124,15 +143,21 @@ Request ToolCall::request(const Bindings& bindings) const {
 Verdict ToolCall::read(const Reply& reply, const Bindings& bindings) const {
   if (reply.fate == Reply::Fate::turned_away) return Verdict::retry_later(trouble_with(reply));
   if (reply.fate == Reply::Fate::lost) return Verdict::unknown(trouble_with(reply));
-  const Json whole = reply.has_result() ? reply.result : Json::object({{"error", reply.error}});
+  const Json whole = whole_of(reply);
   const Json value = value_of(whole);
   if (auto ruled = rules_.apply({}, whole, outcome_.read(outcome_.unwrap(value), bindings), bindings)) {
     if (ruled->message.empty() && is_error(reply)) ruled->message = trouble_with(reply);
     return *ruled;
   }
-  if (did_not_run(reply) && purpose_ != Purpose::poll) return Verdict::failed(trouble_with(reply));
-  if (!is_error(reply) && !reply.needs_input()) return outcome_.read(outcome_.unwrap(value), bindings);
-  return {.message = trouble_with(reply), .answered = true};
+  // No error code proves that nothing ran: a tool can pass on any code that it met on its way. Nor does a question.
+  if (is_error(reply) || reply.needs_input()) return {.message = trouble_with(reply), .answered = true};
+  return outcome_.read_reply(value, bindings);
+}
+
+Secrets ToolCall::secrets(const Connection& server, const Bindings& bindings) const {
+  Secrets secrets = server.secrets();
+  secrets.add_named(references_, bindings);
+  return secrets;
 }
 
 std::shared_ptr<Executor> make_step(const StepDeclaration& declaration, Loop& loop,

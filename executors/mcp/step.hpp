@@ -2,6 +2,7 @@
 
 #include "http/executors.hpp"
 #include "mcp/connection.hpp"
+#include "secrets.hpp"
 
 namespace opledger::mcp {
 
@@ -15,6 +16,8 @@ class ToolCall {
   /// Throws Error if a reference cannot be resolved.
   [[nodiscard]] Request request(const Bindings& bindings) const;
   [[nodiscard]] Verdict read(const Reply& reply, const Bindings& bindings) const;
+  /// The server's own, and those that the call's arguments hold.
+  [[nodiscard]] Secrets secrets(const Connection& server, const Bindings& bindings) const;
 
  private:
   Purpose purpose_;
@@ -22,6 +25,7 @@ class ToolCall {
   std::optional<JsonTemplate> arguments_;
   OutcomeReader outcome_;
   ReplyRules rules_;
+  std::vector<std::string> references_;
 };
 
 /// For a send, poll, lookup or listing at this server. Throws Error.

@@ -3,15 +3,20 @@
 #include "audit/index.hpp"
 #include "audit/sealer.hpp"
 #include "engine/change.hpp"
+#include "engine/request.hpp"
 #include "json/text.hpp"
 #include "rules/sameness.hpp"
 
 namespace opledger {
 namespace {
 
-void strip(const Names& names, Change::Entry& entry) {
+Task<> strip(Engine& engine, Change::Entry& entry) {
   Operation& op = entry.op;
-  if (!std::exchange(op.erased, true)) op.term_digests = term_digests(names, *entry.tool, op);
+  const std::size_t bytes = op.arguments.size_in_bytes();
+  const NamesFor names(engine.names, bytes);
+  const auto digest = [&] { return packed(term_digests(*names, *entry.tool, op)); };
+  if (!op.erased) op.term_digests = co_await compute_by_size(engine.loop, bytes, digest);
+  op.erased = true;
   op.arguments = op.result = op.labels = nullptr;
   op.actor = op.request = op.resource = "";
   if (!op.message.empty()) op.message = "The details were erased.";
@@ -28,7 +33,7 @@ Task<bool> erase_if_settled(Engine& engine, std::string operation_id, Duration s
     if (entry == nullptr || !is_settled(entry->op.status) || entry->op.updated_at >= settled_before) co_return false;
     Sealer sealer(engine);
     if (seal_first) co_await sealer.catch_up();
-    strip(engine.names, *entry);
+    co_await strip(engine, *entry);
     const auto positions = co_await positions_of(engine.store, operation_id);
     for (const auto position : positions) {
       std::string key = keys::at(keys::event, position);
@@ -79,7 +84,7 @@ Task<Json> prune(Engine& engine, const Caller& caller, Duration keep) {
     std::int64_t reached = 0;
     more = !page.empty();
     for (const auto& row : page) {
-      const Json event = parse_stored(row.value);
+      const Json event = Json::from_dump(row.value);
       more = parse_time(event["at"].string()) < cutoff;
       if (!more) break;
       reached = keys::position_in(row.key);

@@ -25,7 +25,7 @@ class EventExport final : public Export {
       const auto page = co_await events_.next_page();
       if (page.empty()) break;
       for (const auto& line : page) {
-        if (is_whole() || event_is_wanted(parse_stored(line.text), caller_, filter_)) piece += export_line(line);
+        if (is_whole() || event_is_wanted(Json::from_dump(line.text), caller_, filter_)) piece += export_line(line);
       }
     }
     co_return piece;
@@ -93,6 +93,7 @@ Task<std::unique_ptr<Export>> begin_export(Engine& engine, const Caller& caller,
 }
 
 std::string csv_cell(std::string text) {
+  text = printable(text, "\t\r\n");
   const auto first = text.find_first_not_of(' ');
   if (first != std::string::npos && contains("=+-@\t\r\n", text.substr(first, 1))) text.insert(0, "'");
   if (text.find_first_of("\",;\r\n\t") == std::string::npos) return text;

@@ -1,6 +1,7 @@
 #include "audit/listing.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "audit/history.hpp"
 #include "record/due.hpp"
@@ -10,7 +11,8 @@ namespace opledger {
 namespace {
 
 constexpr std::int64_t latest_us = std::int64_t{1} << 55;
-constexpr std::size_t events_shown_max = 2000;
+// For each end of an operation's history.
+constexpr std::size_t events_shown_max = 1000;
 
 std::int64_t microseconds(Duration wall) { return std::clamp<std::int64_t>(wall.count(), 0, latest_us / 1000) * 1000; }
 
@@ -22,6 +24,18 @@ Listed read_cursor(std::string_view cursor) {
   if (!opened_us || *opened_us < 0 || !place_of(cursor.substr(dot + 1)))
     throw Error(Code::bad_request, "cursor is not the next_cursor of an earlier page.");
   return {*opened_us, std::string(cursor.substr(dot + 1))};
+}
+
+// Takes events from the front of `positions`, up to a page's worth.
+Task<Json::Array> take_events(Store& store, std::deque<std::int64_t>& positions) {
+  Json::Array events;
+  for (std::size_t bytes = 0; !positions.empty() && events.size() < events_shown_max && bytes < page_bytes_max;
+       positions.pop_front()) {
+    const Record line = co_await store.get(keys::at(keys::event, positions.front()));
+    if (line) events.push_back(describe_event(positions.front(), line.value));
+    bytes += line.value.size();
+  }
+  co_return events;
 }
 
 }  // namespace
@@ -179,7 +193,7 @@ Task<Json> list_operations(Engine& engine, const Caller& caller, Filter filter) 
       break;
     }
     operations.push(describe_operation(engine, *op));
-    bytes += op->arguments.dump().size() + op->result.dump().size();
+    bytes += op->arguments.size_in_bytes() + op->result.size_in_bytes();
     last = cursor_of(*op);
   }
   Json page;
@@ -188,24 +202,29 @@ Task<Json> list_operations(Engine& engine, const Caller& caller, Filter filter) 
   co_return page;
 }
 
-Task<Json> show_operation(Engine& engine, const Caller& caller, std::string operation_id) {
+Task<Json> show_operation(Engine& engine, const Caller& caller, std::string operation_id, std::string cursor) {
+  const auto after = cursor.empty() ? 0 : parse_integer(cursor);
+  if (!after) throw Error(Code::bad_request, "cursor is not the next_cursor of an earlier page.");
   Sealer sealer(engine);
   co_await sealer.catch_up();
   const Operation op = co_await read_visible(engine.store, caller, operation_id);
-  std::vector<std::int64_t> positions = co_await positions_of(engine.store, op.id);
+  const std::vector<std::int64_t> all = co_await positions_of(engine.store, op.id);
+  std::deque<std::int64_t> positions(std::upper_bound(all.begin(), all.end(), *after), all.end());
   Json json = describe_operation(engine, op);
   if (!op.undoes.empty()) {
     const Record undone = co_await engine.store.get(op.undoes);
     json.add("undoes", undone.value);
   }
-  if (positions.size() > events_shown_max) {
-    json.add("events_left_out", positions.size() - events_shown_max);
-    positions.erase(positions.begin() + events_shown_max / 2, positions.end() - events_shown_max / 2);
+  Json::Array events = co_await take_events(engine.store, positions);
+  const std::int64_t next = positions.empty() ? 0 : positions.front();
+  if (cursor.empty()) {
+    std::reverse(positions.begin(), positions.end());
+    const Json::Array last = co_await take_events(engine.store, positions);
+    events.insert(events.end(), last.rbegin(), last.rend());
   }
-  Json events = Json::array();
-  for (const auto position : positions) {
-    const Record line = co_await engine.store.get(keys::at(keys::event, position));
-    if (line) events.push(describe_event(position, line.value));
+  if (!positions.empty()) {
+    json.add("events_left_out", positions.size());
+    json.add("next_cursor", std::to_string(next - 1));
   }
   json.add("events", std::move(events));
   co_return json;

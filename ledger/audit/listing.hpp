@@ -34,7 +34,7 @@ class Listing {
 [[nodiscard]] Json describe_operation(const Engine& engine, const Operation& operation);
 /// `{operations, next_cursor}`.
 Task<Json> list_operations(Engine& engine, const Caller& caller, Filter filter);
-/// The operation with its events.
-Task<Json> show_operation(Engine& engine, const Caller& caller, std::string operation_id);
+/// The operation with its first and last events. If some are left out, `next_cursor` gives those after the first ones.
+Task<Json> show_operation(Engine& engine, const Caller& caller, std::string operation_id, std::string cursor = {});
 
 }  // namespace opledger

@@ -21,7 +21,7 @@ std::string_view header_value(std::string_view line, std::string_view mark) {
 // The chain covers events. This catches a record that was edited behind them.
 Task<bool> record_agrees(Store& store, const SealedEvents::Line& line) {
   if (header_value(line.text, R"(,"type":")") != "call") co_return true;
-  const Json event = parse_stored(line.text);
+  const Json event = Json::from_dump(line.text);
   const auto op = co_await read_operation(store, event["operation_id"].string());
   co_return op && op->amount == event["amount"].string() && op->tenant == event["tenant"].string() &&
       (op->erased || event["data"].is_null() || op->arguments.dump() == event["data"]["arguments"].dump());

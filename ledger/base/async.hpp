@@ -38,6 +38,9 @@ struct Outcome<void> {
   }
 };
 
+/// Logs the exception that is being handled.
+void log_escaped_exception() noexcept;
+
 }  // namespace detail
 
 /// A coroutine that starts when it is awaited.
@@ -141,7 +144,7 @@ class Scope {
   Scope& operator=(const Scope&) = delete;
   ~Scope() { abandon(); }
 
-  /// The task must handle its own errors.
+  /// An exception that leaves the task ends only that task, and is logged.
   void spawn(Task<> task) { run(*this, std::move(task)); }
 
   /// Starts a task now, to be awaited later.
@@ -166,7 +169,7 @@ class Scope {
       std::suspend_never initial_suspend() noexcept { return {}; }
       std::suspend_never final_suspend() noexcept { return {}; }
       void return_void() {}
-      void unhandled_exception() { std::terminate(); }
+      void unhandled_exception() { detail::log_escaped_exception(); }
 
       Scope& scope;
     };

@@ -1,8 +1,19 @@
 #include "base/loop.hpp"
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace opledger {
+
+void detail::log_escaped_exception() noexcept {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    log::error(concat("A piece of work failed: ", excerpt(error.what())));
+  } catch (...) {
+    log::error("A piece of work failed.");
+  }
+}
 
 Future<> Loop::sleep(Duration delay) {
   const Promise<> promise;

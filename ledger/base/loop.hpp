@@ -26,6 +26,9 @@ class Loop {
   virtual void cancel(TimerId timer) = 0;
   /// Runs `work` on another thread, then `done` here.
   virtual void offload(Work work, Work done) = 0;
+  /// The same for work that keeps a processor busy. It has one thread of its own, so that it neither holds up reads of
+  /// the store nor needs memory for many large values at once.
+  virtual void compute(Work work, Work done) { offload(std::move(work), std::move(done)); }
 
   Future<> sleep(Duration delay);
   /// Lets other work run.

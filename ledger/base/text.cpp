@@ -8,8 +8,8 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <numeric>
+#include <tuple>
 
 namespace opledger {
 namespace {
@@ -140,21 +140,64 @@ std::string excerpt(std::string_view text, std::size_t bytes_max) {
   return text.empty() ? out : out + "…";
 }
 
+std::string printable(std::string_view text, std::string_view kept) {
+  std::string out;
+  while (!text.empty()) {
+    utf8proc_int32_t c = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &c);
+    const std::string_view character = text.substr(0, size < 0 ? 1 : size);
+    const bool is_control = c < 0x20 || (c >= 0x7F && c < 0xA0);
+    const bool steers =
+        c == 0x61C || c == 0x200E || c == 0x200F || (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+    if ((is_control || steers) && !contains(kept, character)) {
+      append(out, "\\u", fixed_hex(size < 0 ? 0xFFFD : c, 4));
+    } else {
+      out += character;
+    }
+    text.remove_prefix(character.size());
+  }
+  return out;
+}
+
+// Not utf8proc_map, whose time grows with the square of a run of combining marks.
 std::string unicode_nfc(std::string_view text) {
   if (is_ascii(text)) return std::string(text);
-  utf8proc_uint8_t* composed = nullptr;
-  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &composed,
-                                 static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
-  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(composed, &std::free);
-  return size < 0 ? std::string(text) : std::string(reinterpret_cast<const char*>(composed), size);
+  constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+  std::vector<utf8proc_int32_t> points;
+  for (std::string_view rest = text; !rest.empty();) {
+    utf8proc_int32_t point = 0;
+    const auto size =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(rest.data()), std::ssize(rest), &point);
+    if (size < 0) return std::string(text);
+    rest.remove_prefix(size);
+    std::array<utf8proc_int32_t, 8> parts{};  // No canonical decomposition has more than four.
+    const auto count = utf8proc_decompose_char(point, parts.data(), parts.size(), options, nullptr);
+    points.insert(points.end(), parts.begin(), parts.begin() + count);
+  }
+  const auto class_of = [](utf8proc_int32_t point) { return utf8proc_get_property(point)->combining_class; };
+  for (auto mark = points.begin(); mark != points.end();) {
+    const auto end = std::find_if(mark + 1, points.end(), [&](auto point) { return class_of(point) == 0; });
+    if (end - mark > 1) std::stable_sort(mark, end, [&](auto a, auto b) { return class_of(a) < class_of(b); });
+    mark = end;
+  }
+  points.push_back(0);
+  const auto size = utf8proc_reencode(points.data(), std::ssize(points) - 1, options);
+  return {reinterpret_cast<const char*>(points.data()), static_cast<std::size_t>(size)};
 }
 
 std::string nearest(std::string_view name, const std::vector<std::string>& candidates) {
+  // A hint is not worth a stall, so among very many candidates only the first are looked at.
+  constexpr std::size_t compared_bytes_max = 20'000;
   const std::string wanted = lowercase(name.substr(0, 100));
-  const auto best = std::min_element(candidates.begin(), candidates.end(), [&](const auto& a, const auto& b) {
-    return edit_distance(wanted, lowercase(a)) < edit_distance(wanted, lowercase(b));
-  });
-  return best == candidates.end() ? "" : *best;
+  std::string best;
+  std::size_t least = SIZE_MAX, compared = 0;
+  for (const auto& candidate : candidates) {
+    const std::string other = lowercase(std::string_view(candidate).substr(0, 200));
+    if (const auto distance = edit_distance(wanted, other); distance < least)
+      std::tie(least, best) = std::pair(distance, candidate);
+    if ((compared += other.size()) > compared_bytes_max) break;
+  }
+  return best;
 }
 
 void require(bool holds, const char* what) {

@@ -71,6 +71,8 @@ template <class... Pieces>
 [[nodiscard]] bool is_utf8(std::string_view text);
 /// Valid UTF-8 of about `bytes_max` bytes at most, for quoting what a stranger wrote.
 [[nodiscard]] std::string excerpt(std::string_view text, std::size_t bytes_max = 300);
+/// With `\uXXXX` for each character that could move a cursor, start a line or reorder text, except those in `kept`.
+[[nodiscard]] std::string printable(std::string_view text, std::string_view kept = {});
 [[nodiscard]] std::string unicode_nfc(std::string_view text);
 /// The candidate that `name` is most likely a misspelling of.
 [[nodiscard]] std::string nearest(std::string_view name, const std::vector<std::string>& candidates);

@@ -5,7 +5,7 @@
 #include "engine/consequences.hpp"
 #include "json/text.hpp"
 #include "rules/answers.hpp"
-#include "rules/arguments.hpp"
+
 #include "rules/sameness.hpp"
 
 namespace opledger {
@@ -14,82 +14,119 @@ namespace {
 using Entry = Change::Entry;
 using Kind = Admission::Kind;
 
+// Each call with new terms is compared with every denial before it.
+constexpr int denials_in_a_row_max = 100;
+
 std::string resource_key(const Names& names, std::string_view tenant, std::string_view resource) {
   return keys::of(keys::resource, names.digest({"resource", tenant, resource}));
 }
 
-// For filling in templates before there is an operation.
-Bindings trial_bindings(const Engine& engine, Json arguments, const Context& context) {
-  return {.arguments = std::move(arguments),
-          .context = context,
-          .operation_id = "op",
-          .key = "key",
-          .tenant_values = engine.tenant_values.find(context.tenant)};
-}
-
-std::string amount_of(const Tool& tool, const Bindings& bindings) {
-  if (tool.amount.empty()) return {};
-  const auto amount = Decimal::parse(tool.amount.canonical_text(bindings));
-  if (!amount || !amount->is_plain())
-    throw Error(Code::invalid_arguments, "The amount must be a decimal number of at most 40 digits.");
-  return amount->text();
-}
-
-std::shared_ptr<const Tool> usable_tool(const Engine& engine, const std::string& name) {
-  auto tool = engine.find_tool(name);
-  if (!tool) {
-    std::vector<std::string> names;
-    names.reserve(engine.tools.size());
-    for (const auto& entry : engine.tools) names.push_back(entry.first);
-    const std::string hint = names.empty() ? "" : concat(" The nearest is \"", nearest(name, names), "\".");
-    throw Error(Code::unknown_tool, concat("There is no tool \"", excerpt(name, 80), "\".", hint));
+// The declaration may have changed since the call was read.
+void check_identity_is_current(const Engine& engine, const Tool& tool) {
+  const bool may_differ = engine.store.is_shared() || engine.find_tool(tool.name).get() != &tool;
+  if (may_differ && engine.state.identities[tool.name] != identity_shape(tool)) {
+    throw Error(Code::wrong_state, concat("Another node has changed the identity of ", tool.name,
+                                          ". This node needs the same declaration."));
   }
-  if (engine.store.is_shared() && engine.state.identities[name] != identity_shape(*tool)) {
-    throw Error(Code::wrong_state,
-                concat("Another node has changed the identity of ", name, ". This node needs the same declaration."));
-  }
-  return tool;
 }
 
 /// The steps of one admission, in the order of the rules of sameness.
 class Admitter {
  public:
-  Admitter(Change& change, const Request& request)
-      : change_(change), engine_(change.engine()), request_(request), call_(request.call), tool_(*request.tool) {}
+  Admitter(Change& change, const Request& request, bool is_first)
+      : change_(change),
+        engine_(change.engine()),
+        request_(request),
+        call_(request.call),
+        tool_(*request.tool),
+        is_first_(is_first) {}
 
   Task<Admission> run() {
+    check_identity_is_current(engine_, tool_);
     head_ = co_await change_.head(request_.intent);
-    auto refused = co_await bind_intent_key();
-    if (refused) co_return std::move(*refused);
+    auto admission = co_await bind_intent_key();
+    if (admission) co_return std::move(*admission);
     co_await read_answered_places();
     co_await read_repeated();
-    std::string sequence = head_ != nullptr ? change_.sequence(*head_) : "";
-    for (;;) {
-      const auto repeated_place = repeated_ != nullptr ? std::optional(repeated_->place.index) : std::nullopt;
-      const Candidate candidate = pick_candidate(sequence, repeated_place, answered_);
-      if (!candidate.place) break;
+    if (head_ != nullptr) admission = co_await answer_from_record();
+    if (admission) co_return std::move(*admission);
+
+    if (tool_.send->executor) {
+      const auto check = [&] {
+        tool_.send->executor->check(trial_bindings(engine_, call_.arguments, call_.context));
+        return true;
+      };
+      co_await compute_by_size(engine_.loop, call_.arguments.size_in_bytes(), check);
+    }
+    admission = co_await check_resource();
+    co_return admission ? std::move(*admission) : open();
+  }
+
+ private:
+  // Nothing if the call is a new write.
+  Task<std::optional<Admission>> answer_from_record() {
+    std::string sequence = change_.sequence(*head_);
+    std::vector<std::int64_t> answered = same_occasion_ ? std::vector{*same_occasion_} : answered_;
+    const auto repeated_place = repeated_ != nullptr ? std::optional(repeated_->place.index) : std::nullopt;
+    for (int denials = 0;;) {
+      Candidate candidate = pick_candidate(sequence, repeated_place, answered);
+      // The caller means to replace a write that ended in an error, and does not know that recovery has made it since.
+      if (!candidate.place && repeated_ != nullptr && repeated_->op.erred && repeated_->op.took_effect() &&
+          !repeated_->op.told_for())
+        candidate.place = repeated_place;
+      if (!candidate.place) co_return std::nullopt;
       const Place place{request_.intent, *candidate.place};
       Entry* entry = co_await change_.at(place);
       if (entry == nullptr)
         throw Error(Code::store_unavailable, "The store has lost an earlier operation for this write.");
       const bool is_denied = entry->op.status == Status::denied;
       follows_denial_ = follows_denial_ || is_denied;
-      if (candidate.rule == Rule::latest) {
-        const bool overtaken = co_await is_overtaken(entry->op);
-        if (repeat_is_due(tool_, call_, entry->op, overtaken)) break;
+
+      const bool has_lapsed = co_await replay_has_lapsed(candidate.rule, entry->op);
+      if (has_lapsed && candidate.rule == Rule::same_request) {
+        answered.clear();
+        continue;
       }
-      Differences differences = compare(engine_.names, tool_, entry->op, call_.arguments);
+      if (has_lapsed) {
+        replaced_ = entry->op.in_doubt() ? entry : nullptr;
+        co_return std::nullopt;
+      }
+
+      Differences differences = co_await differences_from(entry->op);
       if (differences.terms.empty()) co_return replay(*entry, std::move(differences.ignored));
       if (!is_denied) co_return refuse(*entry, conflict_with(entry->op, std::move(differences.terms)));
+      if (++denials == denials_in_a_row_max) {
+        throw Error(Code::limit_exceeded,
+                    concat("This write has been denied ", denials, " times in a row. Only a call whose repeat_of is ",
+                           head_->op.id, " can ask for it again."));
+      }
       sequence[place.index] = standing::passed_over;
     }
-    if (tool_.send->executor) tool_.send->executor->check(trial_bindings(engine_, call_.arguments, call_.context));
-    auto stopped = co_await check_resource();
-    if (stopped) co_return std::move(*stopped);
-    co_return open();
   }
 
- private:
+  Task<bool> replay_has_lapsed(Rule rule, const Operation& op) {
+    const bool is_by_request = rule == Rule::same_request;
+    const bool can_lapse = is_by_request
+                               ? tool_.has_declared_scope() && !same_occasion_
+                               : rule == Rule::latest || (rule == Rule::unsettled && ended_in_error(tool_, op));
+    if (!can_lapse) co_return false;
+    bool is_overtaken = false;
+    if (scope_applies(tool_, call_) && (op.status == Status::succeeded || ended_in_error(tool_, op))) {
+      const std::string last = co_await change_.read(scope_key(engine_.names, tool_, op.tenant));
+      is_overtaken = !last.empty() && last != (op.doubt ? op.doubt->scope_when_told : op.id);
+    }
+    co_return (is_overtaken || !is_by_request) && repeat_is_due(tool_, call_, op, is_overtaken);
+  }
+
+  Task<Differences> differences_from(const Operation& op) {
+    const std::size_t bytes =
+        call_.arguments.size_in_bytes() + op.arguments.size_in_bytes() + op.term_digests.size_in_bytes();
+    if (bytes >= light_bytes_max && op.arguments.dump() == call_.arguments.dump()) co_return Differences();
+    const NamesFor names(engine_.names, bytes);
+    const auto work = [&] { return compare(*names, tool_, op, packed(call_.arguments)); };
+    co_return co_await compute_by_size(engine_.loop, bytes, work);
+  }
+
   // With an identity, a key must not serve two intents.
   Task<std::optional<Admission>> bind_intent_key() {
     if (tool_.identity.empty() || call_.intent_key.empty()) co_return std::nullopt;
@@ -102,13 +139,26 @@ class Admitter {
     if (bound.empty() || bound == request_.intent) co_return std::nullopt;
     Entry* other = co_await change_.head(bound);
     if (other == nullptr) co_return std::nullopt;
-    auto fields = compare(engine_.names, tool_, other->op, call_.arguments).terms;
+    Differences differences = co_await differences_from(other->op);
+    auto& fields = differences.terms;
     if (fields.empty()) fields.emplace_back("intent_key");
     co_return refuse(*other, conflict_with(other->op, std::move(fields)));
   }
 
   Task<> read_answered_places() {
-    if (call_.context.request.empty() || tool_.repeat.kind == Repeat::Kind::always) co_return;
+    if (tool_.repeat.kind == Repeat::Kind::always) co_return;
+    // Within a scope, only this tells a call that is delivered again from the same write wanted again.
+    if (tool_.has_declared_scope() && !request_.occasion.empty()) {
+      occasion_key_ =
+          keys::of(keys::request,
+                   request_.intent + engine_.names.digest({"occasion", call_.context.request, request_.occasion}));
+      const std::string place = co_await change_.read(occasion_key_);
+      const auto index = parse_integer(place);
+      if (index && head_ != nullptr && *index <= head_->place.index &&
+          change_.sequence(*head_)[*index] != standing::passed_over)
+        same_occasion_ = index;
+    }
+    if (call_.context.request.empty()) co_return;
     request_key_ = keys::of(keys::request, request_.intent + engine_.names.digest({"request", call_.context.request}));
     if (head_ == nullptr) co_return;
     const std::string places = co_await change_.read(request_key_);
@@ -131,26 +181,22 @@ class Admitter {
                                             ". Nothing was sent. Call again without repeat_of."));
     }
     follows_denial_ = repeated_->op.status == Status::denied;
-  }
-
-  Task<bool> is_overtaken(const Operation& op) {
-    if (tool_.replay_scope.empty() || op.status != Status::succeeded) co_return false;
-    const Record last = co_await engine_.store.get(scope_key(engine_.names, tool_, op.tenant));
-    co_return (last && last.value != op.id);
+    if (repeated_->op.in_doubt()) replaced_ = repeated_;
   }
 
   Task<std::optional<Admission>> check_resource() {
-    if (request_.resource.empty() || tool_.read_only) co_return std::nullopt;
+    if (request_.resource.empty() || (tool_.read_only && !request_.is_in_turn)) co_return std::nullopt;
     Entry* holder = co_await holder_of(change_, call_.context.tenant, request_.resource);
-    if (holder == nullptr || holder == repeated_) co_return std::nullopt;
-    Operation& op = holder->op;
-    if (op.occupies_resource() && !op.doubt)
-      co_return Admission{.kind = Kind::blocked, .entry = holder, .refusal = busy_with(op)};
+    if (holder == repeated_ || holder == replaced_) holder = nullptr;
+    if (holder != nullptr && holder->op.is_on_its_way())
+      co_return Admission{.kind = Kind::blocked, .entry = holder, .refusal = busy_with(holder->op)};
+    if (tool_.read_only) co_return std::nullopt;
     // Running it later could be the duplicate, so it is refused and not queued.
-    if (op.occupies_resource()) co_return refuse(*holder, busy_with(op));
-    if (!op.took_effect() || op.told_for()) co_return std::nullopt;
-    op.told = op.age.likely;
-    co_return refuse(*holder, busy_with(op));
+    if (holder != nullptr && holder->op.occupies_resource()) co_return refuse(*holder, busy_with(holder->op));
+    if (!is_first_) co_return Admission{.kind = Kind::blocked};
+    if (holder == nullptr || !holder->op.took_effect() || holder->op.told_for()) co_return std::nullopt;
+    holder->tell();
+    co_return refuse(*holder, busy_with(holder->op));
   }
 
   Admission refuse(Entry& entry, Answer answer) const {
@@ -166,8 +212,10 @@ class Admitter {
   // True if this is news to the store.
   bool remember_answer(const Entry& entry) {
     if (!unbound_key_.empty()) change_.write(unbound_key_, request_.intent);
+    const bool is_new_occasion = !occasion_key_.empty() && same_occasion_ != entry.place.index;
+    if (is_new_occasion) change_.write(occasion_key_, std::to_string(entry.place.index));
     if (request_key_.empty() || std::find(answered_.begin(), answered_.end(), entry.place.index) != answered_.end())
-      return !unbound_key_.empty();
+      return !unbound_key_.empty() || is_new_occasion;
     std::string places = std::to_string(entry.place.index);
     for (const auto place : answered_) places += concat(' ', place);
     change_.write(request_key_, std::move(places));
@@ -194,10 +242,10 @@ class Admitter {
   }
 
   Admission open() {
-    if (engine_.lanes.awaited_in(tool_.send->lane) >= Engine::queued_max) {
+    if (!engine_.lanes.has_room(tool_.send->lane, call_.context.tenant, Engine::queued_max)) {
       throw Error(Code::overloaded, concat("Already ", Engine::queued_max, " calls wait for this provider."));
     }
-    if (repeated_ != nullptr && repeated_->op.in_doubt()) repeated_->op.passed_over = repeated_->is_edited = true;
+    if (replaced_ != nullptr) replaced_->op.passed_over = replaced_->is_edited = true;
     Entry& entry = change_.open(request_.intent, head_, request_.tool);
     Operation& op = entry.op;
     op.tenant = call_.context.tenant;
@@ -233,41 +281,21 @@ class Admitter {
   const Request& request_;
   const Call& call_;
   const Tool& tool_;
+  bool is_first_;
   Entry* head_ = nullptr;
   Entry* repeated_ = nullptr;
+  Entry* replaced_ = nullptr;  // In doubt, and passed over if a new operation opens.
   std::string unbound_key_;
-  std::string request_key_;
+  std::string request_key_, occasion_key_;
+  std::optional<std::int64_t> same_occasion_;
   std::vector<std::int64_t> answered_;
   bool follows_denial_ = false;
 };
 
 }  // namespace
 
-Request prepare(Engine& engine, const Caller& caller, Call call) {
-  check_envelope(call);
-  Request request{.tool = usable_tool(engine, call.tool), .token = caller.token};
-  const Tool& tool = *request.tool;
-  // Before the arguments are read, so that a tool that is ruled out gives nothing of its schema away.
-  if (!call.context.allow.is_null() && call.context.allow[tool.name].is_null()) check_allowed(call.context, tool, {});
-  Bindings bindings =
-      trial_bindings(engine, read_arguments(tool, std::move(call.arguments), call.repeat_of), call.context);
-  check_allowed(call.context, tool, bindings.arguments);
-  request.resource = tool.resource.canonical_text(bindings);
-  request.amount = amount_of(tool, bindings);
-  request.currency = tool.currency.canonical_text(bindings);
-  if (request.currency.size() > 32 || request.resource.size() > 4096)
-    throw Error(Code::invalid_arguments, "The currency or the resource is too long.");
-  if (tool.undoes) request.undone_outcome = tool.undoes->outcome_id.canonical_text(bindings);
-  call.arguments = std::move(bindings.arguments);
-  const bool is_never_deduped = tool.repeat.kind == Repeat::Kind::always;
-  request.intent =
-      is_never_deduped ? engine.names.digest({"once", engine.loop.random_hex()}) : intent_of(engine.names, tool, call);
-  request.call = std::move(call);
-  return request;
-}
-
-Task<Admission> admit(Change& change, const Request& request) {
-  Admitter admitter(change, request);
+Task<Admission> admit(Change& change, const Request& request, bool is_first) {
+  Admitter admitter(change, request, is_first);
   co_return co_await admitter.run();
 }
 

@@ -17,6 +17,7 @@ struct Caller {
   bool runs_tasks = false;
   std::function<bool()> is_present;  // False once it has hung up. An answer that nobody reads tells nobody.
 
+  [[nodiscard]] bool has_left() const { return is_present && !is_present(); }
   [[nodiscard]] bool covers(std::string_view tenant) const { return !tenants || contains(*tenants, tenant); }
   /// The tenant that a call with this context acts in. Throws `forbidden`.
   [[nodiscard]] std::string tenant_for(const Context& context) const {

@@ -11,27 +11,41 @@ namespace {
 using Entry = Change::Entry;
 using Kind = Admission::Kind;
 
-constexpr Duration shared_poll_first = 5ms, shared_poll_max = 100ms;
+constexpr Duration shared_poll_first = 5ms, shared_poll_max = 100ms, admission_wait = 50ms;
 
 class InFlight {
  public:
-  explicit InFlight(Engine& engine) : engine_(engine) { ++engine_.calls; }
+  InFlight(Engine& engine, std::string tenant) : engine_(engine), tenant_(std::move(tenant)) {
+    if (!engine_.calls.has_room(tenant_, Engine::calls_max))
+      throw Error(Code::overloaded, concat("Already ", Engine::calls_max, " calls are waiting."));
+    engine_.calls.add(tenant_);
+  }
   InFlight(const InFlight&) = delete;
-  ~InFlight() { --engine_.calls; }
+  ~InFlight() { engine_.calls.remove(tenant_); }
 
  private:
   Engine& engine_;
+  std::string tenant_;
 };
 
 // Anything but a clear yes denies.
-Task<> authorize(Engine& engine, const Request& request) {
+Task<> authorize(Engine& engine, const Caller& caller, const Request& request, Duration deadline) {
   const Tool& tool = *request.tool;
+  const auto claim = std::make_shared<Lanes::Claim>(Lanes::Claim{Signal(engine.loop)});
+  claim->slot = engine.lanes.try_take(tool.authorize->lane, tool.provider.concurrency);
+  if (!claim->slot && !engine.lanes.is_closed()) {
+    engine.lanes.park(tool.authorize->lane, request.call.context.tenant, claim);
+    co_await wait_while_present(engine.loop, claim->granted, caller,
+                                std::max(deadline, engine.loop.now().steady + tool.timeout));
+  }
+  if (!claim->slot) throw Error(Code::overloaded, "The permission check had no room for this call in time.");
+
   Job job{.bindings = {.tool = tool.name,
                        .arguments = request.call.arguments,
                        .context = request.call.context,
                        .tenant_values = engine.tenant_values.find(request.call.context.tenant)},
           .deadline = engine.loop.now().steady + tool.timeout};
-  const Verdict verdict = co_await tool.authorize->run(std::move(job));
+  const Verdict verdict = co_await tool.authorize->executor->run(std::move(job));
   if (verdict.kind != Verdict::Kind::succeeded)
     throw Error(Code::forbidden, "The permission check did not allow this call.");
 }
@@ -43,7 +57,7 @@ Task<bool> await_news(Engine& engine, Waiter& waiter, Duration deadline, Duratio
   if (closing) co_return false;
   if (!engine.store.is_shared()) co_return co_await waiter.wait_until(deadline);
   const bool has_news = co_await waiter.wait_until(std::min(deadline, now + interval));
-  if (has_news || now >= deadline) co_return has_news;
+  if (has_news || now >= deadline || !waiter->is_present()) co_return has_news;
   interval = std::min(interval * 2, shared_poll_max);
   if (engine.running.contains(waiter->latest->id)) co_return true;
   const auto known = waiter->latest;
@@ -75,16 +89,18 @@ Task<> record_replay(Engine& engine, [[maybe_unused]] Turns::Turn turn, std::uni
 }
 
 void note_told(Entry& entry, const Caller& caller) {
-  const bool has_outcome = is_settled(entry.op.status) || entry.op.status == Status::pending;
-  if (!has_outcome || entry.op.told || (caller.is_present && !caller.is_present())) return;
-  entry.op.told = entry.op.age.likely;
-  entry.is_edited = true;
+  if (!entry.op.is_resting() || entry.op.told || caller.has_left()) return;
+  entry.is_edited = entry.tell() || entry.is_edited;
 }
 
-// The resource's holder is on its way. True once it is worth asking again.
-Task<bool> await_resource(Engine& engine, Waiter& waiter, Duration deadline) {
-  Duration interval = shared_poll_first;
-  while (waiter->latest->occupies_resource() && !waiter->latest->doubt) {
+// True once the resource's holder is no longer on its way.
+Task<bool> await_holder(Engine& engine, const Caller& caller, std::string holder_id, Duration deadline) {
+  const Caller bystander{.is_present = caller.is_present};
+  Waiter waiter(engine.waiters, bystander, holder_id, false);
+  // Read only now that commits are announced, since it may just have come to rest.
+  auto holder = co_await read_operation(engine.store, holder_id);
+  if (!waiter->latest) waiter->latest = std::make_shared<const Operation>(std::move(holder).value());
+  for (Duration interval = shared_poll_first; waiter->latest->is_on_its_way();) {
     const bool has_time = co_await await_news(engine, waiter, deadline, interval);
     if (!has_time) co_return false;
   }
@@ -98,17 +114,13 @@ struct Entrance {
   Admission admission;
 };
 
-Task<> enter(Engine& engine, const Caller& caller, const Request& request, Entrance& entrance) {
-  static const Caller bystander;
+Task<> enter(Engine& engine, const Caller& caller, const Request& request, bool is_first, Entrance& entrance) {
   Turns::Turn turn = co_await engine.turns.take(request.intent);
   auto change = std::make_unique<Change>(engine);
-  Admission& admission = entrance.admission = co_await admit(*change, request);
+  Admission& admission = entrance.admission = co_await admit(*change, request, is_first);
+  if (admission.kind == Kind::blocked) co_return;
   Entry& entry = *admission.entry;
-  if (admission.kind == Kind::blocked) {
-    Waiter& waiter = entrance.waiter.emplace(engine.waiters, bystander, entry.op.id, false);
-    waiter->latest = std::make_shared<const Operation>(entry.op);
-    co_return;
-  }
+
   if (admission.kind == Kind::replayed && engine.state.fenced_to.empty() && !admission.changes_later_decisions &&
       &entry == &change->entries().back()) {
     entrance.reply = Reply{answer_from(entry.op, *request.tool, true), {}};
@@ -128,35 +140,61 @@ Task<> enter(Engine& engine, const Caller& caller, const Request& request, Entra
   if (ending == Ending::committed && admission.kind == Kind::refused) entrance.reply = Reply{admission.refusal, {}};
 }
 
-Task<Reply> run_admitted(Engine& engine, const Caller& caller, const Call& call) {
-  if (engine.store.is_shared() && !engine.find_tool(call.tool)) co_await refresh_state(engine);
-  const Request request = prepare(engine, caller, call);
-  const Duration deadline =
-      engine.loop.now().steady + std::min(call.wait.value_or(default_wait(*request.tool)), wait_max);
-  if (request.tool->authorize) co_await authorize(engine, request);
+Task<Reply> run_request(Engine& engine, const Caller& caller, const Request& request, Duration deadline) {
+  std::optional<Queues::Ticket> ticket;
+  if (!request.resource.empty() && !request.tool->read_only)
+    ticket.emplace(engine.queues, concat(request.call.context.tenant, '\0', request.resource));
+  if (request.tool->authorize) co_await authorize(engine, caller, request, deadline);
   // Calls that came together take each stage together, which keeps its code in the processor's cache.
   co_await engine.loop.yield();
-  for (;;) {
+
+  for (bool has_time = true;;) {
+    // Only a new write waits for its place in line: a retry is answered wherever it stands.
+    const bool is_first = !ticket || ticket->is_first();
     Entrance entrance;
-    co_await enter(engine, caller, request, entrance);
+    co_await enter(engine, caller, request, is_first, entrance);
     if (entrance.admission.kind == Kind::blocked) {
-      // The holder may have come to rest while its record was being read.
-      auto holder = co_await read_operation(engine.store, (*entrance.waiter)->latest->id);
-      if (holder && !holder->occupies_resource()) continue;
-      const bool is_free = co_await await_resource(engine, *entrance.waiter, deadline);
-      if (is_free) continue;
-      co_await record_refusal(engine, caller, call, entrance.admission.refusal);
-      co_return Reply{std::move(entrance.admission.refusal), {}};
+      Answer& refusal = entrance.admission.refusal;
+      if (is_first) {
+        has_time = co_await await_holder(engine, caller, refusal.operation_id, deadline);
+      } else if (has_time || !refusal.error) {
+        // With no write on its way, those ahead are only being admitted, which is no reason to refuse this one.
+        const Duration until = has_time ? deadline : engine.loop.now().steady + admission_wait;
+        has_time = co_await wait_while_present(engine.loop, ticket->signal, caller, until);
+        continue;
+      }
+      if (has_time) continue;
+      ticket.reset();
+      co_await record_refusal(engine, caller, request.call, refusal);
+      co_return Reply{std::move(refusal), {}};
     }
+    if (!entrance.waiter && !entrance.reply) continue;
+    ticket.reset();
     if (entrance.waiter) entrance.reply = co_await await_answer(engine, *entrance.waiter, deadline);
-    if (!entrance.reply) {
-      // The conflict may have been another node changing this tool's identity.
-      if (engine.store.is_shared()) (void)prepare(engine, caller, call);
-      continue;
-    }
     entrance.reply->answer.ignored_changes = std::move(entrance.admission.ignored_changes);
     co_return std::move(*entrance.reply);
   }
+}
+
+Task<Reply> run_admitted(Engine& engine, const Caller& caller, const Call& call, const PlaceInTurn* place) {
+  if (engine.store.is_shared() && !engine.find_tool(call.tool)) co_await refresh_state(engine);
+  Request request = co_await prepare(engine, caller, call);
+  const Duration wait = std::min(call.wait.value_or(default_wait(*request.tool)), wait_max);
+  if (place == nullptr) co_return co_await run_request(engine, caller, request, engine.loop.now().steady + wait);
+
+  request.is_in_turn = true;
+  request.occasion = place->occasion;
+  std::list<Queues::Ticket> tickets;
+  if (!request.resource.empty())
+    tickets.emplace_back(engine.queues, concat(place->turn, " resource ", request.resource));
+  if (request.tool->has_declared_scope())
+    tickets.emplace_back(engine.queues, concat(place->turn, " scope ", request.tool->replay_scope));
+  place->is_in_line.set();
+  // Those ahead have deadlines of their own.
+  for (auto& ticket : tickets) {
+    while (!ticket.is_first()) co_await ticket.signal.wait(wait_max);
+  }
+  co_return co_await run_request(engine, caller, request, place->began + wait);
 }
 
 }  // namespace
@@ -176,24 +214,29 @@ Task<Reply> await_answer(Engine& engine, Waiter& waiter, Duration deadline) {
   if (const Operation& op = *waiter->latest; op.took_effect() && !op.told) {
     // It was settled elsewhere, by a commit that knew nothing of this caller.
     const Edit tell = [&](Entry& entry) { note_told(entry, *waiter->caller); };
-    co_await update(engine, op.id, tell);
+    try {
+      co_await update(engine, op.id, tell);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the outcome is durable, and a refusal would deny it.
+    }
   }
   const Operation& op = *waiter->latest;
   co_return Reply{answer_from(op, *engine.tool_of(op), waiter->is_replay), std::move(waiter->task)};
 }
 
-Task<Reply> run_call(Engine& engine, const Caller& caller, Call call) {
+Task<Reply> run_call(Engine& engine, const Caller& caller, Call call, const PlaceInTurn* place) {
   if (engine.lanes.is_closed()) co_return Reply{refusal(Code::overloaded, "The ledger is shutting down."), {}};
-  if (engine.calls >= Engine::calls_max)
-    co_return Reply{refusal(Code::overloaded, concat("Already ", Engine::calls_max, " calls are waiting.")), {}};
-  const InFlight in_flight(engine);
+  std::optional<InFlight> in_flight;
   Reply reply;
   try {
     call.context.tenant = caller.tenant_for(call.context);
-    co_return co_await run_admitted(engine, caller, call);
+    in_flight.emplace(engine, call.context.tenant);
+    co_return co_await run_admitted(engine, caller, call, place);
   } catch (const Error& error) {
     reply.answer = refusal(error);
     if (error.code() == Code::overloaded || error.code() == Code::store_unavailable) co_return reply;
+  } catch (...) {
+    detail::log_escaped_exception();
+    co_return Reply{refusal(Code::store_unavailable, "The call failed inside the ledger; its log has the cause."), {}};
   }
   co_await record_refusal(engine, caller, call, reply.answer);
   co_return reply;

@@ -6,8 +6,16 @@ namespace opledger {
 
 inline constexpr Duration wait_max = 1h;
 
+/// One of a model's calls that came together. Those on one resource, or in one replay scope, run one after another.
+struct PlaceInTurn {
+  std::string turn;      // Tells it from all other turns under way.
+  std::string occasion;  // The same when the turn is posted again.
+  Duration began{};      // On the steady clock. Waits count from then.
+  Promise<> is_in_line;  // Set once the next call can no longer get ahead of this one.
+};
+
 /// Runs a call, or answers it from the record. A refusal is an answer too: this never throws.
-Task<Reply> run_call(Engine& engine, const Caller& caller, Call call);
+Task<Reply> run_call(Engine& engine, const Caller& caller, Call call, const PlaceInTurn* place = nullptr);
 /// Puts into the history a call that was refused before it reached any operation.
 Task<> record_refusal(Engine& engine, const Caller& caller, const Call& call, const Answer& refusal);
 

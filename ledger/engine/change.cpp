@@ -1,5 +1,6 @@
 #include "engine/change.hpp"
 
+#include "base/background.hpp"
 #include "engine/consequences.hpp"
 #include "json/text.hpp"
 #include "record/due.hpp"
@@ -56,6 +57,7 @@ Task<Change::Entry*> Change::load(std::string key, std::string intent) {
   entry.recorded_status = entry.stored_status = op.status;
   entry.stored_outcome_id = op.outcome_id;
   entry.stored_next_step = op.next_step;
+  entry.error_was_told = op.doubt && op.doubt->error_told;
   co_return &entry;
 }
 
@@ -127,7 +129,9 @@ void Change::promise_to(Waiters::Seat seat) {
 
 // A disk that stalls must not keep the loop from reading another attempt's reply.
 bool Change::is_alone() const {
-  return engine_.calls == 1 && !entries_.empty() &&
+  const auto is_small = [](const Write& write) { return !write.value || write.value->size() < light_bytes_max; };
+  return engine_.calls.total() == 1 && !entries_.empty() &&
+         std::all_of(transaction_.writes.begin(), transaction_.writes.end(), is_small) &&
          engine_.running.size() == engine_.running.count(entries_.back().op.id);
 }
 
@@ -175,7 +179,8 @@ Task<Ending> Change::commit() {
     if (entry.must_be_written()) write_entry(entry);
   }
   const bool is_shared = engine_.store.is_shared();
-  if (is_shared) transaction_.expected.emplace_back(keys::state, engine_.state.version);
+  if (state_version_ != engine_.state.version) co_return Ending::conflict;
+  if (is_shared) transaction_.expected.emplace_back(keys::state, state_version_);
 
   if (transaction_.pace == Pace::soon && is_alone()) transaction_.pace = Pace::alone;
 

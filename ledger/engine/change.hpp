@@ -21,13 +21,14 @@ class Change {
     std::string stored_outcome_id;
     std::optional<Duration> stored_next_step;
     bool has_listener = false;
+    bool error_was_told = false;
 
     [[nodiscard]] bool must_be_written() const {
       return is_edited || !events.empty() || op.next_step != stored_next_step;
     }
   };
 
-  explicit Change(Engine& engine) : engine_(engine) {}
+  explicit Change(Engine& engine) : engine_(engine), state_version_(engine.state.version) {}
   Change(const Change&) = delete;
   ~Change();
 
@@ -67,6 +68,7 @@ class Change {
   void publish(Entry& entry);
 
   Engine& engine_;
+  std::int64_t state_version_;  // Of the ledger's state that its decisions began from.
   Transaction transaction_;
   std::list<Entry> entries_;
   std::vector<Waiters::Seat> promised_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/marks.hpp"
+#include "rules/evidence.hpp"
 #include "rules/sameness.hpp"
 
 namespace opledger {
@@ -36,14 +38,21 @@ void tell_listener(Change& change, Entry& entry) {
   if (!seat) return;
   entry.has_listener = true;
   change.promise_to(std::move(seat));
-  const bool has_outcome = is_settled(entry.op.status) || entry.op.status == Status::pending;
-  if (has_outcome && !entry.op.told) entry.op.told = entry.op.age.likely;
+  entry.tell();
 }
 
 Task<> claim_outcome(Change& change, const Operation& op) {
   std::string key = keys::owner(change.engine().names, op.tenant, op.tool, op.outcome_id);
   const std::string owner = co_await change.read(key);
   if (owner.empty()) change.write(std::move(key), op.id);
+}
+
+Task<> collect_early_webhook(Change& change, Entry& entry) {
+  std::string key = early_webhook_key(change.engine().names, entry.op.tool, entry.op.outcome_id);
+  const std::string mark = co_await change.read(key);
+  if (mark.empty()) co_return;
+  change.write(std::move(key), std::nullopt);
+  if (on_nudge(entry)) follow_nudge(entry);
 }
 
 Task<> undo_target(Change& change, const Operation& op) {
@@ -102,7 +111,8 @@ void post_notices(Change& change, const Entry& entry) {
   if (status == entry.stored_status || entry.tool->read_only) return;
   if (status == Status::awaiting_approval) post_notice(change, entry, "approval_wanted", false);
   const bool is_news = status == Status::succeeded || status == Status::failed ||
-                       (status == Status::reversed && entry.op.undone_by.empty());
+                       (status == Status::reversed && entry.op.undone_by.empty()) ||
+                       (status == Status::pending && entry.stored_status == Status::succeeded);
   if (is_news && !entry.has_listener) post_notice(change, entry, "late_outcome", false);
 }
 
@@ -110,17 +120,22 @@ void post_notices(Change& change, const Entry& entry) {
 
 Task<> draw_consequences(Change& change, Entry& entry) {
   Operation& op = entry.op;
-  if (!op.outcome_id.empty() && op.outcome_id != entry.stored_outcome_id && !entry.tool->read_only)
+  if (!op.outcome_id.empty() && op.outcome_id != entry.stored_outcome_id && !entry.tool->read_only) {
     co_await claim_outcome(change, op);
+    if (entry.tool->webhook) co_await collect_early_webhook(change, entry);
+  }
   if (op.status != entry.stored_status) {
     if (op.status == Status::succeeded && !op.undoes.empty()) co_await undo_target(change, op);
     if (op.took_effect() && entry.stored_status == Status::failed) co_await stop_successor(change, entry);
-    if (op.status == Status::succeeded && !entry.tool->replay_scope.empty() && !entry.tool->read_only) {
+    // Succeeding for the second time, it is no new write that could overtake others.
+    if (op.status == Status::succeeded && !op.bounced && !entry.tool->replay_scope.empty() && !entry.tool->read_only) {
       change.write(scope_key(change.engine().names, *entry.tool, op.tenant), op.id);
     }
     adjust_charges(change, entry);
     tell_listener(change, entry);
   }
+  if (op.doubt && op.doubt->error_told && !entry.error_was_told)
+    op.doubt->scope_when_told = co_await change.read(scope_key(change.engine().names, *entry.tool, op.tenant));
   post_notices(change, entry);
 }
 
@@ -164,6 +179,10 @@ std::string describe_limits(const Tool& tool) {
 
 std::string scope_key(const Names& names, const Tool& tool, std::string_view tenant) {
   return keys::of(keys::scope, names.digest({"scope", tenant, tool.replay_scope}));
+}
+
+std::string early_webhook_key(const Names& names, std::string_view tool, std::string_view outcome_id) {
+  return mark_key(names, concat("webhook ", tool), outcome_id);
 }
 
 }  // namespace opledger

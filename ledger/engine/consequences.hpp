@@ -13,4 +13,7 @@ void charge_limits(Change& change, Decision& decision);
 [[nodiscard]] std::string describe_limits(const Tool& tool);
 [[nodiscard]] std::string scope_key(const Names& names, const Tool& tool, std::string_view tenant);
 
+/// The mark that a webhook leaves when it names an outcome that no operation has yet.
+[[nodiscard]] std::string early_webhook_key(const Names& names, std::string_view tool, std::string_view outcome_id);
+
 }  // namespace opledger

@@ -10,6 +10,7 @@ Engine::Engine(Loop& its_loop, Store& its_store, const Charter& charter)
       names(charter.secret),
       store_id(charter.store_id),
       turns(loop),
+      queues(loop),
       lanes(
           [this](const std::string& id, Lanes::Slot slot) { scope.spawn(resume_in_lane(*this, id, std::move(slot))); }),
       waiters(loop) {}
@@ -74,11 +75,18 @@ Task<std::string> owner_of(Engine& engine, std::string tenant, std::string tool,
 }
 
 Task<> refresh_state(Engine& engine) {
-  const Record record = co_await engine.store.get(std::string(keys::state));
-  const auto declarations = engine.state.declarations;
-  engine.state = LedgerState::decode(record);
-  if (declarations != engine.state.declarations && engine.hooks.reload_declarations)
+  for (;;) {
+    const Record record = co_await engine.store.get(std::string(keys::state));
+    LedgerState state = LedgerState::decode(record);
+    // A state takes effect only together with the tools that it counts.
+    if (state.declarations <= engine.declarations_loaded || !engine.hooks.reload_declarations) {
+      engine.declarations_loaded = state.declarations;
+      engine.state = std::move(state);
+      co_return;
+    }
     co_await engine.hooks.reload_declarations();
+    engine.declarations_loaded = state.declarations;
+  }
 }
 
 Task<> change_state(Engine& engine, std::function<void(LedgerState&, Transaction&)> edit) {

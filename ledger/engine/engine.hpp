@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/lanes.hpp"
+#include "engine/queues.hpp"
 #include "engine/state.hpp"
 #include "engine/turns.hpp"
 #include "engine/waiters.hpp"
@@ -26,8 +27,8 @@ struct EngineHooks {
 /// What the steps in this folder share. They commit what the rules decide, and only then act on it.
 /// All of it lives on the loop's thread.
 struct Engine {
-  static constexpr std::int64_t calls_max = 20'000;  // Being admitted or waiting, in all.
-  static constexpr std::size_t queued_max = 5'000;   // Calls that wait for their turn at one provider.
+  static constexpr std::size_t calls_max = 20'000;  // Being admitted or waiting, in all.
+  static constexpr std::size_t queued_max = 5'000;  // Calls that wait for their turn at one provider.
 
   Engine(Loop& its_loop, Store& its_store, const Charter& charter);
   Engine(const Engine&) = delete;
@@ -53,11 +54,13 @@ struct Engine {
   EngineHooks hooks;
 
   Turns turns;
+  Queues queues;
   Lanes lanes;
   Waiters waiters;
   std::unordered_multimap<std::string, std::int64_t> running;  // This node's attempts, and as token 0 its inquiries.
   std::int64_t jobs = 0;
-  std::int64_t calls = 0;
+  Shares calls;
+  std::int64_t declarations_loaded = 0;
   std::int64_t last_opened_us = 0;
   Scope scope;
 };

@@ -12,6 +12,7 @@ namespace {
 using Entry = Change::Entry;
 
 constexpr Duration store_retry_delay = 200ms;
+constexpr const char* failed_inside = "It failed inside the ledger, whose log has the cause.";
 
 /// Marks a job as running on this node.
 class Running {
@@ -41,6 +42,16 @@ class Running {
   bool has_ended_ = false;
 };
 
+// An executor should not throw. If one does, nothing is known of what it did.
+Task<Verdict> run_surely(Executor& executor, Job job) {
+  try {
+    co_return co_await executor.run(std::move(job));
+  } catch (...) {
+    detail::log_escaped_exception();
+    co_return Verdict::unknown(failed_inside);
+  }
+}
+
 // What a provider said is never dropped: it waits here until the store is back.
 Task<> record_surely(Engine& engine, std::string operation_id, ReadingEdit edit) {
   for (;;) {
@@ -49,6 +60,10 @@ Task<> record_surely(Engine& engine, std::string operation_id, ReadingEdit edit)
       co_return;
     } catch (const Error& error) {
       if (error.code() == Code::not_found) co_return;
+    } catch (...) {
+      // Recovery takes it from here, as after a crash.
+      engine.hooks.schedule(operation_id, store_retry_delay);
+      throw;
     }
     co_await engine.loop.sleep(store_retry_delay);
   }
@@ -76,7 +91,7 @@ Task<> run_attempt(Engine& engine, std::shared_ptr<const Tool> tool, std::string
   std::optional<Running> function;
   if (is_running) function.emplace(engine, operation_id, running_function);
   if (is_running) engine.scope.spawn(keep_alive(engine, operation_id, token, tool->timeout, is_running));
-  const Verdict verdict = co_await executor.run(std::move(job));
+  const Verdict verdict = co_await run_surely(executor, std::move(job));
   if (is_running) *is_running = false;
   function.reset();
   slot.reset();
@@ -93,9 +108,14 @@ Task<> run_inquiry(Engine& engine, std::shared_ptr<const Tool> tool, std::string
   Findings findings;
   Verdict verdict;
   if (action == Action::lookup) {
-    findings = co_await tool->lookup->step.executor->find(std::move(job));
+    try {
+      findings = co_await tool->lookup->step.executor->find(std::move(job));
+    } catch (...) {
+      detail::log_escaped_exception();
+      findings.error = failed_inside;
+    }
   } else {
-    verdict = co_await tool->poll->executor->run(std::move(job));
+    verdict = co_await run_surely(*tool->poll->executor, std::move(job));
   }
   slot.reset();
   const ReadingEdit edit = [&](Change& change, Entry& entry) -> Task<> {

@@ -7,9 +7,13 @@
 #include <string>
 #include <unordered_set>
 
+#include "base/loop.hpp"
+#include "engine/shares.hpp"
+
 namespace opledger {
 
 /// Caps the jobs in flight at each provider. Operations past the cap wait here by id, at a cost of a few bytes each.
+/// Tenants take turns.
 class Lanes {
   struct Lane;
 
@@ -29,28 +33,49 @@ class Lanes {
   using Slot = std::shared_ptr<Share>;
   using Resume = std::function<void(const std::string& operation_id, Slot slot)>;
 
+  /// A place in line for a job that belongs to no operation. Dropping it gives the place up.
+  struct Claim {
+    Signal granted;
+    Slot slot;
+  };
+
   explicit Lanes(Resume resume) : resume_(std::move(resume)) {}
 
   /// Null if the lane is full.
   [[nodiscard]] Slot try_take(const std::string& name, std::int64_t cap);
   /// `is_awaited`: a caller waits for it, so it need not stand behind the whole of a restart's backlog.
-  void park(const std::string& name, const std::string& operation_id, bool is_awaited);
-  [[nodiscard]] std::size_t awaited_in(const std::string& name) const;
+  void park(const std::string& name, const std::string& tenant, const std::string& operation_id, bool is_awaited);
+  void park(const std::string& name, const std::string& tenant, const std::shared_ptr<Claim>& claim);
+  /// Whether one more of this tenant's calls may wait in the lane.
+  [[nodiscard]] bool has_room(const std::string& name, const std::string& tenant, std::size_t limit) const;
   [[nodiscard]] std::size_t parked() const;
   /// From now on nothing new starts.
   void close() { is_closed_ = true; }
   [[nodiscard]] bool is_closed() const { return is_closed_; }
 
  private:
+  struct Waiting {
+    std::string operation_id;  // Empty for a claim.
+    std::weak_ptr<Claim> claim;
+  };
+
+  struct Line {
+    std::deque<Waiting> awaited, backlog;
+    bool backlog_is_next = false;
+  };
+
   struct Lane {
     std::string name;
     std::int64_t in_flight = 0;
     std::int64_t cap = 0;
-    std::deque<std::string> awaited, backlog;
+    std::map<std::string, Line> lines;  // By tenant. None is empty.
+    std::deque<std::string> rotation;   // The same tenants, next first.
+    Shares awaited;
     std::unordered_set<std::string> parked;
-    bool backlog_is_next = false;
   };
 
+  void join_line(Lane& lane, const std::string& tenant, Waiting waiting, bool is_awaited);
+  static Waiting take_next(Lane& lane);
   void release(Lane& lane);
   void fill(Lane& lane);
 

@@ -69,8 +69,9 @@ void start_or_park(Change& change, Entry& entry, Action action, const Step& step
   if (!slot || !slot->is_of(step.lane) || engine.lanes.is_closed())
     slot = engine.lanes.try_take(step.lane, entry.tool->provider.concurrency);
   if (slot) return start_job(change, entry, action, std::move(slot));
-  change.then(
-      [&engine, &entry, &step] { engine.lanes.park(step.lane, entry.op.id, engine.waiters.is_awaited(entry.op.id)); });
+  change.then([&engine, &entry, &step] {
+    engine.lanes.park(step.lane, entry.op.tenant, entry.op.id, engine.waiters.is_awaited(entry.op.id));
+  });
   look_again_later(change, entry);
 }
 
@@ -140,6 +141,9 @@ Task<> wake(Engine& engine, std::string operation_id, Lanes::Slot slot) {
     if (op.next_step > op.age.likely) engine.hooks.schedule(op.id, *op.next_step - op.age.likely);
   } catch (const Error& error) {
     if (error.code() != Code::not_found) engine.hooks.schedule(operation_id, store_retry_delay);
+  } catch (...) {
+    detail::log_escaped_exception();
+    engine.hooks.schedule(operation_id, 1min);
   }
 }
 

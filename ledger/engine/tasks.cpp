@@ -1,5 +1,6 @@
 #include "engine/tasks.hpp"
 
+#include "base/background.hpp"
 #include "engine/calls.hpp"
 #include "engine/jobs.hpp"
 #include "engine/progress.hpp"
@@ -84,12 +85,18 @@ Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_i
   const Ticket ticket = verify(engine.names, task_id);
   const Field body(report);
   const Operation before = co_await read_visible(engine.store, caller, ticket.operation_id);
+  const auto tool = engine.tool_of(before);
+  const Bindings bindings = engine.bindings_for(before);
   const ReadValue read_value = [&](const Json& value) {
-    const auto tool = engine.tool_of(before);
-    return tool->read_value ? tool->read_value(value, engine.bindings_for(before)) : Verdict::succeeded("", value);
+    return tool->read_value ? tool->read_value(value, bindings) : Verdict::succeeded("", value);
   };
-  const Findings findings = ticket.action == Action::lookup ? read_findings(body, read_value) : Findings();
-  const Verdict verdict = ticket.action == Action::lookup ? Verdict() : read_report(body, read_value);
+  const auto read = [&] {
+    return ticket.action == Action::lookup ? std::pair(read_findings(body, read_value), Verdict())
+                                           : std::pair(Findings(), read_report(body, read_value));
+  };
+  const auto news = co_await compute_by_size(engine.loop, report.size_in_bytes(), read);
+  const Findings& findings = news.first;
+  const Verdict& verdict = news.second;
   const auto wait = body["wait"].duration();
 
   std::optional<Waiter> waiter;

@@ -4,11 +4,22 @@
 
 namespace opledger {
 
+Task<bool> wait_while_present(Loop& loop, Signal& signal, const Caller& caller, Duration deadline) {
+  constexpr Duration presence_check = 1s;
+  for (;;) {
+    const Duration left = deadline - loop.now().steady;
+    const bool is_last = !caller.is_present || left <= presence_check;
+    const bool has_news = co_await signal.wait(is_last ? left : presence_check);
+    if (has_news || is_last || caller.has_left()) co_return has_news;
+  }
+}
+
 Waiter::Waiter(Waiters& all, const Caller& who, std::string operation_id, bool tells)
     : all_(all),
       operation_id_(std::move(operation_id)),
       seat_(std::make_shared<Seat>(Seat{Signal(all.loop_), &who, tells})) {
-  all_.by_operation_.emplace(operation_id_, seat_);
+  auto& seats = all_.by_operation_[operation_id_];
+  place_ = seats.insert(seats.end(), seat_);
 }
 
 Waiter::Waiter(Waiters& all, const Caller& who, std::vector<std::string> tools) : Waiter(all, who, "", false) {
@@ -17,29 +28,35 @@ Waiter::Waiter(Waiters& all, const Caller& who, std::vector<std::string> tools) 
 
 Waiter::~Waiter() {
   seat_->caller = nullptr;
-  const auto [first, last] = all_.by_operation_.equal_range(operation_id_);
-  all_.by_operation_.erase(std::find_if(first, last, [&](const auto& entry) { return entry.second == seat_; }));
+  const auto seats = all_.by_operation_.find(operation_id_);
+  seats->second.erase(place_);
+  if (seats->second.empty()) all_.by_operation_.erase(seats);
 }
 
 Task<bool> Waiter::wait_until(Duration deadline) {
-  const bool has_news = co_await seat_->signal.wait(deadline - all_.loop_.now().steady);
+  const bool has_news = co_await wait_while_present(all_.loop_, seat_->signal, *seat_->caller, deadline);
   while (seat_->promises > 0) co_await seat_->signal.wait(1min);
   co_return has_news;
 }
 
+const std::list<Waiters::Seat>& Waiters::seats_at(const std::string& operation_id) const {
+  static const std::list<Seat> none;
+  const auto seats = by_operation_.find(operation_id);
+  return seats == by_operation_.end() ? none : seats->second;
+}
+
 Waiters::Seat Waiters::listener_of(const std::string& operation_id) const {
-  for (auto [entry, last] = by_operation_.equal_range(operation_id); entry != last; ++entry) {
-    if (entry->second->tells && entry->second->is_present()) return entry->second;
+  for (const auto& seat : seats_at(operation_id)) {
+    if (seat->tells && seat->is_present()) return seat;
   }
   return nullptr;
 }
 
 Waiters::Seat Waiters::worker_for(const Operation& operation) const {
-  for (auto [entry, last] = by_operation_.equal_range(operation.id); entry != last; ++entry) {
-    if (entry->second->can_take_task()) return entry->second;
+  for (const auto& seat : seats_at(operation.id)) {
+    if (seat->can_take_task()) return seat;
   }
-  for (auto [entry, last] = by_operation_.equal_range(""); entry != last; ++entry) {
-    const auto& seat = entry->second;
+  for (const auto& seat : seats_at("")) {
     if (contains(seat->tools, operation.tool) && seat->caller->covers(operation.tenant) && seat->can_take_task())
       return seat;
   }
@@ -47,14 +64,18 @@ Waiters::Seat Waiters::worker_for(const Operation& operation) const {
 }
 
 void Waiters::announce(const std::shared_ptr<const Operation>& operation) const {
-  for (auto [entry, last] = by_operation_.equal_range(operation->id); entry != last; ++entry) {
-    entry->second->latest = operation;
-    if (operation->status != Status::sending) entry->second->signal.notify();
+  for (const auto& seat : seats_at(operation->id)) {
+    const auto known = std::exchange(seat->latest, operation);
+    // Each retry commits a line of history, which must not wake all the retries before it.
+    const bool is_news = !known || known->status != operation->status || known->replays == operation->replays;
+    if (is_news && operation->status != Status::sending) seat->signal.notify();
   }
 }
 
 void Waiters::wake_all() const {
-  for (const auto& entry : by_operation_) entry.second->signal.notify();
+  for (const auto& entry : by_operation_) {
+    for (const auto& seat : entry.second) seat->signal.notify();
+  }
 }
 
 void Waiters::want_worker(const Operation& operation) {
@@ -64,8 +85,12 @@ void Waiters::want_worker(const Operation& operation) {
 }
 
 std::optional<std::string> Waiters::take_wanted(const std::vector<std::string>& tools, const Caller& caller) {
-  for (auto entry = wanted_.begin(); entry != wanted_.end(); ++entry) {
+  // Tools and tenants take turns.
+  auto entry = wanted_.upper_bound(last_wanted_);
+  for (std::size_t tried = 0; tried < wanted_.size(); ++tried, ++entry) {
+    if (entry == wanted_.end()) entry = wanted_.begin();
     if (!contains(tools, entry->first.first) || !caller.covers(entry->first.second)) continue;
+    last_wanted_ = entry->first;
     std::string operation_id = std::move(entry->second.extract(entry->second.begin()).value());
     if (entry->second.empty()) wanted_.erase(entry);
     return operation_id;

@@ -14,6 +14,9 @@ namespace opledger {
 
 class Waiters;
 
+/// Waits for `signal`. False once `deadline` on the steady clock has passed, or the caller has hung up.
+Task<bool> wait_while_present(Loop& loop, Signal& signal, const Caller& caller, Duration deadline);
+
 /// A caller that waits on this node: for one operation to rest, or for any task of some tools.
 class Waiter {
  public:
@@ -34,20 +37,21 @@ class Waiter {
     Json task;
     int promises = 0;  // Commits under way that count on it being answered. It stays until they end.
 
-    [[nodiscard]] bool is_present() const { return caller != nullptr && (!caller->is_present || caller->is_present()); }
+    [[nodiscard]] bool is_present() const { return caller != nullptr && !caller->has_left(); }
     [[nodiscard]] bool can_take_task() const {
       return caller != nullptr && caller->runs_tasks && task.is_null() && promises == 0 && is_present();
     }
   };
 
   Seat* operator->() const { return seat_.get(); }
-  /// Waits for news. False once `deadline` on the steady clock has passed with nothing promised.
+  /// Waits for news. False once `deadline` has passed, or the caller has hung up, with nothing promised.
   Task<bool> wait_until(Duration deadline);
 
  private:
   Waiters& all_;
   std::string operation_id_;
   std::shared_ptr<Seat> seat_;
+  std::list<std::shared_ptr<Seat>>::iterator place_;
 };
 
 class Waiters {
@@ -72,9 +76,12 @@ class Waiters {
  private:
   friend class Waiter;
 
+  [[nodiscard]] const std::list<Seat>& seats_at(const std::string& operation_id) const;
+
   Loop& loop_;
-  std::unordered_multimap<std::string, Seat> by_operation_;  // Workers that poll are under the empty id.
+  std::unordered_map<std::string, std::list<Seat>> by_operation_;  // Workers that poll are under the empty id.
   std::map<std::pair<std::string, std::string>, std::set<std::string>> wanted_;  // By tool and tenant.
+  std::pair<std::string, std::string> last_wanted_;
 };
 
 }  // namespace opledger

@@ -22,6 +22,12 @@ struct ParseOptions {
 /// For records, which wrap users' values in a few levels of their own. Throws `store_unavailable` if it is damaged.
 [[nodiscard]] Json parse_stored(std::string_view text);
 
+/// The whole values at the start of an object whose text was cut off. An array that was cut is left out, so that it
+/// cannot pass for complete. Null if the text is no such start.
+[[nodiscard]] Json parse_json_start(std::string_view text);
+/// The same value, held as text if it is large.
+[[nodiscard]] Json packed(Json value);
+
 [[nodiscard]] std::optional<std::string> first_duplicate_key(const Json& value);
 [[nodiscard]] std::size_t levels_of(const Json& value);
 
@@ -32,7 +38,8 @@ void append_quoted(std::string& out, std::string_view text);
 
 /// Equal for two values exactly when JSON Schema calls them equal.
 [[nodiscard]] std::string exact_form(const Json& value);
-/// Equal for two values that mean the same: as `exact_form`, with strings in NFC and null members left out.
-[[nodiscard]] std::string canonical_form(const Json& value);
+enum class Nulls : std::uint8_t { are_absent, count };
+/// Equal for two values that mean the same: as `exact_form`, with strings in NFC and by default null members left out.
+[[nodiscard]] std::string canonical_form(const Json& value, Nulls nulls = Nulls::are_absent);
 
 }  // namespace opledger

@@ -45,8 +45,12 @@ Json Json::number(std::string digits) {
 
 const std::string& Json::string() const { return or_empty(std::get_if<std::string>(&value_)); }
 const std::string& Json::digits() const { return or_empty(std::get_if<Number>(&value_)).digits; }
-const Json::Array& Json::items() const { return or_empty(std::get_if<Array>(&value_)); }
-const Json::Object& Json::members() const { return or_empty(std::get_if<Object>(&value_)); }
+const Json::Array& Json::items() const {
+  return or_empty(is_array() ? std::get_if<Array>(&unpacked().value_) : nullptr);
+}
+const Json::Object& Json::members() const {
+  return or_empty(is_object() ? std::get_if<Object>(&unpacked().value_) : nullptr);
+}
 
 std::optional<std::int64_t> Json::integer() const {
   if (const auto plain = parse_integer(digits())) return plain;
@@ -63,7 +67,10 @@ const Json* Json::find(std::string_view name) const {
   return nullptr;
 }
 
-Json* Json::find(std::string_view name) { return const_cast<Json*>(std::as_const(*this).find(name)); }
+Json* Json::find(std::string_view name) {
+  if (is_object()) edit_members();
+  return const_cast<Json*>(std::as_const(*this).find(name));
+}
 
 const Json& Json::operator[](std::string_view name) const { return or_empty(find(name)); }
 
@@ -78,8 +85,15 @@ const Json& Json::at(std::string_view pointer) const {
   return child != nullptr ? child->at(pointer.substr(end)) : or_empty(child);
 }
 
-Json::Array& Json::edit_items() { return is_array() ? std::get<Array>(value_) : value_.emplace<Array>(); }
-Json::Object& Json::edit_members() { return is_object() ? std::get<Object>(value_) : value_.emplace<Object>(); }
+Json::Array& Json::edit_items() {
+  if (!packed_text().empty()) *this = unpacked();
+  return is_array() ? std::get<Array>(value_) : value_.emplace<Array>();
+}
+
+Json::Object& Json::edit_members() {
+  if (!packed_text().empty()) *this = unpacked();
+  return is_object() ? std::get<Object>(value_) : value_.emplace<Object>();
+}
 
 void Json::push(Json item) { edit_items().push_back(std::move(item)); }
 
@@ -103,9 +117,19 @@ void Json::erase(std::string_view name) {
 }
 
 bool Json::operator==(const Json& other) const {
+  if (!packed_text().empty() || !other.packed_text().empty())
+    return dump() == other.dump() || exact_form(*this) == exact_form(other);
   if (value_.index() != other.value_.index()) return false;
   if (is_bool()) return is_true() == other.is_true();
   return is_string() ? string() == other.string() : exact_form(*this) == exact_form(other);
+}
+
+std::size_t Json::size_in_bytes() const {
+  if (!packed_text().empty()) return packed_text().size();
+  std::size_t bytes = 2 + string().size() + digits().size();
+  for (const auto& item : items()) bytes += item.size_in_bytes();
+  for (const auto& [name, member] : members()) bytes += 4 + name.size() + member.size_in_bytes();
+  return bytes;
 }
 
 std::string child_pointer(std::string_view parent, std::string_view name) {

@@ -50,7 +50,7 @@ void append_pretty(std::string& out, const Json& value, std::size_t indent) {
   out.append(indent, ' ') += value.is_array() ? ']' : '}';
 }
 
-void append_sorted(std::string& out, const Json& value, bool by_meaning) {
+void append_sorted(std::string& out, const Json& value, bool by_meaning, Nulls nulls) {
   if (value.is_number()) {
     const auto decimal = Decimal::parse(value.digits());
     out += decimal ? decimal->text() : value.digits();
@@ -59,21 +59,22 @@ void append_sorted(std::string& out, const Json& value, bool by_meaning) {
   } else if (value.is_array()) {
     out += '[';
     for (const auto& item : value.items()) {
-      append_sorted(out, item, by_meaning);
+      append_sorted(out, item, by_meaning, nulls);
       out += ',';
     }
     close_with(out, ']');
   } else if (value.is_object()) {
     std::vector<std::pair<std::string, const Json*>> members;
     for (const auto& [name, member] : value.members()) {
-      if (!by_meaning || !member.is_null()) members.emplace_back(by_meaning ? unicode_nfc(name) : name, &member);
+      if (nulls == Nulls::count || !member.is_null())
+        members.emplace_back(by_meaning ? unicode_nfc(name) : name, &member);
     }
     std::sort(members.begin(), members.end());
     out += '{';
     for (const auto& [name, member] : members) {
       append_quoted(out, name);
       out += ':';
-      append_sorted(out, *member, by_meaning);
+      append_sorted(out, *member, by_meaning, nulls);
       out += ',';
     }
     close_with(out, '}');
@@ -109,6 +110,8 @@ void Json::dump_to(std::string& out) const {
     append_quoted(out, string());
   } else if (is_number()) {
     out += digits();
+  } else if (!packed_text().empty()) {
+    out += packed_text();
   } else if (is_array()) {
     out += '[';
     for (const auto& item : items()) {
@@ -145,13 +148,13 @@ std::string Json::pretty() const {
 
 std::string exact_form(const Json& value) {
   std::string out;
-  append_sorted(out, value, false);
+  append_sorted(out, value, false, Nulls::count);
   return out;
 }
 
-std::string canonical_form(const Json& value) {
+std::string canonical_form(const Json& value, Nulls nulls) {
   std::string out;
-  append_sorted(out, value, true);
+  append_sorted(out, value, true, nulls);
   return out;
 }
 

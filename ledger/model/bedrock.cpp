@@ -34,7 +34,8 @@ Json tools(const std::vector<Definition>& definitions) {
     Json spec = Json::object({{"name", plain_name(definition.name)}});
     spec.add("description", definition.description);
     spec.add("inputSchema", Json::object({{"json", definition.schema}}));
-    spec.add("strict", definition.strict);
+    // Some models refuse the key itself.
+    if (definition.strict) spec.add("strict", true);
     tools.push(Json::object({{"toolSpec", spec}}));
   }
   return tools;

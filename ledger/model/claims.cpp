@@ -1,12 +1,18 @@
 #include "model/claims.hpp"
 
 #include "audit/listing.hpp"
+#include "base/background.hpp"
 #include "json/text.hpp"
 
 namespace opledger {
 namespace {
 
 constexpr std::size_t operations_max = 10'000, claims_max = 10'000;
+
+void check_count(std::size_t claims) {
+  if (claims > claims_max)
+    throw Error(Code::too_large, concat("At most ", claims_max, " claims can be checked at once."));
+}
 
 struct Difference {
   std::string field;
@@ -60,10 +66,18 @@ Task<std::vector<Operation>> all_matching(Engine& engine, const Caller& caller, 
   co_return operations;
 }
 
+// What it takes to compare something with each of them.
+std::size_t effort_for(const std::vector<Operation>& operations, std::size_t other_bytes = 0) {
+  std::size_t bytes = 0;
+  for (const auto& op : operations)
+    bytes += 64 + other_bytes + op.arguments.size_in_bytes() + op.result.size_in_bytes();
+  return bytes;
+}
+
 class Checker {
  public:
-  Checker(const Engine& engine, std::vector<Operation> of_request)
-      : engine_(engine), of_request_(std::move(of_request)) {
+  Checker(std::set<std::string> reading_tools, std::vector<Operation> of_request)
+      : reading_tools_(std::move(reading_tools)), of_request_(std::move(of_request)) {
     for (const auto& op : of_request_) by_call_[concat(op.tool, canonical_form(op.arguments))].push_back(&op);
   }
 
@@ -106,7 +120,7 @@ class Checker {
  private:
   // Reading one thing twice is one call. Each write is its own.
   [[nodiscard]] std::string call_of(const Operation& op) const {
-    return engine_.tool_of(op)->read_only ? concat(op.tool, canonical_form(op.arguments)) : op.id;
+    return reading_tools_.contains(op.tool) ? concat(op.tool, canonical_form(op.arguments)) : op.id;
   }
 
   // A write that failed and was then asked for again needs no mention of its own.
@@ -138,7 +152,7 @@ class Checker {
     checks_.push(std::move(check));
   }
 
-  const Engine& engine_;
+  std::set<std::string> reading_tools_;
   std::vector<Operation> of_request_;  // Newest first.
   std::map<std::string, std::vector<const Operation*>> by_call_;
   std::map<std::string, int> covered_;
@@ -148,18 +162,21 @@ class Checker {
 
 }  // namespace
 
-Claim read_claim(const Field& field) {
-  field.allow_only({"operation_id", "outcome_id", "tool", "status", "arguments", "result"});
-  Claim claim{field["operation_id"].text(),      field["outcome_id"].text(), field["tool"].text(),
-              field["status"].text("succeeded"), field["arguments"].json(),  field["result"].json()};
-  if (!status_named(claim.status)) field["status"].refuse("is not the name of a state.");
-  return claim;
+std::vector<Claim> read_claims(const Field& list) {
+  check_count(list.json().items().size());
+  std::vector<Claim> claims;
+  for (const auto& field : list.list()) {
+    field.allow_only({"operation_id", "outcome_id", "tool", "status", "arguments", "result"});
+    claims.push_back({field["operation_id"].text(), field["outcome_id"].text(), field["tool"].text(),
+                      field["status"].text("succeeded"), field["arguments"].json(), field["result"].json()});
+    if (!status_named(claims.back().status)) field["status"].refuse("is not the name of a state.");
+  }
+  return claims;
 }
 
 Task<Json> check_claims(Engine& engine, const Caller& caller, Context context, std::vector<Claim> claims,
                         std::vector<std::string> complete) {
-  if (claims.size() > claims_max)
-    throw Error(Code::too_large, concat("At most ", claims_max, " claims can be checked at once."));
+  check_count(claims.size());
   if (!complete.empty() && context.request.empty())
     throw Error(Code::bad_request,
                 "context.request is required, since this output must cover all of a request's calls.");
@@ -170,7 +187,13 @@ Task<Json> check_claims(Engine& engine, const Caller& caller, Context context, s
   const Filter by_request{.tenant = tenant, .request = context.request};
   if (!context.request.empty()) of_request = co_await all_matching(engine, caller, by_request);
 
-  Checker checker(engine, std::move(of_request));
+  std::set<std::string> reading_tools;
+  for (const auto& [name, tool] : engine.tools) {
+    if (tool->read_only) reading_tools.insert(name);
+  }
+  const std::size_t effort = effort_for(of_request), count = of_request.size();
+  const auto make = [&] { return std::make_shared<Checker>(std::move(reading_tools), std::move(of_request)); };
+  const auto checker = co_await compute_by_size(engine.loop, effort, make);
   for (const auto& claim : claims) {
     std::vector<Operation> by_id;
     if (!claim.operation_id.empty()) {
@@ -180,10 +203,17 @@ Task<Json> check_claims(Engine& engine, const Caller& caller, Context context, s
       const Filter by_outcome{.tenant = tenant, .outcome_id = claim.outcome_id};
       by_id = co_await all_matching(engine, caller, by_outcome);
     }
-    checker.check(claim, by_id);
+    const std::size_t claimed = claim.arguments.size_in_bytes() + claim.result.size_in_bytes();
+    const bool has_id = !claim.operation_id.empty() || !claim.outcome_id.empty();
+    const auto check = [&] {
+      checker->check(claim, by_id);
+      return true;
+    };
+    co_await compute_by_size(engine.loop, has_id ? effort_for(by_id, claimed) : effort + count * claimed, check);
     co_await engine.loop.yield();
   }
-  co_return checker.finish(complete);
+  const auto finish = [&] { return packed(checker->finish(complete)); };
+  co_return co_await compute_by_size(engine.loop, effort + 64 * claims.size(), finish);
 }
 
 }  // namespace opledger

@@ -16,7 +16,7 @@ struct Claim {
 };
 
 /// Throws Error.
-[[nodiscard]] Claim read_claim(const Field& field);
+[[nodiscard]] std::vector<Claim> read_claims(const Field& list);
 
 /// Does the record back these claims? `{ok, checks, omitted}`. Each distinct call of a tool in `complete` must be
 /// covered exactly once. Throws Error.

@@ -23,7 +23,7 @@ struct ModelResponse {
   End end = End::complete;
   std::string reason;  // The API's own word for a refusal or a cut.
   std::vector<ModelCall> calls;
-  Json::Array items;  // What to append to the next request, untouched.
+  Json::Array items;  // What to append to the next request.
   std::string text;   // The final answer.
 };
 

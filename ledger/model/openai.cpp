@@ -23,8 +23,21 @@ void read_message(const Json& item, ModelResponse& read) {
   }
 }
 
+// An SDK's dump has null for each field that the API left out, and the API refuses these as input.
+Json as_input(Json item) {
+  if (contains({"reasoning", "message", "function_call", "custom_tool_call"}, item["type"].string())) {
+    std::erase_if(item.edit_members(), [](const Json::Member& member) {
+      return member.second.is_null() || member.first == "parsed_arguments";
+    });
+  } else if (item["status"].is_null()) {
+    item.erase("status");
+  }
+  return item;
+}
+
 ModelResponse read_responses(const Json& response) {
-  ModelResponse read{.items = response["output"].items()};
+  ModelResponse read;
+  for (const auto& item : response["output"].items()) read.items.push_back(as_input(item));
   const std::string& status = response["status"].string();
   const std::string& detail = response["incomplete_details"]["reason"].string();
   classify_end(read, detail.empty() ? status : detail, {"completed", ""}, {});
@@ -79,7 +92,8 @@ ModelResponse read_chat(const Json& response) {
   const Json& choice = response.at("/choices/0");
   const Json& message = choice["message"];
   ModelResponse read{.items = {message}, .text = message["content"].string()};
-  classify_end(read, choice["finish_reason"].string(), {"stop", "tool_calls", "function_call"}, {"content_filter"});
+  classify_end(read, choice["finish_reason"].string(),
+               {"stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence"}, {"content_filter"});
   if (const std::string& refusal = message["refusal"].string(); !refusal.empty())
     classify_end(read, refusal, {}, {refusal});
   for (const auto& call : message["tool_calls"].items()) {

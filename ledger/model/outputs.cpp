@@ -1,5 +1,6 @@
 #include "model/outputs.hpp"
 
+#include "base/background.hpp"
 #include "json/text.hpp"
 #include "model/strict.hpp"
 
@@ -71,20 +72,25 @@ std::vector<Claim> Output::claims_in(const Json& object) const {
 
 Task<Json> Output::check(Engine& engine, const Caller& caller, Context context, std::string format,
                          const Json& response) const {
-  const ModelResponse read = read_response(format_named(format), response);
+  const auto read_it = [&] { return read_response(format_named(format), response); };
+  const ModelResponse read = co_await compute_by_size(engine.loop, response.size_in_bytes(), read_it);
   if (read.end != ModelResponse::End::complete)
     co_return unchecked(read.end == ModelResponse::End::refusal ? "refusal" : "incomplete", read.reason);
   if (!read.calls.empty())
     co_return unchecked("invalid", "The response still calls tools, so it is not the final answer.");
-  Json object;
+  std::pair<Json, std::vector<Claim>> answer;
+  const auto read_answer = [&] {
+    const Json object = read_object(read.text);
+    return std::pair(packed(object), claims_in(object));
+  };
   try {
-    object = read_object(read.text);
+    answer = co_await compute_by_size(engine.loop, read.text.size(), read_answer);
   } catch (const Error& error) {
     co_return unchecked("invalid", error.what());
   }
-  Json verdict = co_await check_claims(engine, caller, std::move(context), claims_in(object), complete_);
+  Json verdict = co_await check_claims(engine, caller, std::move(context), std::move(answer.second), complete_);
   verdict.set("status", "ok");
-  if (verdict["ok"].is_true()) verdict.set("object", std::move(object));
+  if (verdict["ok"].is_true()) verdict.set("object", std::move(answer.first));
   co_return verdict;
 }
 

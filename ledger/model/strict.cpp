@@ -40,6 +40,25 @@ Json nullable(Json schema) {
   return schema;
 }
 
+// Anthropic refuses an enum under a list of types, and takes the same as alternatives.
+void split_typed_enum(Json& schema) {
+  if (!schema["type"].is_array() || !schema["enum"].is_array() || schema.find("anyOf") != nullptr) return;
+  Json branches = Json::array();
+  for (const auto& type : schema["type"].items()) {
+    const Json wanted = Json::object({{"type", type}});
+    const Schema of_type{Field(wanted)};
+    Json branch = schema;
+    branch.erase("description");
+    branch.set("type", type);
+    std::erase_if(branch.find("enum")->edit_items(),
+                  [&](const Json& choice) { return of_type.validate(choice).has_value(); });
+    if (!branch["enum"].items().empty()) branches.push(type.is("null") ? wanted : branch);
+  }
+  Json split = Json::object({{"anyOf", branches}});
+  split.add("description", schema["description"]);
+  schema = std::move(split);
+}
+
 // A chain of references longer than the subset's levels counts as a cycle.
 bool is_recursive(const Json& root, const Json& part, std::size_t followed) {
   if (followed > levels_max) return true;
@@ -97,6 +116,7 @@ class Converter {
       strict.set("anyOf", Json::array({Json::object({{"$ref", strict["$ref"]}})}));
       strict.erase("$ref");
     }
+    if (dialect_ == Dialect::anthropic) split_typed_enum(strict);
     return strict;
   }
 
@@ -145,6 +165,7 @@ class Converter {
     Json required = Json::array();
     for (auto& [name, property] : strict.find("properties")->edit_members()) {
       if (!lists(schema["required"], name)) property = nullable(std::move(property));
+      if (dialect_ == Dialect::anthropic) split_typed_enum(property);
       if (property["type"].is_array() || property["anyOf"].is_array()) ++result_.unions;
       required.push(name);
       ++properties_;

@@ -1,27 +1,34 @@
 #include "model/turn.hpp"
 
+#include "base/background.hpp"
+#include "base/crypto.hpp"
 #include "engine/calls.hpp"
 #include "json/text.hpp"
 #include "model/strict.hpp"
 #include "rules/answers.hpp"
+#include "rules/arguments.hpp"
 
 namespace opledger {
 namespace {
 
 // Past these the API refuses the whole request.
 constexpr std::size_t anthropic_strict_tools_max = 20, anthropic_unions_max = 16;
+constexpr std::size_t tool_name_bytes_max = 128;
 
 std::shared_ptr<const Tool> tool_called(const Engine& engine, const std::string& name) {
   if (auto tool = engine.find_tool(name)) return tool;
+  if (name.size() > 2 * tool_name_bytes_max) return nullptr;
+  const std::string plain = plain_name(name);
   for (const auto& [declared, tool] : engine.tools) {
-    if (plain_name(declared) == plain_name(name)) return tool;
+    if (plain_name(declared) == plain) return tool;
   }
   return nullptr;
 }
 
 // A custom tool's input is free text. It fills a tool's one parameter, unless it is that tool's arguments as JSON.
 Json arguments_of(const ModelCall& call, const Tool* tool) {
-  if (!call.is_free_text || tool == nullptr) return call.arguments;
+  if (!call.is_free_text || tool == nullptr || call.arguments.string().size() > arguments_bytes_max)
+    return call.arguments;
   const auto names = tool->parameters.property_names();
   if (names.size() != 1 || try_parse_json(call.arguments.string()).value_or(Json()).find(names[0]) != nullptr)
     return call.arguments;
@@ -29,25 +36,46 @@ Json arguments_of(const ModelCall& call, const Tool* tool) {
 }
 
 std::string meaning_of(const ModelCall& call) {
-  const Json arguments =
-      call.arguments.is_string() ? try_parse_json(call.arguments.string()).value_or(call.arguments) : call.arguments;
-  return concat(call.name, ' ', canonical_form(arguments));
+  if (call.arguments.size_in_bytes() > 2 * arguments_bytes_max)
+    return sha256_hex({call.name, " ", call.arguments.dump()});
+  const Json arguments = call.arguments.is_string() ? try_parse_json(call.arguments.string()).value_or(call.arguments)
+                                                    : packed(call.arguments);
+  return sha256_hex({call.name, " ", canonical_form(arguments)});
 }
 
-std::set<std::string> ambiguous_ids(const std::vector<ModelCall>& calls) {
-  std::map<std::string, const ModelCall*> first;
-  std::set<std::string> ambiguous;
-  for (const auto& call : calls) {
-    const auto [known, is_new] = first.emplace(call.id, &call);
-    if (!is_new && !call.id.empty() && meaning_of(*known->second) != meaning_of(call)) ambiguous.insert(call.id);
+struct Turn {
+  ModelResponse response;
+  std::set<std::string> ambiguous_ids;
+  std::string digest;  // The same when it is posted again, however it is spelt.
+};
+
+Turn read_turn(const Format& format, const Json& given) {
+  Turn turn{read_response(format, given)};
+  if (turn.response.calls.size() > calls_per_turn_max)
+    throw Error(Code::too_large, concat("A turn may hold at most ", calls_per_turn_max, " calls."));
+  if (turn.response.end != ModelResponse::End::complete) turn.response.calls.clear();
+  turn.digest = sha256_hex({given["id"].text(), given["responseId"].text(), given["response_id"].text()});
+  std::map<std::string, std::string> meanings;
+  for (const auto& call : turn.response.calls) {
+    const std::string meaning = meaning_of(call);
+    if (meanings.emplace(call.id, meaning).first->second != meaning && !call.id.empty())
+      turn.ambiguous_ids.insert(call.id);
+    turn.digest = sha256_hex({turn.digest, meaning, call.id});
   }
-  return ambiguous;
+  return turn;
 }
 
-Task<Reply> answer_call(Engine& engine, std::shared_ptr<const Caller> caller, Call call, bool is_ambiguous) {
-  if (!is_ambiguous) co_return co_await run_call(engine, *caller, std::move(call));
-  Reply reply{refusal(Code::call_id_conflict, "Two different calls in one response have this id."), {}};
-  co_await record_refusal(engine, *caller, call, reply.answer);
+Task<Reply> answer_call(Engine& engine, std::shared_ptr<const Caller> caller, Call call, PlaceInTurn place,
+                        bool is_ambiguous) {
+  Reply reply;
+  if (is_ambiguous) {
+    reply.answer = refusal(Code::call_id_conflict, "Two different calls in one response have this id.");
+    place.is_in_line.set();
+    co_await record_refusal(engine, *caller, call, reply.answer);
+  } else {
+    reply = co_await run_call(engine, *caller, std::move(call), &place);
+    place.is_in_line.set();
+  }
   co_return reply;
 }
 
@@ -55,25 +83,29 @@ Task<Reply> answer_call(Engine& engine, std::shared_ptr<const Caller> caller, Ca
 
 Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
   const Format& format = format_named(request.format);
-  ModelResponse response = read_response(format, request.response);
+  const auto read = [&] { return read_turn(format, request.response); };
+  Turn given = co_await compute_by_size(engine.loop, request.response.size_in_bytes(), read);
+  ModelResponse& response = given.response;
+  const auto& ambiguous = given.ambiguous_ids;
   request.context.tenant = caller.tenant_for(request.context);
-  if (response.calls.size() > calls_per_turn_max)
-    throw Error(Code::too_large, concat("A turn may hold at most ", calls_per_turn_max, " calls."));
+
   const bool is_complete = response.end == ModelResponse::End::complete;
   const bool is_refusal = response.end == ModelResponse::End::refusal;
   const std::string_view status = is_refusal               ? "refusal"
                                   : !is_complete           ? "incomplete"
                                   : response.calls.empty() ? "no_calls"
                                                            : "ok";
-  if (!is_complete) response.calls.clear();
 
   // A turn has no place for a task, so workers that poll run its tools.
   const auto bystander = std::make_shared<Caller>(caller);
   bystander->runs_tasks = false;
-  const auto ambiguous = ambiguous_ids(response.calls);
+  const std::string turn_id = engine.loop.random_hex();
+  const Duration began = engine.loop.now().steady;
   std::vector<std::pair<const ModelCall*, Future<Reply>>> running;
   Json unhandled = Json::array();
   for (const auto& item : response.calls) {
+    // Other callers get their turns between these.
+    if (&item != response.calls.data()) co_await engine.loop.yield();
     const auto tool = tool_called(engine, item.name);
     if (!tool && request.skip_unknown) {
       unhandled.push(Json::object({{"call_id", item.id}, {"name", item.name}, {"arguments", item.arguments}}));
@@ -84,8 +116,10 @@ Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
               .call_id = item.id,
               .context = request.context,
               .wait = request.wait};
+    const PlaceInTurn place{turn_id, concat(given.digest, ' ', &item - response.calls.data()), began};
     running.emplace_back(
-        &item, engine.scope.start(answer_call(engine, bystander, std::move(call), ambiguous.contains(item.id))));
+        &item, engine.scope.start(answer_call(engine, bystander, std::move(call), place, ambiguous.contains(item.id))));
+    co_await place.is_in_line.future();
   }
 
   Json answers = Json::array();
@@ -101,16 +135,19 @@ Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
     if (id.empty() || ambiguous.contains(id) || answered.insert(id).second)
       results.push_back({entry.first, answers.items().back(), is_error});
   }
-  Json::Array shaped = results.empty() ? Json::Array() : format.results(results);
-  response.items.insert(response.items.end(), shaped.begin(), shaped.end());
-  Json turn;
-  turn.add("status", status);
-  turn.add("reason", response.reason);
-  turn.add("answers", std::move(answers));
-  turn.add("results", std::move(shaped));
-  turn.add("items", std::move(response.items));
-  if (request.skip_unknown) turn.add("unhandled", std::move(unhandled));
-  co_return turn;
+  const auto write = [&] {
+    Json::Array shaped = results.empty() ? Json::Array() : format.results(results);
+    response.items.insert(response.items.end(), shaped.begin(), shaped.end());
+    Json turn;
+    turn.add("status", status);
+    turn.add("reason", response.reason);
+    turn.add("answers", packed(std::move(answers)));
+    turn.add("results", packed(std::move(shaped)));
+    turn.add("items", packed(std::move(response.items)));
+    if (request.skip_unknown) turn.add("unhandled", packed(std::move(unhandled)));
+    return turn;
+  };
+  co_return co_await compute_by_size(engine.loop, request.response.size_in_bytes() + answers.size_in_bytes(), write);
 }
 
 Json tool_definitions(const Engine& engine, std::string_view format_name) {

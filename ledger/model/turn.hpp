@@ -15,8 +15,8 @@ struct TurnRequest {
   bool skip_unknown = false;
 };
 
-/// Runs the calls of a model's whole response, side by side: `{status, answers, results, items, unhandled?}`. Throws
-/// Error.
+/// Runs the calls of a model's whole response: `{status, answers, results, items, unhandled?}`. They run side by side,
+/// but in the model's order on one resource or in one replay scope. Throws Error.
 Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request);
 
 /// `{tools, warnings?}`. The warnings name each definition that could not be made strict. Throws Error.

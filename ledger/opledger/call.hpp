@@ -86,8 +86,9 @@ struct Verdict {
   bool conclusive = false;  ///< A failure that also speaks for earlier attempts under the same key.
   Duration retry_after{};
   int http_status = 0;
-  bool absent = false;    ///< A read whose subject does not exist.
-  bool answered = false;  ///< An unknown outcome that the tool itself reported as an error.
+  bool absent = false;     ///< A read whose subject does not exist.
+  bool answered = false;   ///< An unknown outcome that the tool itself reported as an error.
+  bool oversized = false;  ///< An unknown outcome whose reply was too large to read.
 
   [[nodiscard]] static Verdict succeeded(std::string outcome_id = {}, Json result = {});
   [[nodiscard]] static Verdict pending(std::string outcome_id = {}, Json result = {});

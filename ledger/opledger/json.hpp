@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,13 +46,20 @@ class Json {
   [[nodiscard]] static Json number(std::string digits);
   /// Throws Error for broken or trailing text, a duplicate key, or more than 64 levels.
   [[nodiscard]] static Json parse(std::string_view text);
+  /// For text that `dump` wrote. A large array or object stays as that text until it is looked into, a level at a time,
+  /// so it is copied and written at almost no cost.
+  [[nodiscard]] static Json from_dump(std::string_view text);
 
   [[nodiscard]] bool is_null() const { return value_.index() == 0; }
   [[nodiscard]] bool is_bool() const { return std::holds_alternative<bool>(value_); }
   [[nodiscard]] bool is_number() const { return std::holds_alternative<Number>(value_); }
   [[nodiscard]] bool is_string() const { return std::holds_alternative<std::string>(value_); }
-  [[nodiscard]] bool is_array() const { return std::holds_alternative<Array>(value_); }
-  [[nodiscard]] bool is_object() const { return std::holds_alternative<Object>(value_); }
+  [[nodiscard]] bool is_array() const {
+    return std::holds_alternative<Array>(value_) || packed_text().starts_with('[');
+  }
+  [[nodiscard]] bool is_object() const {
+    return std::holds_alternative<Object>(value_) || packed_text().starts_with('{');
+  }
 
   [[nodiscard]] bool is_true() const { return is_bool() && std::get<bool>(value_); }
   [[nodiscard]] bool is(std::string_view text) const { return is_string() && string() == text; }
@@ -83,6 +91,8 @@ class Json {
   [[nodiscard]] std::string dump() const;
   void dump_to(std::string& out) const;
   [[nodiscard]] std::string pretty() const;
+  /// About how long `dump` would be.
+  [[nodiscard]] std::size_t size_in_bytes() const;
 
   /// Equal as JSON Schema means it: member order and the spelling of numbers do not count.
   [[nodiscard]] bool operator==(const Json& other) const;
@@ -91,7 +101,13 @@ class Json {
   struct Number {
     std::string digits;
   };
-  std::variant<std::monostate, bool, Number, std::string, Array, Object> value_;
+  struct Packed;
+
+  /// Empty unless it is packed.
+  [[nodiscard]] std::string_view packed_text() const;
+  [[nodiscard]] const Json& unpacked() const;
+
+  std::variant<std::monostate, bool, Number, std::string, Array, Object, std::shared_ptr<const Packed>> value_;
 };
 
 }  // namespace opledger

@@ -43,9 +43,9 @@ namespace keys {
 
 inline constexpr std::string_view ledger = "m/ledger", state = "m/state", clock = "m/clock", sealed = "m/sealed",
                                   pruned = "m/pruned";
-inline constexpr char alert = 'a', due = 'd', event = 'e', scope = 'g', intent_key = 'k', limit = 'l', notice = 'n',
-                      operation = 'o', request = 'q', resource = 'r', seal = 's', frozen = 't', outcome = 'u',
-                      declared = 'w', posting = 'x', history = 'y', total = 'z';
+inline constexpr char alert = 'a', due = 'd', event = 'e', scope = 'g', mark = 'h', intent_key = 'k', limit = 'l',
+                      notice = 'n', operation = 'o', request = 'q', resource = 'r', seal = 's', frozen = 't',
+                      outcome = 'u', declared = 'w', posting = 'x', history = 'y', total = 'z';
 
 [[nodiscard]] std::string of(char kind, std::string_view rest);
 /// For events and seals.

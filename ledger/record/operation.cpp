@@ -35,6 +35,7 @@ void fields(Record& r, Visit visit) {
     visit("dead_outcomes", r.dead_outcomes), visit("places_skipped", r.places_skipped);
     visit("denials_before", r.denials_before);
     visit("outcome_age", r.outcome_age), visit("told", r.told), visit("chain", r.chain), visit("due", r.due);
+    visit("ask_after", r.ask_after), visit("nudged", r.nudged), visit("erred", r.erred), visit("bounced", r.bounced);
   } else if constexpr (std::is_same_v<Plain, Age>) {
     visit("least", r.least), visit("most", r.most), visit("likely", r.likely), visit("wall", r.read_at.wall);
     visit("steady", r.read_at.steady), visit("epoch", r.read_at.epoch), visit("crossed_epoch", r.crossed_epoch);
@@ -46,6 +47,7 @@ void fields(Record& r, Visit visit) {
     visit("looked_at", r.looked_at), visit("looked", r.looked), visit("server_error", r.server_error);
     visit("contested", r.contested), visit("escalated", r.escalated), visit("answered", r.answered);
     visit("guarded", r.guarded), visit("probe", r.probe), visit("probes_began", r.probes_began);
+    visit("oversized", r.oversized), visit("error_told", r.error_told), visit("scope_when_told", r.scope_when_told);
   } else {
     visit("key", r.key), visit("slot", r.slot);
   }
@@ -112,7 +114,7 @@ void read(StoredText& text, T& value) {
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = text.take_string();
   } else if constexpr (std::is_same_v<T, Json>) {
-    value = parse_stored(text.take_value());
+    value = Json::from_dump(text.take_value());
   } else if constexpr (std::is_same_v<T, bool>) {
     StoredText::expect(value = text.take("true"));
   } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {

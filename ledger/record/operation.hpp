@@ -40,6 +40,9 @@ struct Doubt {
   bool guarded = false;     // It comes from a restore, so later places in the sequence are in question too.
   std::int64_t probe = 0;   // How many places ahead, or behind if negative, the next guarded lookup asks about.
   Duration probes_began{};  // Least age at which the lookup for place 0 began.
+  bool oversized = false;   // The reply was too large to read, and so would a resend's be.
+  std::optional<Duration> error_told;  // When a caller was given the tool's error as the last word.
+  std::string scope_when_told;         // The last success in its replay scope at that time.
 };
 
 /// A share of a limit, to be given back if the operation comes to nothing.
@@ -77,6 +80,7 @@ struct Operation {
   Duration admitted{};
   std::optional<Duration> next_step;
   Duration send_after{};
+  Duration ask_after{};  // No lookup or poll before this.
   std::int64_t replays = 0;
   std::int64_t attempts = 0;
   std::int64_t attempts_waived = 0;  // Made before an operator asked for a resend.
@@ -88,9 +92,12 @@ struct Operation {
   std::optional<Doubt> doubt;
   std::int64_t restores = 0;  // How many restores of the store it has been checked against.
   bool rested_on_absence = false;
-  bool wants_refresh = false;  // Settled, but the provider is to be asked once more.
+  bool wants_refresh = false;  // The provider is to be asked once more, even if it has succeeded.
   bool superseded = false;     // An earlier operation of its intent turned out to have succeeded.
-  bool passed_over = false;    // Still in doubt, but deliberately repeated.
+  bool passed_over = false;    // It was in doubt when a later operation took its place.
+  bool nudged = false;         // The provider has had news since the last lookup or poll began.
+  bool erred = false;          // The tool has reported an error of its own.
+  bool bounced = false;        // It has gone back from succeeded to pending.
 
   // The outcome.
   std::string outcome_id;
@@ -115,6 +122,8 @@ struct Operation {
   [[nodiscard]] bool occupies_resource() const {
     return status == Status::queued || status == Status::sending || in_doubt();
   }
+  [[nodiscard]] bool is_replaced() const { return superseded || passed_over; }
+  [[nodiscard]] bool is_on_its_way() const { return occupies_resource() && !doubt; }
   /// A state that will not change soon, so that a waiting call is answered.
   [[nodiscard]] bool is_resting() const { return !occupies_resource() || status == Status::needs_review; }
   [[nodiscard]] Duration opened_at() const { return Duration(opened_us / 1000); }

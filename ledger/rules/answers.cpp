@@ -5,6 +5,8 @@
 namespace opledger {
 namespace {
 
+constexpr std::size_t differences_named_max = 1000;
+
 std::string read_message(const Operation& op) {
   if (op.status == Status::succeeded) return op.absent ? "The source has no such record." : "Read from the source.";
   return "The source gave no value. That does not mean zero or not found; you may read again.";
@@ -79,6 +81,7 @@ Answer conflict_with(const Operation& op, std::vector<std::string> fields) {
   answer.message +=
       " Nothing was sent. Repeat the first call to learn its outcome; do not change other values to get past this.";
   answer.operation_id = op.id;
+  if (fields.size() > differences_named_max) fields.resize(differences_named_max);
   answer.error->fields = std::move(fields);
   return answer;
 }

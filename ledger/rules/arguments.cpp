@@ -20,6 +20,9 @@ Json parse_text(const std::string& text) {
 }
 
 Json as_object(Json given) {
+  // By a rough measure, before anything looks into it.
+  if (!given.is_string() && given.size_in_bytes() > 2 * arguments_bytes_max)
+    throw Error(Code::too_large, "The arguments are larger than 1 MiB.");
   if (given.is_null()) return Json::object();
   Json value = given.is_string() ? parse_text(given.string()) : std::move(given);
   if (value.is_string()) value = parse_text(value.string());
@@ -79,6 +82,13 @@ void check_allowed(const Context& context, const Tool& tool, const Json& argumen
   }
 }
 
+void check_intent_key(std::string_view key) {
+  if (trimmed(key).empty())
+    throw Error(
+        Code::bad_request,
+        "intent_key must not be empty: every call with an empty key would be one write. Give a key, or leave it out.");
+}
+
 void check_envelope(const Call& call) {
   const auto check = [](std::string_view name, const std::string& text, std::size_t bytes_max) {
     if (text.size() > bytes_max) throw Error(Code::too_large, concat(name, " is longer than ", bytes_max, " bytes."));
@@ -88,6 +98,9 @@ void check_envelope(const Call& call) {
   check("context.actor", call.context.actor, context_text_bytes_max);
   check("context.request", call.context.request, context_text_bytes_max);
   check("intent_key", call.intent_key, context_text_bytes_max);
+  if (!call.intent_key.empty()) check_intent_key(call.intent_key);
+  if (call.context.allow.size_in_bytes() > arguments_bytes_max)
+    throw Error(Code::too_large, "context.allow is larger than 1 MiB.");
   // Some gateways put a model's whole signature into the call id.
   check("call_id", call.call_id, 64 * context_text_bytes_max);
   if (!call.context.labels.is_null()) check("context.labels", call.context.labels.dump(), 16 * context_text_bytes_max);

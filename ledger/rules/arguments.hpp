@@ -17,6 +17,9 @@ inline constexpr std::size_t context_text_bytes_max = 1024;
 
 /// Throws `forbidden` unless `context.allow` admits this tool with these arguments.
 void check_allowed(const Context& context, const Tool& tool, const Json& arguments);
+/// For a key that was given. Throws `bad_request` if it is empty.
+void check_intent_key(std::string_view key);
+
 /// Throws `bad_request` or `too_large` for ids and labels that could not be recorded as they are.
 void check_envelope(const Call& call);
 

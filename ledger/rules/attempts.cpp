@@ -20,6 +20,8 @@ Action next_when_queued(Decision& d) {
   const RetryPolicy& retry = d.tool->retry;
   if (d.op.superseded) {
     give_up(d, "superseded", "An earlier operation for the same write turned out to have succeeded.");
+  } else if (d.op.passed_over) {
+    give_up(d, "superseded", "It had no effect, and a later operation has taken its place.");
   } else if (d.op.attempts - d.op.attempts_waived >= retry.max_attempts) {
     give_up(d, "attempts_exhausted", concat("The provider did not take it in ", retry.max_attempts, " attempts."));
   } else if (d.has_expired()) {
@@ -36,6 +38,10 @@ Action next_when_queued(Decision& d) {
 Action next_follow_up(Decision& d) {
   const Operation& op = d.op;
   if (op.next_step ? !d.is_due() : op.status != Status::pending) return Action::none;
+  if (d.inquiries_held_for() > 0ms) {
+    d.wake_in(d.inquiries_held_for());
+    return Action::none;
+  }
   const bool wants_state = op.status == Status::pending || op.wants_refresh;
   if (wants_state && d.tool->poll && (!op.outcome_id.empty() || !d.tool->lookup)) return Action::poll;
   if (d.tool->lookup && !op.erased) return Action::lookup;
@@ -61,13 +67,17 @@ void apply_verdict(Decision& d, const Verdict& verdict) {
   Operation& op = d.op;
   const Attempt attempt = *std::exchange(op.attempt, std::nullopt);
   op.message = verdict.message;
-  if (verdict.retry_after > 0ms) op.send_after = op.age.likely + verdict.retry_after;
+  const Duration retry_after = std::min(verdict.retry_after, retry_after_max);
+  if (retry_after > 0ms) op.send_after = op.age.likely + retry_after;
+  if (verdict.kind == Kind::pending) d.hold_inquiries(retry_after);
   if (d.tool->read_only) {
     finish_read(d, verdict);
   } else if (verdict.kind == Kind::unknown) {
     add_doubt(d, op.age.least);
     op.doubt->server_error = op.doubt->server_error || verdict.http_status >= 500;
     op.doubt->answered = verdict.answered;
+    op.doubt->oversized = verdict.oversized;
+    op.erred = op.erred || verdict.answered;
     op.result = verdict.result;
   } else if (verdict.kind != Kind::failed && verdict.kind != Kind::retry_later) {
     take_outcome(d, verdict);
@@ -78,7 +88,7 @@ void apply_verdict(Decision& d, const Verdict& verdict) {
     op.status = Status::unknown;
   } else {
     op.status = Status::queued;
-    d.wake_in(std::max(d.backoff(), verdict.retry_after));
+    d.wake_in(std::max(d.backoff(), retry_after));
   }
 }
 
@@ -87,6 +97,7 @@ void lose_attempt(Decision& d, Duration ended, std::string reason) {
     d.fail("unavailable", reason);
   } else {
     add_doubt(d, ended);
+    d.op.doubt->answered = false;
     d.op.message = reason;
   }
   d.record("verdict", describe_verdict(Verdict::unknown(std::move(reason))));
@@ -95,6 +106,7 @@ void lose_attempt(Decision& d, Duration ended, std::string reason) {
 }  // namespace
 
 Action next_action(Decision& d) {
+  follow_nudge(d);
   switch (d.op.status) {
     case Status::awaiting_approval:
     case Status::sending: return Action::none;
@@ -126,6 +138,7 @@ void begin_attempt(Decision& d, std::int64_t token, bool by_caller) {
 }
 
 Inquiry begin_inquiry(Decision& d) {
+  d.op.nudged = false;
   d.wake_in(d.tool->timeout + d.tool->retry.first_delay);
   return {.began = d.op.age.least, .places_ahead = d.op.doubt ? d.op.doubt->probe : d.op.places_skipped};
 }

@@ -52,6 +52,20 @@ void Decision::conclude(Status status) {
   }
 }
 
+bool Decision::tell() {
+  const bool has_outcome = is_settled(op.status) || op.status == Status::pending;
+  const bool has_error = tool->wrapped && op.status == Status::needs_review && op.doubt->answered;
+  if (!has_outcome && !has_error) return false;
+  auto& told = has_outcome ? op.told : op.doubt->error_told;
+  if (told) return false;
+  told = op.age.likely;
+  return true;
+}
+
+void Decision::hold_inquiries(Duration retry_after) {
+  if (retry_after > 0ms) op.ask_after = op.age.likely + std::min(retry_after, retry_after_max);
+}
+
 Duration Decision::backoff() {
   const RetryPolicy& retry = tool->retry;
   const bool is_old = op.status == Status::needs_review ||

@@ -30,9 +30,14 @@ struct Decision {
   /// Clears what only an unsettled operation needs. The caller records why.
   void conclude(Status status);
 
+  /// A caller is being given its state. False if that changes nothing.
+  bool tell();
   /// The next wait: doubling, with jitter, and slower once the operation is old.
   [[nodiscard]] Duration backoff();
   void wake_in(Duration delay) { op.next_step = op.age.likely + delay; }
+  /// Keeps lookups and polls back for as long as the provider has asked.
+  void hold_inquiries(Duration retry_after);
+  [[nodiscard]] Duration inquiries_held_for() const { return std::max(op.ask_after - op.age.likely, 0ms); }
   [[nodiscard]] bool is_due() const { return op.next_step && *op.next_step <= op.age.likely; }
   [[nodiscard]] bool has_expired() const { return op.age.likely - op.admitted >= tool->retry.expires_after; }
   [[nodiscard]] Duration wall() const { return op.age.read_at.wall; }

@@ -14,7 +14,7 @@ bool may_resend(const Decision& d) {
   const ProviderFacts& provider = d.tool->provider;
   // A forgotten write may have had another place in the sequence, and so another key.
   if (doubt.guarded) return false;
-  if (!d.tool->send || doubt.contested || d.op.superseded || d.op.passed_over || d.has_expired()) return false;
+  if (!d.tool->send || doubt.contested || doubt.oversized || d.op.is_replaced() || d.has_expired()) return false;
   // Each resend would get the stored error again, and put the quiet time off.
   if (provider.caches_errors && doubt.server_error && absence_is_provable(d)) return false;
   return provider.idempotent || key_is_live(d);
@@ -84,7 +84,11 @@ Action next_in_doubt(Decision& d) {
   const bool is_stuck = !d.op.next_step;
   // An operation that nothing could help is taken up again once its tool has a lookup.
   if (is_stuck ? !d.tool->lookup && !may_resend(d) : !d.is_due()) return Action::none;
-  if (d.tool->lookup && !d.op.doubt->looked) return Action::lookup;
+  if (d.tool->lookup && !d.op.doubt->looked) {
+    if (d.inquiries_held_for() == 0ms) return Action::lookup;
+    // A round without its lookup goes on like one whose lookup failed, so that review still comes in time.
+    d.op.doubt->looked_at = d.op.age.least;
+  }
   if (may_resend(d) && !still_runs(d) && d.op.age.likely >= d.op.send_after) return Action::send;
   wait_in_doubt(d);
   return Action::none;
@@ -105,6 +109,7 @@ void wait_in_doubt(Decision& d) {
 
   Duration delay = d.backoff();
   if (!d.tool->lookup) delay = std::max(delay, d.op.send_after - d.op.age.likely);
+  if (!may_resend(d)) delay = std::max(delay, d.inquiries_held_for());
   if (awaits_quiet) delay = std::min(delay, std::max(*quiet - d.op.age.least + 1ms, 0ms));
   if (until_review(d) > 0ms) delay = std::min(delay, until_review(d));
   d.wake_in(delay);

@@ -11,6 +11,8 @@ namespace {
 using Kind = Verdict::Kind;
 
 constexpr std::int64_t follow_up_rounds_max = 10;
+// After a webhook there is reason to think that it has changed. By default this is about a day.
+constexpr std::int64_t refresh_rounds_max = 2000;
 
 bool is_effect(const Verdict& verdict) { return verdict.kind == Kind::succeeded || verdict.kind == Kind::pending; }
 
@@ -40,11 +42,21 @@ void weigh(Decision& d, const Verdict& verdict) {
   }
 }
 
+// For what a lookup or poll has just read. Unlike a late report, it can take a success back to pending.
+void weigh_fresh(Decision& d, const Verdict& verdict) {
+  if (d.op.status == Status::succeeded && verdict.kind == Kind::pending && !is_other_object(d.op, verdict)) {
+    d.conclude(Status::pending);
+    d.op.bounced = true;
+  }
+  weigh(d, verdict);
+}
+
 // After a lookup or poll of an operation that is not in doubt.
 void plan_follow_up(Decision& d, Status before, bool got_answer) {
   Operation& op = d.op;
   if (op.status != before || op.occupies_resource()) return;
-  if (op.status == Status::pending || (!got_answer && op.next_step && op.rounds < follow_up_rounds_max)) {
+  if (op.status == Status::pending ||
+      (!got_answer && op.next_step && op.rounds < (op.wants_refresh ? refresh_rounds_max : follow_up_rounds_max))) {
     d.wake_in(d.backoff());
   } else {
     op.wants_refresh = false;
@@ -140,6 +152,8 @@ void take_outcome(Decision& d, const Verdict& verdict) {
   // What the provider called failed or reversed stays so, whatever a stale read says.
   if ((op.failed_at_provider && !is_other_object(op, verdict)) || op.status == Status::reversed) return;
   if (op.status == Status::succeeded && status == Status::pending) return;
+  // News came while it was in doubt, and this may be a reply that the provider saved before that.
+  if (op.wants_refresh && op.occupies_resource()) op.nudged = true;
   if (op.status != status) d.conclude(status);
   op.failed_at_provider = false;
   if (!verdict.outcome_id.empty()) op.outcome_id = verdict.outcome_id;
@@ -183,6 +197,7 @@ void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
                  const std::vector<std::string>& owned_elsewhere) {
   Operation& op = d.op;
   const Status before = op.status;
+  d.hold_inquiries(findings.retry_after);
   Json evidence = Json::object({{"began_at", format_time(d.wall() - (op.age.least - inquiry.began))}});
   if (inquiry.places_ahead != 0) evidence.add("places_ahead", inquiry.places_ahead);
   if (const std::string flaw = flaw_in(findings); !flaw.empty()) {
@@ -205,7 +220,7 @@ void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
   if (was_second_look) op.rested_on_absence = false;
   for (const auto* match : sifted.matches) {
     const bool is_news = !is_other_object(op, match->verdict) || is_settled(before);
-    if (may_adopt && is_news) weigh(d, match->verdict);
+    if (may_adopt && is_news) weigh_fresh(d, match->verdict);
   }
   if (op.status != before) evidence.add("outcome_id", op.outcome_id);
   if (op.status != before || before != Status::pending || op.rounds <= 1) d.record("lookup", std::move(evidence));
@@ -214,7 +229,8 @@ void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
 
 void on_poll(Decision& d, const Verdict& verdict) {
   const Status before = d.op.status;
-  if (d.op.took_effect() && !is_other_object(d.op, verdict)) weigh(d, verdict);
+  d.hold_inquiries(verdict.retry_after);
+  if (d.op.took_effect() && !is_other_object(d.op, verdict)) weigh_fresh(d, verdict);
   // A refund can be pending for weeks, and history needs no line for each time it still was.
   if (before != Status::pending || verdict.kind != Kind::pending || d.op.rounds <= 1)
     d.record("poll", describe_verdict(verdict));
@@ -223,12 +239,24 @@ void on_poll(Decision& d, const Verdict& verdict) {
 
 bool on_nudge(Decision& d) {
   Operation& op = d.op;
-  if (!op.in_doubt() && !(op.took_effect() && (d.tool->poll || d.tool->lookup))) return false;
-  if (op.status == Status::succeeded) op.wants_refresh = true;
+  const bool can_ask = !d.tool->read_only && (d.tool->poll || d.tool->lookup);
+  if (!op.in_doubt() && !(can_ask && (op.took_effect() || op.status == Status::sending))) return false;
+  op.nudged = true;
+  if (op.in_doubt()) {
+    op.rounds = 0;
+    d.wake_in(0ms);
+  }
+  return true;
+}
+
+void follow_nudge(Decision& d) {
+  Operation& op = d.op;
+  if (!op.nudged || !(op.in_doubt() || op.took_effect())) return;
+  op.wants_refresh = true;
   if (op.doubt) op.doubt->looked = false;
+  if (op.doubt && (!d.tool->lookup || d.inquiries_held_for() > 0ms)) return;
   op.rounds = 0;
   d.wake_in(0ms);
-  return true;
 }
 
 }  // namespace opledger

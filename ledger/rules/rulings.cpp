@@ -57,6 +57,10 @@ void on_resolve(Decision& d, const Ruling& ruling, const std::string& token) {
     take_outcome(d, Verdict::succeeded(ruling.outcome_id, op.took_effect() ? op.result : Json()));
     return record_ruling(d, "happened", ruling, token);
   }
+  if (ruling.resend && op.is_replaced()) {
+    throw Error(Code::wrong_state,
+                "Another operation has taken this one's place, so it is never sent again. Rule without resend.");
+  }
   expect_quiet(d);
   if (ruling.resend) {
     op.rested_on_absence = op.attempts > 0;
@@ -82,7 +86,9 @@ void on_deny(Decision& d, const Ruling& ruling, const std::string& token) {
 }
 
 void on_recheck(Decision& d, const Ruling& ruling, const std::string& token) {
-  expect_state(on_nudge(d), d.op, "is in doubt, or whose outcome can be polled or looked up, can be rechecked");
+  expect_state(d.op.status != Status::sending && on_nudge(d), d.op,
+               "is in doubt, or whose outcome can be polled or looked up, can be rechecked");
+  d.op.ask_after = {};
   record_ruling(d, "recheck", ruling, token);
 }
 

@@ -18,6 +18,7 @@ void remove_at(Json& value, std::string_view pointer) {
       index && *index >= 0 && *index < std::ssize(value.items()) ? &value.edit_items()[*index] : value.find(step);
   if (child == nullptr) return;
   if (end == std::string_view::npos) {
+    if (value.is_object()) return value.erase(step);
     *child = nullptr;
   } else {
     remove_at(*child, pointer.substr(end));
@@ -25,12 +26,12 @@ void remove_at(Json& value, std::string_view pointer) {
 }
 
 // Values at their default are left out, so that giving a tool a new parameter changes no existing intent.
-Json significant(const Tool& tool, Json arguments) {
+Json significant(const Tool& tool, Json arguments, Nulls nulls) {
   for (const auto& pointer : tool.ignore) remove_at(arguments, pointer);
   std::erase_if(arguments.edit_members(), [&](const Json::Member& member) {
     const Json& standard = tool.parameters.default_of(member.first);
-    return member.second.is_null() ||
-           (!standard.is_null() && canonical_form(standard) == canonical_form(member.second));
+    if (member.second.is_null()) return nulls == Nulls::are_absent;
+    return !standard.is_null() && canonical_form(standard, nulls) == canonical_form(member.second, nulls);
   });
   return arguments;
 }
@@ -38,8 +39,9 @@ Json significant(const Tool& tool, Json arguments) {
 // Each term and each ignored value, by pointer.
 Forms forms_of(const Tool& tool, const Json& arguments) {
   Forms forms;
-  const Json terms = significant(tool, arguments);
-  for (const auto& [name, value] : terms.members()) forms[child_pointer("", name)] = canonical_form(value);
+  const Json terms = significant(tool, arguments, tool.nulls());
+  for (const auto& [name, value] : terms.members())
+    forms[child_pointer("", name)] = canonical_form(value, tool.nulls());
   for (const auto& pointer : tool.ignore) {
     if (!arguments.at(pointer).is_null()) forms[pointer] = canonical_form(arguments.at(pointer));
   }
@@ -68,13 +70,14 @@ std::string identity_values(const Tool& tool, const Call& call) {
 
 }  // namespace
 
-std::string intent_of(const Names& names, const Tool& tool, const Call& call) {
+std::string intent_of(const Names& names, const Tool& tool, const Call& call, Nulls nulls) {
   const auto digest = [&](std::string_view kind, std::string_view values) {
     return names.digest({kind, call.context.tenant, tool.name, std::to_string(tool.identity_version), values});
   };
   if (!tool.identity.empty()) return digest("identity", identity_values(tool, call));
   if (!call.intent_key.empty()) return digest("intent_key", call.intent_key);
-  return digest("arguments", canonical_form(call.context.actor) + canonical_form(significant(tool, call.arguments)));
+  return digest("arguments",
+                canonical_form(call.context.actor) + canonical_form(significant(tool, call.arguments, nulls), nulls));
 }
 
 Json identity_shape(const Tool& tool) {
@@ -133,18 +136,31 @@ Candidate pick_candidate(std::string_view sequence, std::optional<std::int64_t> 
 }
 
 bool may_be_repeated(const Operation& operation) {
+  if (operation.passed_over) return true;
   if (operation.in_doubt()) return operation.doubt->answered;
   return operation.took_effect() || operation.status == Status::denied || operation.status == Status::reversed;
+}
+
+bool scope_applies(const Tool& tool, const Call& call) {
+  // An intent key names one write, whatever has happened since.
+  if (tool.replay_scope.empty() || !call.intent_key.empty() || tool.repeat.kind == Repeat::Kind::never) return false;
+  return tool.has_declared_scope() || (tool.identity.empty() && !tool.wrapped->only_adds);
+}
+
+bool ended_in_error(const Tool& tool, const Operation& operation) {
+  return tool.wrapped && operation.status == Status::needs_review && operation.doubt->answered &&
+         operation.doubt->error_told;
 }
 
 bool repeat_is_due(const Tool& tool, const Call& call, const Operation& latest, bool overtaken) {
   using Kind = Repeat::Kind;
   if (latest.status == Status::reversed) return true;
   // Someone who saw only a timeout and says "try again" must get the first write's result.
-  const auto told_for = latest.told_for();
+  const auto told_for =
+      ended_in_error(tool, latest) ? latest.age.likely - *latest.doubt->error_told : latest.told_for();
   if (!told_for) return false;
+  if (overtaken) return true;
   const bool is_named = !tool.identity.empty() || !call.intent_key.empty();
-  if (overtaken && !is_named && tool.repeat.kind != Kind::never) return true;
   const Kind kind = tool.repeat.kind != Kind::by_default ? tool.repeat.kind
                     : is_named                           ? Kind::never
                                                          : Kind::per_request;

@@ -15,7 +15,7 @@ namespace opledger {
 inline constexpr std::int64_t canonical_version = 1;
 
 /// A digest of the tenant, the tool and the identity values. Throws `invalid_arguments` if one of those is empty.
-[[nodiscard]] std::string intent_of(const Names& names, const Tool& tool, const Call& call);
+[[nodiscard]] std::string intent_of(const Names& names, const Tool& tool, const Call& call, Nulls nulls);
 /// The part of a declaration that decides which intent a call has. Changing it orphans history.
 [[nodiscard]] Json identity_shape(const Tool& tool);
 
@@ -45,8 +45,14 @@ struct Candidate {
 [[nodiscard]] Candidate pick_candidate(std::string_view sequence, std::optional<std::int64_t> repeat_of,
                                        const std::vector<std::int64_t>& answered_this_request);
 [[nodiscard]] bool may_be_repeated(const Operation& operation);
-/// Whether a call opens a new operation although `latest` is settled. `overtaken`: a later write in its scope
-/// succeeded.
+/// Whether another write in the tool's replay scope ends the replay of this call's earlier result.
+[[nodiscard]] bool scope_applies(const Tool& tool, const Call& call);
+
+/// Whether a call opens a new operation although `latest` is settled, or ended in a wrapped tool's own error.
+/// `overtaken`: the scope applies, and a later write in it succeeded.
 [[nodiscard]] bool repeat_is_due(const Tool& tool, const Call& call, const Operation& latest, bool overtaken);
+
+/// Whether it is in doubt only by a wrapped tool's own error, which a caller has been given as the last word.
+[[nodiscard]] bool ended_in_error(const Tool& tool, const Operation& operation);
 
 }  // namespace opledger

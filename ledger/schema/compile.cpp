@@ -7,7 +7,7 @@ namespace {
 
 using Child = SchemaNode::Child;
 
-constexpr std::size_t nesting_max = 24;
+constexpr std::size_t nesting_max = 24, pattern_steps_max = 1'000'000;
 
 const std::vector<std::string> annotations{"title",         "description",      "default",        "examples",
                                            "example",       "$schema",          "$comment",       "$defs",
@@ -37,16 +37,6 @@ Decimal number_in(const Field& field) {
 
 std::size_t count_in(const Field& field) { return static_cast<std::size_t>(field.integer(0, 0, INT64_MAX)); }
 
-Pattern pattern_in(const Field& field, std::string_view source) {
-  auto pattern = Pattern::compile(source);
-  if (!pattern) {
-    field.refuse(
-        "is not a pattern that can be enforced. Backreferences and lookarounds are not supported, except "
-        "lookaheads right after a leading ^.");
-  }
-  return std::move(*pattern);
-}
-
 class Compiler {
  public:
   Compiler(Field root, std::deque<SchemaNode>& nodes) : root_(std::move(root)), nodes_(nodes) {}
@@ -68,6 +58,18 @@ class Compiler {
     node.source = &field.json();
     waiting_.emplace_back(&node, field);
     return known->second = &node;
+  }
+
+  Pattern pattern_in(const Field& field, std::string_view source) {
+    auto pattern = Pattern::compile(source);
+    if (!pattern) {
+      field.refuse(
+          "is not a pattern that can be enforced. Backreferences and lookarounds are not supported, except "
+          "lookaheads right after a leading ^.");
+    }
+    if ((pattern_steps_ += pattern->size()) > pattern_steps_max)
+      field.refuse("makes this schema's patterns too large together.");
+    return std::move(*pattern);
   }
 
   std::vector<Child> compile_each(const Field& field) {
@@ -99,15 +101,21 @@ class Compiler {
     }
   }
 
-  static bool read_scalar(SchemaNode& node, std::string_view name, const Field& field) {
+  bool read_scalar(SchemaNode& node, std::string_view name, const Field& field) {
     if (name == "type") {
       node.types = types_named(field);
     } else if (name == "enum") {
       if (!field.json().is_array()) field.refuse("must be a list.");
       auto& forms = node.choices.emplace_back();
-      for (const auto& choice : field.json().items()) forms.insert(exact_form(choice));
+      unsigned types = 0;
+      for (const auto& choice : field.json().items()) {
+        forms.insert(exact_form(choice));
+        types |= type_of(choice);
+      }
+      if (node.choices.size() == 1) node.choice_types = types;
     } else if (name == "const") {
       node.choices.push_back({exact_form(field.json())});
+      if (node.choices.size() == 1) node.choice_types = type_of(field.json());
     } else if (name == "minimum" || name == "maximum") {
       (name == "minimum" ? node.minimum : node.maximum) = number_in(field);
     } else if (name == "exclusiveMinimum" || name == "exclusiveMaximum") {
@@ -216,6 +224,7 @@ class Compiler {
   std::map<const Json*, Child> by_source_;
   std::map<Child, std::size_t> heights_;
   std::deque<std::pair<SchemaNode*, Field>> waiting_;
+  std::size_t pattern_steps_ = 0;
 };
 
 }  // namespace

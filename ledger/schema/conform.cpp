@@ -28,10 +28,11 @@ const Json& default_in(const SchemaNode& node) {
 
 class Conformer {
  public:
-  explicit Conformer(bool converts) : converts_(converts) {}
+  Conformer(bool converts, const Json& value) : converts_(converts), budget_(value) {}
 
   void conform(const SchemaNode& node, Json& value) {
-    budget_.spend();
+    budget_.spend(1 +
+                  (value.digits().size() + ((node.types & json_type::string) == 0 ? value.string().size() : 0)) / 8);
     // Unwrapped strings and recursive defaults add levels of their own.
     if (++depth_ > 8 * json_levels_max) throw Error(Code::too_large, "The value is nested too deeply.");
     if (converts_) convert_string(node.types, value);
@@ -48,6 +49,8 @@ class Conformer {
 
  private:
   void conform_members(const SchemaNode& node, Json& value) {
+    budget_.spend(value.members().size() +
+                  node.properties.size() * (value.members().size() + node.required.size()) / 64);
     std::erase_if(value.edit_members(), [&](const Json::Member& member) {
       const auto property = node.properties.find(member.first);
       if (!member.second.is_null() || property == node.properties.end()) return false;
@@ -57,6 +60,7 @@ class Conformer {
     for (const auto& [name, child] : node.properties) {
       if (!converts_ || value.find(name) != nullptr) continue;
       if (const Json& standard = default_in(*child); !standard.is_null()) {
+        budget_.spend(standard.size_in_bytes() / 8);
         value.set(name, standard);
       } else if (contains(node.required, name) && !check(*child, nullptr, budget_)) {
         value.set(name, nullptr);
@@ -78,6 +82,7 @@ class Conformer {
       if (!check(*branch, value, budget_)) return conform(*branch, value);
     }
     for (const auto* branch : branches) {
+      budget_.spend(value.size_in_bytes() / 16);
       Json tried = value;
       conform(*branch, tried);
       if (check(*branch, tried, budget_)) continue;
@@ -99,12 +104,12 @@ const SchemaNode& described(const SchemaNode& node) {
 }  // namespace
 
 Json Schema::conform(Json value) const {
-  Conformer(true).conform(nodes_->front(), value);
+  Conformer(true, value).conform(nodes_->front(), value);
   return value;
 }
 
 Json Schema::without_stray_nulls(Json value) const {
-  Conformer(false).conform(nodes_->front(), value);
+  Conformer(false, value).conform(nodes_->front(), value);
   return value;
 }
 

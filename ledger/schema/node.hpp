@@ -28,6 +28,7 @@ struct SchemaNode {
   const Json* source = nullptr;
   unsigned types = json_type::any;
   std::vector<std::set<std::string>> choices;  // For `enum` and `const`, in exact form.
+  unsigned choice_types = json_type::any;      // A value of any other type is none of the choices.
 
   std::optional<Decimal> minimum, maximum, above, below, multiple_of;
 
@@ -55,13 +56,20 @@ struct SchemaNode {
   }
 };
 
-/// Bounds the work on one value, since alternatives inside a recursive schema can take exponential time.
+/// Bounds the work on one value by its size, since alternatives inside a recursive schema can take exponential time.
 class SchemaBudget {
  public:
-  void spend();
+  explicit SchemaBudget(const Json& value)
+      : steps_left_(100'000 + 6 * static_cast<std::int64_t>(value.size_in_bytes())) {}
+
+  /// A step is about what one keyword takes on one small value. Throws `too_large`.
+  void spend(std::size_t steps = 1);
+  /// The value's exact form, paid for.
+  [[nodiscard]] std::string form_of(const Json& value);
+  [[nodiscard]] bool matches(const Pattern& pattern, std::string_view text);
 
  private:
-  std::int64_t steps_left_ = 3'000'000;
+  std::int64_t steps_left_;
 };
 
 [[nodiscard]] std::optional<Violation> check(const SchemaNode& node, const Json& value, SchemaBudget& budget);

@@ -63,6 +63,12 @@ std::optional<Pattern> Pattern::compile(std::string_view source) {
   return pattern;
 }
 
+std::size_t Pattern::size() const {
+  std::size_t steps = 0;
+  for (const auto& part : parts_) steps += part.expression->ProgramSize();
+  return steps;
+}
+
 bool Pattern::found_in(std::string_view text) const {
   return std::all_of(parts_.begin(), parts_.end(),
                      [&](const Part& part) { return RE2::PartialMatch(text, *part.expression) == part.wanted; });

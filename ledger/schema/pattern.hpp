@@ -18,6 +18,8 @@ class Pattern {
   [[nodiscard]] static std::optional<Pattern> compile(std::string_view source);
   [[nodiscard]] bool found_in(std::string_view text) const;
   [[nodiscard]] const std::string& source() const { return source_; }
+  /// How many steps matching can take for each byte.
+  [[nodiscard]] std::size_t size() const;
 
  private:
   struct Part {

@@ -25,14 +25,24 @@ Finding check_count(const CountRange& range, std::size_t count, std::string_view
   return {};
 }
 
-Finding check_kind(const SchemaNode& node, const Json& value) {
-  if ((node.types & type_of(value)) == 0) {
+std::string some_of(const std::set<std::string>& forms) {
+  std::string text;
+  for (auto form = forms.begin(); form != forms.end() && text.size() <= 300; ++form)
+    append(text, text.empty() ? "" : ", ", std::string_view(*form).substr(0, 310));
+  return excerpt(text);
+}
+
+Finding check_kind(const SchemaNode& node, const Json& value, SchemaBudget& budget) {
+  const unsigned kind = type_of(value);
+  if ((node.types & kind) == 0) {
     const Json& type = (*node.source)["type"];
-    return node.types == 0 ? wrong("is not allowed") : wrong("must be of type ", type.text());
+    return node.types == 0 ? wrong("is not allowed")
+                           : wrong("must be of type ", type.items().size() > 7 ? "other" : type.text());
   }
   for (const auto& forms : node.choices) {
-    if (!forms.contains(exact_form(value))) {
-      return wrong("must be one of ", excerpt(join({forms.begin(), forms.end()}, ", ")));
+    if ((node.choice_types & kind) == 0 || !forms.contains(budget.form_of(value))) {
+      budget.spend(std::min<std::size_t>(forms.size(), 20));
+      return wrong("must be one of ", some_of(forms));
     }
   }
   return {};
@@ -50,11 +60,13 @@ Finding check_number(const SchemaNode& node, const Json& value) {
   return {};
 }
 
-Finding check_string(const SchemaNode& node, const std::string& text) {
+Finding check_string(const SchemaNode& node, const std::string& text, SchemaBudget& budget) {
+  budget.spend(text.size() / (node.format.empty() ? 64 : 8));
   const auto characters = std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
   if (auto finding = check_count(node.length, characters, "characters")) return finding;
   if (!node.format.empty() && !has_format(node.format, text)) return wrong("must be a valid ", node.format);
-  if (node.pattern && !node.pattern->found_in(text)) return wrong("must match ", excerpt(node.pattern->source()));
+  if (node.pattern && !budget.matches(*node.pattern, text))
+    return wrong("must match ", excerpt(node.pattern->source()));
   return {};
 }
 
@@ -62,11 +74,12 @@ Finding check_array(const SchemaNode& node, const Json::Array& items, SchemaBudg
   if (auto finding = check_count(node.item_count, items.size(), "items")) return finding;
   std::set<std::string> seen;
   std::size_t contained = 0;
+  budget.spend(items.size() / 16);
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (auto finding = node.item(i) != nullptr ? check(*node.item(i), items[i], budget) : Finding()) {
       return inside(std::to_string(i), std::move(finding));
     }
-    if (node.unique_items && !seen.insert(exact_form(items[i])).second) return wrong("must not repeat an item");
+    if (node.unique_items && !seen.insert(budget.form_of(items[i])).second) return wrong("must not repeat an item");
     if (node.contains != nullptr && !check(*node.contains, items[i], budget)) ++contained;
   }
   return node.contains != nullptr ? check_count(node.contains_count, contained, "matching items") : Finding();
@@ -80,13 +93,14 @@ Finding check_member(const SchemaNode& node, const std::string& name, const Json
   bool described = named != node.properties.end();
   if (auto finding = described ? check(*named->second, member, budget) : Finding()) return finding;
   for (const auto& [pattern, child] : node.pattern_properties) {
-    if (!pattern.found_in(name)) continue;
+    if (!budget.matches(pattern, name)) continue;
     described = true;
     if (auto finding = check(*child, member, budget)) return finding;
   }
   if (described || node.other_properties == nullptr) return {};
   if (node.other_properties->types != 0 || node.properties.empty())
     return check(*node.other_properties, member, budget);
+  budget.spend(node.properties.size() * (2 + std::min<std::size_t>(name.size(), 100) / 4));
   std::vector<std::string> names;
   names.reserve(node.properties.size());
   for (const auto& property : node.properties) names.push_back(property.first);
@@ -95,6 +109,9 @@ Finding check_member(const SchemaNode& node, const std::string& name, const Json
 
 Finding check_object(const SchemaNode& node, const Json& value, SchemaBudget& budget) {
   if (auto finding = check_count(node.property_count, value.members().size(), "properties")) return finding;
+  std::size_t sought = node.required.size() + node.dependent_schemas.size();
+  for (const auto& entry : node.dependent_required) sought += 2 * entry.second.size();
+  budget.spend(value.members().size() + sought * (1 + value.members().size() / 16));
   for (const auto& [name, member] : value.members()) {
     if (auto finding = inside(name, check_member(node, name, member, budget))) return finding;
   }
@@ -155,22 +172,35 @@ unsigned type_of(const Json& value) {
   return value.is_bool() ? json_type::boolean : json_type::null;
 }
 
-void SchemaBudget::spend() {
-  if (--steps_left_ < 0) throw Error(Code::too_large, "The value takes too long to check against its schema.");
+void SchemaBudget::spend(std::size_t steps) {
+  steps_left_ -= static_cast<std::int64_t>(steps);
+  if (steps_left_ < 0) throw Error(Code::too_large, "The value takes too long to check against its schema.");
+}
+
+std::string SchemaBudget::form_of(const Json& value) {
+  std::string form = exact_form(value);
+  spend(form.size() / (value.is_string() ? 64 : 2));
+  return form;
+}
+
+// RE2 mostly does far better than its bound, and must be paid before it runs.
+bool SchemaBudget::matches(const Pattern& pattern, std::string_view text) {
+  spend(1 + text.size() * (32 + pattern.size()) / 512);
+  return pattern.found_in(text);
 }
 
 std::optional<Violation> check(const SchemaNode& node, const Json& value, SchemaBudget& budget) {
-  budget.spend();
-  Finding finding = check_kind(node, value);
+  budget.spend(1 + value.digits().size() / 16);
+  Finding finding = check_kind(node, value, budget);
   if (!finding && value.is_number()) finding = check_number(node, value);
-  if (!finding && value.is_string()) finding = check_string(node, value.string());
+  if (!finding && value.is_string()) finding = check_string(node, value.string(), budget);
   if (!finding && value.is_array()) finding = check_array(node, value.items(), budget);
   if (!finding && value.is_object()) finding = check_object(node, value, budget);
   return finding ? finding : check_logic(node, value, budget);
 }
 
 std::optional<Violation> Schema::validate(const Json& value) const {
-  SchemaBudget budget;
+  SchemaBudget budget(value);
   return check(nodes_->front(), value, budget);
 }
 

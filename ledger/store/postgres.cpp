@@ -14,7 +14,7 @@ namespace {
 
 using Records = std::unordered_map<std::string, Record>;
 
-constexpr Duration upkeep_interval = 250ms;
+constexpr Duration upkeep_interval = 250ms, probe_interval = 2s, quick_failure = 1s;
 
 struct Read {
   std::string key;
@@ -63,6 +63,9 @@ std::vector<std::string> submit(PostgresConnection& connection, const Batch& bat
                                      keys.finish(), values.finish(), versions.finish(), events.finish()})) {
     stale.push_back(std::move(row[0]));
   }
+  // A wait for the synchronous standby that is cancelled ends as a success, with only a warning to tell.
+  if (connection.was_warned())
+    throw Error(Code::store_unavailable, "The database warned during a commit, so its standby may not have it.");
   return stale;
 }
 
@@ -90,6 +93,7 @@ class SharedStore final : public PostgresStore {
   SharedStore(Loop& loop, const std::string& url)
       : loop_(loop), url_(url), writing_(url), reading_(url), scanning_(url) {
     ensure_ready(writing_, *clock_);
+    check_default_is_synchronous(writing_);
     committer_.emplace(loop, upkeep_interval, [this](std::vector<Commit>& commits) { commit_all(commits); });
     reader_.emplace(loop, 1h, [this](std::vector<Read>& reads) { read_all(reads); });
   }
@@ -119,7 +123,7 @@ class SharedStore final : public PostgresStore {
   // VACUUM FULL would stop every node while it ran. This frees the old rows' space for reuse.
   Future<> scrub() override {
     return compute_in_background<std::monostate>(loop_, [url = url_] {
-      PostgresConnection connection(url);
+      PostgresConnection connection(url, 24h);
       connection.ensure_open();
       connection.execute("vacuum opledger.records");
       return std::monostate();
@@ -138,11 +142,14 @@ class SharedStore final : public PostgresStore {
   std::invoke_result_t<Work> reconnecting(PostgresConnection& connection, const Work& work) {
     for (bool is_last = false;; is_last = true) {
       if (!health_.is_good()) throw Error(Code::store_unavailable, fault());
+      const Duration began = uptime();
       try {
         ensure_ready(connection, *clock_);
         return work();
-      } catch (const Error&) {
-        if (is_last) throw;
+      } catch (const Error& error) {
+        if (!is_last && uptime() - began < quick_failure) continue;
+        health_.set(error.what());
+        throw;
       }
     }
   }
@@ -177,15 +184,21 @@ class SharedStore final : public PostgresStore {
     }
   }
 
+  // Only a commit shows that commits work, so an empty one is made when there has been none for a while.
   void commit_all(std::vector<Commit>& commits) {
+    // Those that waited behind a failure must not wait for another.
+    if (!health_.is_good() && !commits.empty()) return;
     try {
       ensure_ready(writing_, *clock_);
-      if (uptime() >= next_upkeep_) {
+      if (uptime() >= next_upkeep_ || !health_.is_good()) {
+        check_syncs(writing_);
         clock_->follow(writing_);
         next_upkeep_ = uptime() + 2 * upkeep_interval;
       }
-      if (!commits.empty()) write(writing_, commits);
-      if (!health_.is_good()) health_.set({});
+      if (commits.empty() && health_.is_good() && uptime() < next_probe_) return;
+      write(writing_, commits);
+      next_probe_ = uptime() + probe_interval;
+      if (commits.empty()) health_.set({});
     } catch (const Error& error) {
       health_.set(error.what());
     }
@@ -195,7 +208,7 @@ class SharedStore final : public PostgresStore {
   std::string url_;
   std::shared_ptr<DatabaseClock> clock_ = std::make_shared<DatabaseClock>();
   Health health_;
-  Duration next_upkeep_{};
+  Duration next_upkeep_{}, next_probe_{};
   PostgresConnection writing_, reading_, scanning_;
   std::mutex scanning_mutex_;
   std::optional<BatchThread<Commit>> committer_;
@@ -203,6 +216,8 @@ class SharedStore final : public PostgresStore {
 };
 
 }  // namespace
+
+void PostgresStore::check_url(const std::string& url) { const PostgresConnection unopened(url); }
 
 std::unique_ptr<PostgresStore> PostgresStore::open(Loop& loop, const std::string& url) {
   return std::make_unique<SharedStore>(loop, url);

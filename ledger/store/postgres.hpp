@@ -10,6 +10,8 @@ namespace opledger {
 /// A ledger that any number of nodes share. It creates its own schema, `opledger`, and reconnects by itself.
 class PostgresStore : public Store {
  public:
+  /// Throws `bad_configuration`.
+  static void check_url(const std::string& url);
   /// Throws `store_unavailable` if the database cannot be reached, or does not sync its commits.
   [[nodiscard]] static std::unique_ptr<PostgresStore> open(Loop& loop, const std::string& url);
 

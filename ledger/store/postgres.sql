@@ -1,5 +1,4 @@
--- Run once, under a lock, by the first node that finds no schema.
-create schema if not exists opledger;
+-- Run once, under a lock, by the first node that finds no tables.
 
 create table opledger.records (
   key text collate "C" primary key,
@@ -39,11 +38,7 @@ begin
   update opledger.head set last_event = last + cardinality(events);
 end $$;
 
--- For analysts. jsonb cannot hold a NUL, so the views show it as U+FFFD.
-create function opledger.as_json(value text) returns jsonb language sql immutable as $$
-  select regexp_replace(value, '(?<!\\)((\\\\)*)\\u0000', '\1\\ufffd', 'g')::jsonb
-$$;
-
+-- For analysts.
 create view opledger.operations as
   select j->>'id' as operation_id, j->>'tenant' as tenant, j->>'tool' as tool, j->>'status' as status,
          to_timestamp((j->>'opened_us')::numeric / 1e6) as created_at,

@@ -1,6 +1,7 @@
 #include "store/postgres_connection.hpp"
 
 #include <libpq-fe.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <array>
@@ -11,27 +12,59 @@
 namespace opledger {
 namespace {
 
-using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
+// A large commit is given time in proportion.
+constexpr std::size_t bytes_per_millisecond = 4096;
 
-bool is_ok(const Result& result) {
-  return PQresultStatus(result.get()) == PGRES_COMMAND_OK || PQresultStatus(result.get()) == PGRES_TUPLES_OK;
+bool has_valid_ports(const PQconninfoOption* option) {
+  for (; option->keyword != nullptr; ++option) {
+    if (std::string_view(option->keyword) != "port" || option->val == nullptr) continue;
+    for (const auto port : split(option->val, ',')) {
+      if (!port.empty() && !(parse_integer(port) > 0 && parse_integer(port) < 65536)) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
 
-PostgresConnection::PostgresConnection(std::string url) : url_(std::move(url)), connection_(nullptr, PQfinish) {
+PostgresConnection::PostgresConnection(std::string url, Duration patience)
+    : url_(std::move(url)), patience_(patience), connection_(nullptr, PQfinish) {
   // libpq's own message would quote the URL, with its password.
   const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> parsed(PQconninfoParse(url_.c_str(), nullptr),
                                                                             PQconninfoFree);
-  if (!parsed) throw Error(Code::bad_configuration, "store is not a valid PostgreSQL URL.");
+  if (!parsed || !has_valid_ports(parsed.get()))
+    throw Error(Code::bad_configuration,
+                "store is not a valid PostgreSQL URL. Percent-encode any of @ / ? % in its password.", "/store");
 }
 
-void PostgresConnection::fail() {
-  const std::string_view message = PQerrorMessage(connection_.get());
+void PostgresConnection::fail(std::string_view message) {
   // Later lines can quote a row.
   const std::string cause = excerpt(message.substr(0, message.find('\n')));
   close();
   throw Error(Code::store_unavailable, concat("The database failed: ", cause, "."));
+}
+
+void PostgresConnection::await_socket(short events, Duration limit) {
+  pollfd watched{PQsocket(connection_.get()), events, 0};
+  if (poll(&watched, 1, static_cast<int>(limit.count())) == 0)
+    fail(concat("it has not answered for ", limit / 1s, " seconds"));
+  if (PQconsumeInput(connection_.get()) == 0) fail(PQerrorMessage(connection_.get()));
+}
+
+// Gives the last result. libpq's own blocking calls would wait for ever on a database that is frozen.
+PostgresConnection::Result PostgresConnection::finish(int was_sent, std::size_t bytes) {
+  pg_conn* const connection = connection_.get();
+  if (was_sent == 0) fail(PQerrorMessage(connection));
+  was_warned_ = false;
+  while (PQflush(connection) == 1) await_socket(POLLIN | POLLOUT, patience_);
+  for (Result last(nullptr, PQclear);;) {
+    while (PQisBusy(connection) != 0) await_socket(POLLIN, patience_ + Duration(bytes / bytes_per_millisecond));
+    Result next(PQgetResult(connection), PQclear);
+    if (!next) return last;
+    if (PQresultStatus(next.get()) != PGRES_COMMAND_OK && PQresultStatus(next.get()) != PGRES_TUPLES_OK)
+      fail(PQresultErrorMessage(next.get()));
+    last = std::move(next);
+  }
 }
 
 bool PostgresConnection::ensure_open() {
@@ -43,8 +76,13 @@ bool PostgresConnection::ensure_open() {
   const std::array<const char*, 8> values{"5", "10000", "5", "UTF8", "read-write", "opledger", url_.c_str(), nullptr};
   connection_.reset(PQconnectdbParams(names.data(), values.data(), 1));
   prepared_.clear();
-  if (PQstatus(connection_.get()) != CONNECTION_OK) fail();
-  PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
+  if (PQstatus(connection_.get()) != CONNECTION_OK) fail(PQerrorMessage(connection_.get()));
+  PQsetnonblocking(connection_.get(), 1);
+  const auto on_notice = [](void* was_warned, const PGresult* notice) {
+    const char* severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    if (severity != nullptr && std::string_view(severity) == "WARNING") *static_cast<bool*>(was_warned) = true;
+  };
+  PQsetNoticeReceiver(connection_.get(), on_notice, &was_warned_);
   return true;
 }
 
@@ -52,16 +90,20 @@ PostgresConnection::Table PostgresConnection::query(const char* sql, const std::
   const auto index = static_cast<std::size_t>(std::find(prepared_.begin(), prepared_.end(), sql) - prepared_.begin());
   const std::string name = concat("opledger_", index);
   if (index == prepared_.size()) {
-    if (!is_ok(Result(PQprepare(connection_.get(), name.c_str(), sql, 0, nullptr), PQclear))) fail();
+    finish(PQsendPrepare(connection_.get(), name.c_str(), sql, 0, nullptr), 0);
     prepared_.push_back(sql);
   }
   std::vector<const char*> values;
   values.reserve(parameters.size());
-  for (const auto& parameter : parameters) values.push_back(parameter.c_str());
-  const Result result(PQexecPrepared(connection_.get(), name.c_str(), static_cast<int>(values.size()), values.data(),
-                                     nullptr, nullptr, 0),
-                      PQclear);
-  if (!is_ok(result)) fail();
+  std::size_t bytes = 0;
+  for (const auto& parameter : parameters) {
+    values.push_back(parameter.c_str());
+    bytes += parameter.size();
+  }
+  const Result result = finish(PQsendQueryPrepared(connection_.get(), name.c_str(), static_cast<int>(values.size()),
+                                                   values.data(), nullptr, nullptr, 0),
+                               bytes);
+
   Table table(PQntuples(result.get()));
   for (int row = 0; row < std::ssize(table); ++row) {
     for (int column = 0; column < PQnfields(result.get()); ++column) {
@@ -71,9 +113,7 @@ PostgresConnection::Table PostgresConnection::query(const char* sql, const std::
   return table;
 }
 
-void PostgresConnection::execute(const char* sql) {
-  if (!is_ok(Result(PQexec(connection_.get(), sql), PQclear))) fail();
-}
+void PostgresConnection::execute(const char* sql) { finish(PQsendQuery(connection_.get(), sql), 0); }
 
 void PostgresArray::add(std::string_view item) {
   text_ += text_.size() > 1 ? ",\"" : "\"";

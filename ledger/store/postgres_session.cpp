@@ -29,16 +29,37 @@ void put(PostgresConnection& connection, std::string_view key, const std::string
       {std::string(key), value, std::to_string(version_of(value))});
 }
 
-void check_settings(PostgresConnection& connection) {
-  const auto row = connection.query(
-      "select current_setting('fsync'), current_setting('synchronous_commit'), current_setting('server_encoding')")[0];
-  if (row[0] == "off" || row[1] == "off") {
-    throw Error(Code::store_unavailable,
-                "The database does not sync its commits, so it could forget a write that was sent. Turn fsync and "
-                "synchronous_commit on.");
-  }
-  if (row[2] != "UTF8" && row[2] != "SQL_ASCII")
-    throw Error(Code::store_unavailable, concat("The database's encoding is ", row[2], ". It must be UTF8."));
+void refuse_if_off(PostgresConnection& connection, const char* sql) {
+  if (connection.query(sql).at(0)[0] != "off") return;
+  throw Error(Code::store_unavailable,
+              "The database does not sync its commits, so it could forget a write that was sent. Turn fsync and "
+              "synchronous_commit on.");
+}
+
+// A setting of the session's own outlasts a reload of the server's. A stronger level than `on` is kept.
+void pin_settings(PostgresConnection& connection) {
+  connection.execute(R"(set idle_in_transaction_session_timeout = '5s'; set lock_timeout = '4s'; set jit = off;
+    set default_transaction_isolation = 'read committed'; set client_min_messages = warning;
+    select set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false))");
+  check_syncs(connection);
+  const std::string encoding = connection.query("select current_setting('server_encoding')")[0][0];
+  if (encoding != "UTF8" && encoding != "SQL_ASCII")
+    throw Error(Code::store_unavailable, concat("The database's encoding is ", encoding, ". It must be UTF8."));
+}
+
+void ensure_schema(PostgresConnection& connection) {
+  const std::string tables(postgres_files().at(0).content), as_json(postgres_files().at(1).content);
+  // Even with "if not exists", making a schema needs a right that its owner may lack.
+  if (connection.query("select 1 from pg_namespace where nspname = 'opledger'").empty())
+    connection.execute("create schema opledger");
+  if (connection.query("select 1 from pg_tables where schemaname = 'opledger' and tablename = 'head'").empty())
+    return connection.execute((as_json + tables).c_str());
+  const auto function = connection.query(
+      "select prosrc, pg_has_role(proowner, 'usage') from pg_proc where proname = 'as_json' and pronamespace = "
+      "'opledger'::regnamespace");
+  const bool is_ours = connection.query("select schema_version from opledger.head").at(0)[0] == "1";
+  if (is_ours && !function.empty() && function[0][1] == "t" && !contains(as_json, function[0][0]))
+    connection.execute(as_json.c_str());
 }
 
 void join_epoch(PostgresConnection& connection, DatabaseClock& clock) {
@@ -72,14 +93,9 @@ void guard_new_lineage(PostgresConnection& connection, const Instant& now) {
 }
 
 void prepare(PostgresConnection& connection, DatabaseClock& clock) {
-  connection.execute(
-      "set idle_in_transaction_session_timeout = '5s'; set default_transaction_isolation = 'read committed'; set jit = "
-      "off");
-  check_settings(connection);
+  pin_settings(connection);
   connection.execute("begin; select pg_advisory_xact_lock(hashtext('opledger'))");
-  if (connection.query("select 1 from pg_tables where schemaname = 'opledger' and tablename = 'head'").empty()) {
-    connection.execute(std::string(postgres_files().at(0).content).c_str());
-  }
+  ensure_schema(connection);
   const auto head =
       connection
           .query(
@@ -118,6 +134,12 @@ void DatabaseClock::follow(PostgresConnection& connection) {
                       " ms against this machine's. Waits for late commits rely on it."));
   }
   offset_ms += drift.count();
+}
+
+void check_syncs(PostgresConnection& connection) { refuse_if_off(connection, "select current_setting('fsync')"); }
+
+void check_default_is_synchronous(PostgresConnection& connection) {
+  refuse_if_off(connection, "select reset_val from pg_settings where name = 'synchronous_commit'");
 }
 
 void ensure_ready(PostgresConnection& connection, DatabaseClock& clock) {

@@ -16,8 +16,14 @@ struct DatabaseClock {
   void follow(PostgresConnection& connection);
 };
 
-/// Connects if need be. Each new connection checks that commits are synced, creates the schema if it is missing, and
-/// turns the guard on if this is no longer the server, or the timeline, that the ledger was last on.
+/// Connects if need be. Each new connection pins synchronous commits for its session, creates the schema if it is
+/// missing, and turns the guard on if this is no longer the server, or the timeline, that the ledger was last on.
 void ensure_ready(PostgresConnection& connection, DatabaseClock& clock);
+
+/// Throws `store_unavailable` if the database has `fsync` off, which no session can override.
+void check_syncs(PostgresConnection& connection);
+
+/// Throws `store_unavailable` if `synchronous_commit` is off by default: such a server is not run for keeping records.
+void check_default_is_synchronous(PostgresConnection& connection);
 
 }  // namespace opledger

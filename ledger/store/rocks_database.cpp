@@ -114,6 +114,24 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_options() {
           {"due", fleeting}};
 }
 
+// A power cut can leave zeros where the end of the last write should be. RocksDB takes that for damage, though it
+// accepts a log that simply ends there. The mark still shows whether anything confirmed is missing.
+bool cut_zeros_off_log(rocksdb::Env* env, const std::string& folder) {
+  std::vector<std::string> names;
+  if (!env->GetChildren(folder, &names).ok()) return false;
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".log"); });
+  const auto newest = std::max_element(names.begin(), names.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.size(), a) < std::pair(b.size(), b);
+  });
+  std::string log;
+  if (newest == names.end() || !rocksdb::ReadFileToString(env, concat(folder, '/', *newest), &log).ok() ||
+      !log.ends_with('\0'))
+    return false;
+  std::unique_ptr<rocksdb::WritableFile> file;
+  return env->ReopenWritableFile(concat(folder, '/', *newest), &file, {}).ok() &&
+         file->Truncate(log.find_last_not_of('\0') + 1).ok() && file->Close().ok();
+}
+
 Record record_of(const rocksdb::Status& status, std::string value) {
   if (status.IsNotFound()) return {};
   check(status);
@@ -170,6 +188,8 @@ void RocksDatabase::open_database(const RocksOptions& options, bool is_new) {
   const std::string path = options.folder + "/db";
   rocksdb::DB* opened = nullptr;
   rocksdb::Status status = rocksdb::DB::Open(settings, path, family_options(), &families_, &opened);
+  if (status.IsCorruption() && cut_zeros_off_log(env_, path))
+    status = rocksdb::DB::Open(settings, path, family_options(), &families_, &opened);
   const auto is_damage = [&] {
     return status.IsCorruption() || status.IsInvalidArgument() || status.IsPathNotFound() || status.IsNotFound();
   };

@@ -1,6 +1,7 @@
 #include "tool/executor.hpp"
 
 #include "base/text.hpp"
+#include "json/text.hpp"
 
 namespace opledger {
 
@@ -11,6 +12,16 @@ bool FrozenRequest::carries(std::string_view reference) const {
 Task<Verdict> Executor::run(Job /*job*/) { co_return Verdict::retry_later("This step only looks things up."); }
 Task<Findings> Executor::find(Job /*job*/) { co_return Findings{.error = "This step cannot look things up."}; }
 
+bool carries_error(const Json& reply) {
+  const auto is_false = [](const Json& flag) { return (flag.is_bool() && !flag.is_true()) || flag.is("false"); };
+  const auto says_something = [&](const Json& value) {
+    if (value.is_array() || value.is_object()) return value.size_in_bytes() > 2;
+    return !value.is_null() && !value.is("") && !is_false(value) && value.integer() != 0;
+  };
+  return says_something(reply["errors"]) || says_something(reply["error"]) || is_false(reply["ok"]) ||
+         is_false(reply["success"]);
+}
+
 Verdict read_report(const Field& report, const ReadValue& read_value) {
   if (read_value && report.json().find("value") != nullptr) return read_value(report["value"].json());
   report.allow_only({"verdict", "outcome_id", "result", "message", "conclusive", "retry_after", "found", "answered",
@@ -19,7 +30,7 @@ Verdict read_report(const Field& report, const ReadValue& read_value) {
       report.required("verdict").one_of({"succeeded", "pending", "failed", "retry_later", "unknown", "reversed"});
   Verdict verdict{.kind = Verdict::Kind::succeeded,
                   .outcome_id = report["outcome_id"].text(),
-                  .result = report["result"].json(),
+                  .result = packed(report["result"].json()),
                   .message = excerpt(report["message"].text(), 2000),
                   .conclusive = report["conclusive"].flag(),
                   .retry_after = report["retry_after"].duration().value_or(0ms),
@@ -29,10 +40,13 @@ Verdict read_report(const Field& report, const ReadValue& read_value) {
   return verdict;
 }
 
-Findings read_findings(const Field& report, const ReadValue& read_value) {
-  report.allow_only({"found", "error", "wait"});
-  if (report["error"]) return {.error = "The lookup failed: " + excerpt(report["error"].text())};
+Findings read_findings(const Field& report, const ReadValue& read_value, std::size_t matches_max) {
+  report.allow_only({"found", "error", "retry_after", "wait"});
+  if (report["error"])
+    return {.error = "The lookup failed: " + excerpt(report["error"].text()),
+            .retry_after = report["retry_after"].duration().value_or(0ms)};
   if (!report.required("found").json().is_array()) report["found"].refuse("must be a list of reports.");
+  if (report["found"].json().items().size() > matches_max) return {.error = "Too many objects match."};
   Findings findings;
   for (const auto& item : report["found"].list()) {
     findings.found.push_back({.verdict = read_report(item, read_value),

@@ -10,6 +10,9 @@
 
 namespace opledger {
 
+inline constexpr std::size_t outcome_id_bytes_max = 1024, lookup_matches_max = 1'000, listing_matches_max = 1'000'000;
+inline constexpr Duration retry_after_max = 24h;
+
 /// A tool's request as it stood at an operation's first attempt. Secrets appear in it only as references.
 struct FrozenRequest {
   std::string digest;
@@ -38,6 +41,7 @@ struct Found {
 struct Findings {
   std::vector<Found> found;
   std::string error;  // Set if the lookup failed or was incomplete; then it is no evidence.
+  Duration retry_after{};
 };
 
 /// Turns one job into what is known about it. It never retries, never throws and never touches the store.
@@ -55,13 +59,17 @@ class Executor {
   virtual Task<Findings> find(Job job);
 };
 
+/// Whether a reply says at its top that it failed: a non-empty `errors` or `error`, `ok: false` or `success: false`.
+[[nodiscard]] bool carries_error(const Json& reply);
+
 using ReadValue = std::function<Verdict(const Json&)>;
 
 /// `{verdict, outcome_id?, result?, message?}`, as a command prints it or a worker posts it; or `{value}`, if there
 /// is a `read_value`. Throws Error.
 [[nodiscard]] Verdict read_report(const Field& report, const ReadValue& read_value = nullptr);
-/// `{found: [reports]}` or `{error}`. Throws Error.
-[[nodiscard]] Findings read_findings(const Field& report, const ReadValue& read_value = nullptr);
+/// `{found: [reports]}` or `{error, retry_after?}`. Throws Error.
+[[nodiscard]] Findings read_findings(const Field& report, const ReadValue& read_value = nullptr,
+                                     std::size_t matches_max = lookup_matches_max);
 /// What a command or a worker is told of its job.
 [[nodiscard]] Json describe_job(std::string_view action, const Bindings& bindings, Duration time_left);
 

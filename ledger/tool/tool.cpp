@@ -122,6 +122,17 @@ void read_controls(Tool& tool, const Field& declaration) {
   }
 }
 
+std::optional<Wrapping> read_wrapping(const Field& declaration) {
+  const Field wrapped = declaration["wrapped"];
+  const Json& call = declaration.json()["send"]["mcp"];
+  if (call.is_null() || !call["server"].is_null()) {
+    if (wrapped) wrapped.refuse("is set by the MCP gateway, for the tools that it wraps.");
+    return std::nullopt;
+  }
+  wrapped.allow_only({"scope_is_declared", "only_adds"});
+  return Wrapping{wrapped["scope_is_declared"].flag(), wrapped["only_adds"].flag()};
+}
+
 // A misspelt argument would be null in every request, and its member silently left out.
 void check_argument_references(const Tool& tool, const Field& declaration) {
   const auto names = tool.parameters.property_names();
@@ -169,7 +180,8 @@ Tool read_tool(const std::string& name, const Field& declaration) {
                           "profile",
                           "base_url",
                           "strict",
-                          "validate"});
+                          "validate",
+                          "wrapped"});
   Tool tool{.name = name, .description = declaration["description"].text()};
   const Json any_object = Json::object({{"type", "object"}});
   tool.parameters = Schema(declaration["parameters"] ? declaration["parameters"] : Field(any_object));
@@ -189,6 +201,7 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   tool.identity_version = declaration["identity_version"].integer(1, 1, 1'000'000);
   tool.repeat = tool.read_only ? Repeat{Repeat::Kind::always} : read_repeat(declaration["repeat"]);
   tool.replay_scope = declaration["replay_scope"].text();
+  tool.wrapped = read_wrapping(declaration);
   tool.resource = call_template(declaration["resource"]);
   tool.amount = call_template(declaration["amount"]);
   tool.currency = call_template(declaration["currency"]);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "json/text.hpp"
 #include "schema/schema.hpp"
 #include "tool/executor.hpp"
 
@@ -64,6 +65,13 @@ struct Webhook {
   std::string operation_id;
 };
 
+/// What holds for a tool of an MCP server that a gateway wraps.
+struct Wrapping {
+  bool scope_is_declared =
+      false;               // Else `replay_scope` is the gateway's own, which yields to a request or an identity.
+  bool only_adds = false;  // Other writes do not undo it.
+};
+
 struct Tool {
   std::string name;
   std::string description;
@@ -72,6 +80,7 @@ struct Tool {
   bool model_may_repeat = false;
   bool strict = true;
   bool validated_by_provider = false;  // Its arguments pass through as they came.
+  std::optional<Wrapping> wrapped;
 
   std::vector<std::string> identity;  // JSON pointers, or "context.actor".
   std::vector<std::string> ignore;    // JSON pointers.
@@ -90,7 +99,7 @@ struct Tool {
   std::optional<Lookup> lookup;
   std::optional<Step> poll;
   std::shared_ptr<Executor> listing;
-  std::shared_ptr<Executor> authorize;
+  std::optional<Step> authorize;
   std::optional<Webhook> webhook;
   std::function<Verdict(const Json&, const Bindings&)>
       read_value;  // For a plain value that a worker's function returned.
@@ -99,6 +108,12 @@ struct Tool {
   std::optional<Decimal> approval_above;
   std::vector<Limit> limits;
   std::optional<Undoing> undoes;
+
+  [[nodiscard]] bool has_declared_scope() const {
+    return !replay_scope.empty() && (!wrapped || wrapped->scope_is_declared);
+  }
+  /// A wrapped server gets the arguments as they came, and may well read null as "clear this".
+  [[nodiscard]] Nulls nulls() const { return wrapped ? Nulls::count : Nulls::are_absent; }
 };
 
 /// Reads the keys of a declaration that do not involve an executor. Throws Error.

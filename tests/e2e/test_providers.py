@@ -20,7 +20,7 @@ class Replies(Case):
     def test_a_reply_that_cannot_be_read_is_a_doubt_and_never_a_resend(self):
         server = self.ledger.serve()
         replies = {
-            "huge": lambda exchange: exchange.reply({"id": "re_1", "padding": "x" * (16 << 20)}),
+            "huge": lambda exchange: exchange.reply({"padding": "x" * (16 << 20), "id": "re_1"}),
             "endless": endless,
             "html": lambda exchange: exchange.reply(b"<html>Welcome</html>"),
             "binary": lambda exchange: exchange.reply(bytes(range(256)), 502),

@@ -30,11 +30,11 @@ def eventually(what, check, limit_s=120):
     return value
 
 
-def request(port, method, path, body=None):
+def request(port, method, path, body=None, token="test"):
     """The reply's JSON, or {} if none came."""
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=15)
     try:
-        connection.request(method, path, body and json.dumps(body), {"Authorization": "Bearer test"})
+        connection.request(method, path, body and json.dumps(body), {"Authorization": f"Bearer {token}"})
         return json.loads(connection.getresponse().read())
     except (OSError, http.client.HTTPException):
         return {}

@@ -2,6 +2,7 @@
 #include "engine/rulings.hpp"
 #include "engine/tasks.hpp"
 #include "simulation/simulation.hpp"
+#include "webhooks.hpp"
 
 namespace opledger::testing {
 
@@ -38,6 +39,26 @@ Task<> Simulation::pursue(Wish& wish, bool is_rival) {
       wish.repeats_asked.insert(asked.repeat_of = answer->operation_id);
       continue;
     }
+    if (wish.replacements_asked.contains(asked.repeat_of) && answer) {
+      if (code == "wrong_state") {
+        asked.repeat_of.clear();
+        continue;
+      }
+      if (answer->status != Status::refused && answer->operation_id != asked.repeat_of)
+        replaced_.insert(asked.repeat_of);
+    }
+    // After an error from the tool itself, a model may leave it at that, or run it again in that one's place.
+    const bool has_erred =
+        answer && erred_.contains(answer->operation_id) && !is_settled(answer->status) && !weather_.has_restore;
+    if (has_erred && dice_.chance(20)) {
+      wish.was_given_up = true;
+      break;
+    }
+    if (has_erred && !is_rival && wish.repeats_asked.size() < 2 && dice_.chance(60)) {
+      wish.repeats_asked.insert(asked.repeat_of = answer->operation_id);
+      wish.replacements_asked.insert(asked.repeat_of);
+      continue;
+    }
     const bool cancels = answer && answer->ok && wish.tool == "refund_keys_lookup_bound" &&
                          wish.repeats_asked.empty() && !weather_.has_restore && dice_.chance(40);
     if (cancels && wish.told.size() == 1) co_await undo(wish, answer->outcome_id);
@@ -63,6 +84,25 @@ Task<> Simulation::undo(Wish& wish, std::string outcome_id) {
   if (answer && answer->ok) wish.undone = outcome_id;
 }
 
+// The provider tries until it is heard. Some webhooks name only the provider's own id.
+Task<> Simulation::send_webhook(Effect effect) {
+  ++webhooks_;
+  const std::string operation_id = dice_.chance(50) ? effect.reference : "";
+  const std::function<Task<bool>(Engine&)> deliver = [&](Engine& engine) -> Task<bool> {
+    co_await take_webhook(engine, effect.tool, operation_id, effect.id);
+    co_return true;
+  };
+  for (bool is_heard = false; !is_heard; co_await world_.outside.sleep(5s)) {
+    try {
+      const auto reply = co_await world_.ask(any_node(), deliver);
+      is_heard = reply.has_value();
+    } catch (const Error&) {
+      is_heard = false;
+    }
+  }
+  --webhooks_;
+}
+
 Task<> Simulation::work(bool dies_easily) {
   std::vector<std::string> tools;
   tools.reserve(world_.tools.size());
@@ -82,12 +122,15 @@ Task<> Simulation::run_task(Json task, bool dies) {
   const Job job{{.tool = task["tool"].string(),
                  .arguments = task["arguments"],
                  .operation_id = task["operation_id"].string(),
-                 .key = task["key"].string()},
+                 .key = task["key"].string(),
+                 .outcome_id = task["outcome_id"].string()},
                 world_.outside.now().steady + Duration(task["timeout_ms"].integer().value_or(0)),
                 nullptr};
   const auto report_of = [](const Verdict& verdict) {
-    return Json::object(
-        {{"verdict", name_of(verdict.kind)}, {"outcome_id", verdict.outcome_id}, {"conclusive", verdict.conclusive}});
+    return Json::object({{"verdict", name_of(verdict.kind)},
+                         {"outcome_id", verdict.outcome_id},
+                         {"conclusive", verdict.conclusive},
+                         {"answered", verdict.answered}});
   };
   Json report;
   if (task["do"].is("lookup")) {

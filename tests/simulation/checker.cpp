@@ -17,6 +17,14 @@ bool Simulation::settles_alone(const std::string& name) const {
 Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
   const auto wrong = [&](const auto&... pieces) { violation(wish.order, concat(pieces...)); };
   std::vector<const Effect*> effects = world_.provider.effects_on(wish.order);
+  std::set<std::string> bounced;
+  for (const Effect* effect : effects) {
+    if (!effect->bounced) continue;
+    bounced.insert(effect->id);
+    const auto op = co_await read_operation(engine.store, effect->reference);
+    if (restores_ == 0 && op && op->status == Status::succeeded && op->outcome_id == effect->id)
+      wrong(effect->id, " bounced, and its webhook was lost.");
+  }
   std::erase_if(effects, [](const Effect* effect) { return effect->fails; });
   if (effects.size() > 1 + wish.repeats_asked.size())
     wrong("It had ", effects.size(), " effects, and ", 1 + wish.repeats_asked.size(), " were asked for.");
@@ -46,10 +54,12 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
               (answer.error && (answer.error->code == "limit_exceeded" || answer.error->code == "wrong_state"));
     const auto effect =
         std::find_if(effects.begin(), effects.end(), [&](const Effect* each) { return each->id == answer.outcome_id; });
-    if (answer.ok && effect == effects.end()) wrong(answer.operation_id, " was called succeeded, with no effect.");
+    if (answer.ok && effect == effects.end() && !bounced.contains(answer.outcome_id))
+      wrong(answer.operation_id, " was called succeeded, with no effect.");
     if (answer.ok && effect != effects.end() && remembers_all && (*effect)->amount != told.amount)
       wrong("A write of ", told.amount, " was swallowed by one of ", (*effect)->amount, ".");
-    if (answer.ok && answer.operation_id == told.repeat_of) wrong("A deliberate repeat was swallowed.");
+    if (answer.ok && answer.operation_id == told.repeat_of && !wish.replacements_asked.contains(told.repeat_of))
+      wrong("A deliberate repeat was swallowed.");
     if ((answer.status == Status::failed || answer.status == Status::denied) &&
         references.contains(answer.operation_id))
       wrong(answer.operation_id, " was called ", name_of(answer.status), ", and had an effect.");

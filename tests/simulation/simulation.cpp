@@ -1,5 +1,7 @@
 #include "simulation/simulation.hpp"
 
+#include "record/due.hpp"
+
 namespace opledger::testing {
 namespace {
 
@@ -29,11 +31,19 @@ Simulation::Simulation(std::uint64_t seed, bool keeps_history)
   provider.next_fault = [this] {
     if (dice_.now() < outage_until_) return Fault::throttle;
     return !is_calm_ && dice_.chance(weather_.fault_percent)
-               ? static_cast<Fault>(1 + dice_.random() % static_cast<int>(Fault::pending_then_failed))
+               ? static_cast<Fault>(1 + dice_.random() % static_cast<int>(Fault::bounce_before_reply))
                : Fault::none;
   };
   provider.lookup_fails = [this] {
     return dice_.now() < outage_until_ || (!is_calm_ && dice_.chance(weather_.fault_percent / 2));
+  };
+  provider.lookup_errs_in_200 = [this] { return !is_calm_ && dice_.chance(weather_.fault_percent / 2); };
+  provider.retry_after = dice_.chance(20) ? 30s : 0s;
+  provider.send_webhook = [this](const Effect& effect) { actors_.spawn(send_webhook(effect)); };
+  provider.on_send = [this](const Bindings& request) {
+    if (replaced_.contains(request.operation_id))
+      violation(request.arguments["order"].text(),
+                request.operation_id + " was sent again after it had been replaced.");
   };
   provider.lookup_time = [this] { return dice_.chance(30) ? dice_.between(1s, 4s) : 5ms; };
   provider.lateness = [this](Duration bound) { return dice_.chance(50) ? bound : dice_.between(0ms, bound); };
@@ -45,6 +55,7 @@ Simulation::Simulation(std::uint64_t seed, bool keeps_history)
 void Simulation::declare_tools() {
   static const Json common = Json::parse(R"({
     "identity": ["order"], "ignore": ["reason"], "amount": "${args.amount}", "timeout": "5s", "approval": {"above": 900},
+    "webhook": {"secret": "unused", "outcome_id": "/id"},
     "retry": {"first_delay": "2s", "max_delay": "1m", "max_attempts": 6, "review_after": "3m", "expires_after": "2h"}})");
   for (int mix = 0; mix < 16; ++mix) {
     const bool has_keys = (mix & 1) != 0, has_lookup = (mix & 2) != 0, has_bound = (mix & 4) != 0,
@@ -83,6 +94,7 @@ void Simulation::observe(const Operation& op, const Event& event) {
   if (keeps_history_)
     note(concat(order, ": ", op.id, ' ', event.type, " -> ", name_of(event.status), ' ', event.data.dump()));
   if (event.type == "call") ++report_.operations;
+  if (op.erred) erred_.insert(op.id);
   if (event.status == Status::awaiting_approval && under_review_.insert("approve " + op.id).second)
     actors_.spawn(decide_approval(op.id));
   if (event.status == Status::needs_review && !settles_alone(op.tool) && under_review_.insert(op.id).second)
@@ -112,11 +124,14 @@ Report Simulation::run() {
     // An operator also goes through the inbox, for what no event told them of.
     for (auto due = world_.disk.records.lower_bound({keys::due});
          due != world_.disk.records.end() && due->first[0] == keys::due; ++due) {
-      const Operation op =
-          decode_operation(world_.disk.records.at(keys::head(due->first.substr(due->first.find("op_") + 3, 20))));
+      const Place place = *place_of(decode_due(due->first, due->second).operation_id);
+      const auto earlier = world_.disk.records.find(keys::earlier(place));
+      const Operation op = decode_operation(
+          earlier != world_.disk.records.end() ? earlier->second : world_.disk.records.at(keys::head(place.intent)));
       observe(op, {.type = "inbox", .status = op.status});
     }
-  } while ((callers_ > 0 || has_unsettled() || dice_.now() < outage_until_) && dice_.now() < calm_time_max);
+  } while ((callers_ > 0 || webhooks_ > 0 || has_unsettled() || dice_.now() < outage_until_) &&
+           dice_.now() < calm_time_max);
   if (callers_ > 0) violation("*", "A caller never got its answer.");
   dice_.advance(30min);
 

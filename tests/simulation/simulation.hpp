@@ -18,7 +18,8 @@ struct Wish {
   };
   std::vector<Told> told;
   std::set<std::string> repeats_asked;
-  std::string undone;  // An outcome whose cancellation succeeded.
+  std::set<std::string> replacements_asked;  // Those of the repeats that named an operation in doubt.
+  std::string undone;                        // An outcome whose cancellation succeeded.
   bool was_given_up = false;
 };
 
@@ -49,6 +50,7 @@ class Simulation {
   Task<> pursue(Wish& wish, bool is_rival);
   Task<std::optional<Answer>> call(Wish& wish, Call call);
   Task<> undo(Wish& wish, std::string outcome_id);
+  Task<> send_webhook(Effect effect);
   Task<> work(bool dies_easily);
   Task<> run_task(Json task, bool dies);
   Task<> review(std::string operation_id, std::string tool, std::string order);
@@ -80,6 +82,9 @@ class Simulation {
   int callers_ = 0;
   std::deque<Wish> wishes_;
   std::set<std::string> approved_, under_review_;
+  std::set<std::string> replaced_;  // A caller has been given another operation in their place.
+  std::set<std::string> erred_;     // They have had an error in a 200.
+  int webhooks_ = 0;
   const Caller caller_{.token = "agent"}, worker_{.token = "worker", .runs_tasks = true},
       operator_{.token = "operator"};
   Report report_;

@@ -179,6 +179,32 @@ TEST_F(Rocks, ALogCutShortIsNoticed) {
   expect_refusal_until_repaired();
 }
 
+TEST_F(Rocks, ZerosInTheLogAreOnlyDamageWhereAWriteWasConfirmed) {
+  open();
+  for (int number = 1; number <= 100; ++number) commit(number);
+  fs::copy(place + "/mark", place + "/confirmed");
+  commit(101);
+  close();
+  const auto zero_the_end = [&] {
+    for (const auto& file : fs::directory_iterator(place + "/db")) {
+      if (file.path().extension() != ".log" || file.file_size() == 0) continue;
+      const auto size = fs::file_size(file.path());
+      fs::resize_file(file.path(), size - 100);
+      fs::resize_file(file.path(), size + 4096);
+    }
+  };
+  zero_the_end();
+  fs::rename(place + "/confirmed", place + "/mark");
+  open();
+  EXPECT_TRUE(wait(loop, store->get("o100")));
+  EXPECT_FALSE(wait(loop, store->get("o101")));
+
+  commit(101);
+  close();
+  zero_the_end();
+  EXPECT_THROW(open(), Error);
+}
+
 TEST_F(Rocks, ADeletedLogIsNoticed) {
   fs::remove(log_after_writes());
   expect_refusal_until_repaired();

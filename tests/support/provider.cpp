@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "reading.hpp"
 
 namespace opledger::testing {
 namespace {
@@ -10,6 +11,26 @@ namespace {
 constexpr Duration latency = 5ms, unbounded_lateness = 1min, pending_time = 20s;
 
 Verdict server_error() { return {.kind = Verdict::Kind::unknown, .message = "500", .http_status = 500}; }
+
+// These two leave it to the production readers to make sense of the reply.
+Verdict error_in_200(const Bindings& request) {
+  static const Json no_outcome, reply = Json::parse(R"({"ok": false, "error": "internal_error"})");
+  return OutcomeReader(Field(no_outcome)).read_reply(reply, request);
+}
+
+Findings throttled_in_200(const Bindings& request) {
+  static const Json no_outcome,
+      body = Json::parse(R"({"errors": [{"message": "Throttled"}]})"),
+      lookup = Json::parse(R"({"items": "/refunds", "items_optional": true, "match": {"/reference": "${op.id}"}})");
+  static const ItemReader reader(Field(lookup), OutcomeReader(Field(no_outcome)), false);
+  Findings findings;
+  try {
+    if (reader.is_to_be_read({{.status = 200}, body, body}, request)) reader.collect(body, request, findings);
+  } catch (const Error& error) {
+    findings.error = error.what();
+  }
+  return findings;
+}
 
 }  // namespace
 
@@ -23,11 +44,14 @@ class FakeProvider::Client final : public Executor {
     const Duration left = job.deadline - loop_.now().steady;
     if (left <= latency) co_return Verdict::retry_later("The deadline passed first.");
     if (job.bindings.outcome_id.empty()) co_return co_await send(job.bindings, left);
+    ++provider_.polls;
     co_await loop_.sleep(latency);
     for (const Effect* effect : provider_.effects_on(job.bindings.arguments["order"].text())) {
       if (effect->id == job.bindings.outcome_id && !provider_.lookup_fails()) co_return provider_.describe(*effect);
     }
-    co_return server_error();
+    Verdict failure = server_error();
+    failure.retry_after = provider_.retry_after;
+    co_return failure;
   }
 
   // The list is read when the request arrives, and the reply may be slow.
@@ -41,7 +65,8 @@ class FakeProvider::Client final : public Executor {
                                 .created_at = effect->made_at + MachineClock().wall_offset,
                                 .terms_differ = effect->amount != job.bindings.arguments["amount"].integer()});
     }
-    if (provider_.lookup_fails()) findings = {.error = "The second page failed."};
+    if (provider_.lookup_fails()) findings = {.error = "The second page failed.", .retry_after = provider_.retry_after};
+    if (provider_.lookup_errs_in_200()) findings = throttled_in_200(job.bindings);
     co_await loop_.sleep(provider_.lookup_time());
     co_return findings;
   }
@@ -52,9 +77,12 @@ class FakeProvider::Client final : public Executor {
     const Fault fault = provider.faults.empty() ? provider.next_fault() : provider.faults.front();
     if (!provider.faults.empty()) provider.faults.pop_front();
     provider.keys_seen.push_back(request.key);
+    provider.on_send(request);
     provider.busiest = std::max(provider.busiest, ++provider.open_);
 
-    const Duration ends_after = fault == Fault::hang || fault == Fault::late_commit ? left : 2 * latency;
+    const Duration ends_after = fault == Fault::hang || fault == Fault::late_commit ? left
+                                : fault == Fault::bounce_before_reply               ? std::min(left, Duration(300ms))
+                                                                                    : 2 * latency;
     const Duration arrives_after =
         fault == Fault::late_commit ? ends_after + provider.lateness(facts_.commit_within.value_or(unbounded_lateness))
                                     : latency;
@@ -94,21 +122,26 @@ Verdict FakeProvider::arrive(const ProviderFacts& facts, const Bindings& request
   Verdict reply = server_error();
   if (fault == Fault::refuse_conclusively) {
     reply = {.kind = Verdict::Kind::failed, .message = "400", .conclusive = true};
-  } else if (fault != Fault::error_before) {
+  } else if (fault != Fault::error_before && fault != Fault::error_in_200_before) {
     const bool is_slow = fault == Fault::pending_then_succeeded || fault == Fault::pending_then_failed;
-    reply = describe(add({.tool = request.tool,
-                          .order = request.arguments["order"].text(),
-                          .reference = request.operation_id,
-                          .amount = request.arguments["amount"].integer().value_or(0),
-                          .made_at = now,
-                          .settles_at = now + (is_slow ? pending_time : 0ms),
-                          .fails = fault == Fault::pending_then_failed}));
+    const bool bounces = fault == Fault::bounce_before_reply;
+    const Effect& effect = add({.tool = request.tool,
+                                .order = request.arguments["order"].text(),
+                                .reference = request.operation_id,
+                                .amount = request.arguments["amount"].integer().value_or(0),
+                                .made_at = now,
+                                .settles_at = now + (is_slow ? pending_time : 0ms),
+                                .fails = fault == Fault::pending_then_failed || bounces,
+                                .bounced = bounces});
+    reply = bounces ? Verdict::succeeded(effect.id) : describe(effect);
+    if (bounces) send_webhook(effect);
   }
+  if (fault == Fault::error_in_200_before) return error_in_200(request);
   const bool breaks = fault == Fault::error_before || fault == Fault::error_after;
   if (facts.key_lifetime && (fault != Fault::error_before || facts.caches_errors)) {
     keys_[request.key] = {now + *facts.key_lifetime, breaks && facts.caches_errors ? server_error() : reply};
   }
-  return breaks ? server_error() : reply;
+  return breaks ? server_error() : fault == Fault::error_in_200_after ? error_in_200(request) : reply;
 }
 
 Effect& FakeProvider::add(Effect effect) {

@@ -21,6 +21,9 @@ enum class Fault : std::uint8_t {
   refuse_conclusively,  // Behind it.
   pending_then_succeeded,
   pending_then_failed,
+  error_in_200_before,  // The reply is a 200 that says `ok: false`, or a tool's own error.
+  error_in_200_after,
+  bounce_before_reply,  // It succeeds and fails at once, and the webhook for that overtakes the reply.
 };
 
 /// One thing that the provider really did.
@@ -33,6 +36,7 @@ struct Effect {
   Duration made_at{};
   Duration settles_at{};
   bool fails = false;
+  bool bounced = false;  // Its send was answered as a success.
 };
 
 /// A provider that keeps exactly to what a tool declares of it, and does its worst within that.
@@ -51,13 +55,17 @@ class FakeProvider {
   std::function<Fault()> next_fault = [] { return Fault::none; };
   std::function<bool()> lookup_fails = [] { return false; };
   std::function<Duration()> lookup_time = [] { return 5ms; };
+  std::function<bool()> lookup_errs_in_200 = [] { return false; };
+  std::function<void(const Effect&)> send_webhook = [](const Effect&) {};
+  std::function<void(const Bindings&)> on_send = [](const Bindings&) {};
+  Duration retry_after{};  // For lookups and polls that fail.
   std::function<Duration(Duration)> lateness = [](Duration bound) { return bound; };
   std::function<void(const std::string&)> log = [](const std::string&) {};
 
   std::multimap<std::string, Effect> effects;  // By order.
   std::vector<std::string> keys_seen;          // One for each request.
   std::map<std::string, int> on_their_way;     // Requests, by order.
-  std::int64_t lookups = 0;
+  std::int64_t lookups = 0, polls = 0;
   int busiest = 0;  // The most sends that were open at once.
 
  private:

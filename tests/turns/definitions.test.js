@@ -42,6 +42,15 @@ test("a keyword outside the subset moves to the description, and is still enforc
   assert.deepEqual(input_schema.properties.amount, { type: "integer", description: "(minimum: 1)" });
 });
 
+test("Anthropic and Bedrock get no enum under a list of types, and Bedrock no strict: false", async () => {
+  const { input_schema } = (await ledger.tools("anthropic")).find(({ name }) => name === "refund_order");
+  const choices = chatFunctions.refund_order.parameters.properties.speed.enum.filter(Boolean);
+  assert.deepEqual(input_schema.properties.speed, { anyOf: [{ type: "string", enum: choices }, { type: "null" }] });
+  const specs = Object.fromEntries((await ledger.tools("bedrock")).map(({ toolSpec }) => [toolSpec.name, toolSpec]));
+  assert.deepEqual(specs.refund_order.inputSchema.json, input_schema);
+  assert.deepEqual([specs.refund_order.strict, "strict" in specs.tag_order], [true, false]);
+});
+
 test("strictness is not dropped silently", async () => {
   assert.equal(chatFunctions.tag_order.strict, false);
   const { warnings } = await ledger.get("/v1/tools?format=openai-chat");

@@ -83,7 +83,14 @@ for (const [format, dump, variant = ""] of dumps) {
       dump(dumped);
       const [expected, actual] = [await ledger.turn(format, raw), await ledger.turn(format, dumped)];
       assert.deepEqual([actual.status, actual.results], [status, expected.results]);
+      if (format === "openai-responses") assert.deepEqual(actual.items, expected.items);
     }
     assert.equal(await ledger.shop.effects(order_id), 1);
   });
 }
+
+test("openai-chat: a compatible server's `eos` is a stop", async () => {
+  const response = formats["openai-chat"].calling([call("c", "refund_order", { order_id: "eos", amount: 500 })]);
+  response.choices[0].finish_reason = "eos";
+  assert.equal((await ledger.turn("openai-chat", response)).status, "ok");
+});

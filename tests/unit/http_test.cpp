@@ -1,6 +1,8 @@
 // The HTTP executors against real sockets, with a server that writes whatever bytes it is told to.
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -14,6 +16,20 @@
 #include "config/document.hpp"
 #include "declaration.hpp"
 #include "storage/folder.hpp"
+
+namespace {
+std::atomic<bool> resolver_is_stuck = false;
+}
+
+// Stands in for the C library's, so that a test can have a name that takes long without asking any server.
+extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* hints, addrinfo** found) {
+  if (name == nullptr || std::string_view(name) != "stuck.invalid")
+    return reinterpret_cast<decltype(&getaddrinfo)>(dlsym(RTLD_NEXT, "getaddrinfo"))(name, service, hints, found);
+  for (int waits = 0; resolver_is_stuck && waits < 2000; ++waits)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  resolver_is_stuck = false;
+  return EAI_NONAME;
+}
 
 namespace opledger {
 namespace {
@@ -147,6 +163,103 @@ TEST_F(Http, ACrowdOfSlowRequestsDoesNotCostAFastOneItsConnection) {
   server.script({ok, ok, ok});
   for (int i = 0; i < 3; ++i) EXPECT_TRUE(wait(loop, get()).is_success());
   EXPECT_EQ(server.opened, crowd + 1);
+}
+
+TEST_F(Http, ARequestIsGivenUpWithoutWaitingForItsHostName) {
+  resolver_is_stuck = true;
+  const HttpReply given_up =
+      wait(loop, client.send({.url = "http://stuck.invalid/", .deadline = loop.now().steady + 100ms}));
+  EXPECT_TRUE(resolver_is_stuck.exchange(false));
+  EXPECT_FALSE(given_up.may_have_left || given_up.error.empty());
+}
+
+TEST_F(Http, AReplyThatCameWhileTheLoopStoodStillIsReadBeforeItsDeadlineIsJudged) {
+  server.script({ok});
+  HttpRequest request{.url = server.url, .deadline = loop.now().steady + 1s};
+  auto future = client.send(std::move(request));
+  std::function<void()> stop_once_sent = [&] {
+    server.requests().empty() ? loop.post(stop_once_sent) : std::this_thread::sleep_for(1200ms);
+  };
+  loop.post(stop_once_sent);
+  EXPECT_TRUE(wait(loop, std::move(future)).is_success());
+}
+
+TEST_F(Http, ALargeReplyWaitsForRoomInTheBudget) {
+  const Budget budget(4 << 20);
+  HttpClient thrifty(loop, &budget);
+  auto taken = budget.ask(server.url, 1 << 20, Budget::Use::reply);
+  server.script({reply(200, std::string(500'000, 'x'))});
+  auto future = thrifty.send({.url = server.url + "/", .deadline = loop.now().steady + 20s});
+  wait(loop, loop.sleep(200ms));
+  EXPECT_FALSE(future.await_ready());
+  taken.reset();
+  EXPECT_EQ(wait(loop, std::move(future)).body.size(), 500'000);
+}
+
+TEST_F(Http, ASuccessThatCarriesAnErrorIsADoubtUnlessTheToolReadsIt) {
+  for (const std::string said : {R"("errors": [{}])", R"("error": "x")", R"("ok": false)", R"("success": false)"}) {
+    for (const int status : {200, 202}) {
+      const Verdict verdict = send({reply(status, concat(R"({"id": "a", )", said, '}'))}, "poll: {http: {url: /a}}");
+      EXPECT_TRUE(verdict.kind == Kind::unknown && !verdict.answered) << said;
+    }
+  }
+  for (const std::string said :
+       {R"("errors": [])", R"("error": null)", R"("error": false)", R"("error": 0)", R"("ok": true)"})
+    EXPECT_EQ(send({reply(200, concat(R"({"id": "a", )", said, '}'))}).kind, Kind::succeeded) << said;
+  const std::string failed = reply(200, R"({"id": "a", "state": "no", "error": "x"})");
+  EXPECT_EQ(send({failed}, "outcome: {state: {from: /state, succeeded: [yes], failed: [no]}}").kind, Kind::failed);
+  EXPECT_EQ(send({failed}, "send: {rules: {when: {/error: [w, x]}, verdict: retry_later}}").kind, Kind::retry_later);
+  EXPECT_EQ(send({failed}, "send: {rules: {when: {/error: [{contains: [w, x]}]}, verdict: failed}}").kind,
+            Kind::failed);
+  EXPECT_EQ(send({failed}, "read_only: true").kind, Kind::unknown);
+}
+
+TEST_F(Http, OnlyAnAnswerThatSaysSoIsAbsence) {
+  const auto is_absence = [&](const std::string& keys, int status, const std::string& body) {
+    server.script({reply(status, body)});
+    const Tool made = tool(concat(R"(lookup: {http: {url: /a}, match: {/ref: "${op.id}"}, )", keys, '}'));
+    const Findings findings = loop.run_until_done(made.lookup->step.executor->find(job()));
+    return findings.error.empty() && findings.found.empty();
+  };
+  const std::string list = "items: /data/list, items_optional: true, pages: single", object = "absent: [404]";
+  EXPECT_TRUE(is_absence(list, 200, R"({"data": {}})"));
+  EXPECT_TRUE(is_absence(object, 404, R"({"error": "no such refund"})"));
+  EXPECT_TRUE(is_absence(object, 200, R"({"ref": null})"));
+  for (const char* body : {R"({"data": {"list": []}, "errors": ["slow"]})", R"({"ok": false})", R"({"data": null})",
+                           R"({"message": "busy"})"}) {
+    EXPECT_FALSE(is_absence(list, 200, body)) << body;
+    EXPECT_FALSE(is_absence(object, 200, body)) << body;
+  }
+  EXPECT_FALSE(is_absence(list, 202, R"({"data": {}})"));
+  EXPECT_FALSE(is_absence(list + ", rules: {when: {/partial: true}, verdict: unknown}", 200,
+                          R"({"data": {}, "partial": true})"));
+  EXPECT_FALSE(
+      is_absence(object + ", rules: {when: {/error: no_route}, verdict: unknown}", 404, R"({"error": "no_route"})"));
+  EXPECT_TRUE(
+      is_absence(list + ", rules: {when: {/error: none_yet}, verdict: absent}", 200, R"({"error": "none_yet"})"));
+}
+
+TEST_F(Http, AConditionThatCanNeverHoldIsRefused) {
+  for (const char* rule : {R"(when: {/a: {contains: []}})", R"(when: {"header:X": []})", R"(when: {"header: X": a})",
+                           "status: 099", "when: {/a: {exists: false, contains: x}}", "when: {/a: 1, /a/b: 2}"}) {
+    EXPECT_THROW(tool(concat("send: {rules: {verdict: failed, ", rule, "}}")), Error) << rule;
+  }
+  for (const char* match : {R"("header:X": a)", R"(/id: "${op.outcome_id}")"})
+    EXPECT_THROW(tool(concat(R"(lookup: {http: {url: /a}, match: {/ref: "${op.id}", )", match, "}}")), Error) << match;
+  EXPECT_EQ(send({reply(200, R"({"made": []})")}, "send: {rules: {when: {/made: []}, verdict: failed}}").kind,
+            Kind::failed);
+}
+
+TEST_F(Http, AnOversizedSuccessIsReadFromItsStartOrNeverAskedForAgain) {
+  const std::string padding(5 << 20, 'x');
+  const Verdict read = send({reply(200, concat(R"({"id": "a", "data": ")", padding, "\"}"))});
+  EXPECT_EQ(read.result.dump(), R"({"id":"a"})");
+  EXPECT_EQ(read.kind, Kind::succeeded);
+  const std::string id_last = reply(200, concat(R"({"data": ")", padding, R"(", "id": "a"})"));
+  const Verdict unread = send({id_last}, "send: {rules: {when: {/id: {exists: false}}, verdict: failed}}");
+  EXPECT_TRUE(unread.kind == Kind::unknown && unread.oversized);
+  EXPECT_EQ(look("single", {id_last}).retry_after, 1h);
+  EXPECT_EQ(look("single", {reply(429, "", "Retry-After: 60\r\n")}).retry_after, 1min);
 }
 
 TEST_F(Http, ARequestThatFindsNoDescriptorNeverLeft) {

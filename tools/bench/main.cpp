@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "history.hpp"
 #include "rig.hpp"
+#include "stalls.hpp"
 
 namespace opledger::bench {
 namespace {
@@ -112,9 +113,8 @@ int main(int count, char** words) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   const std::vector<std::pair<std::string, std::function<void(Rig&)>>> all{
-      {"disk", disk},           {"library", library}, {"server", server},
-      {"slow", slow_providers}, {"bad-day", bad_day}, {"overload", overload},
-      {"size", size},           {"queries", queries}, {"growth", growth}};
+      {"disk", disk},         {"library", library}, {"server", server}, {"slow", slow_providers}, {"bad-day", bad_day},
+      {"overload", overload}, {"size", size},       {"stalls", stalls}, {"queries", queries},     {"growth", growth}};
   const std::vector<std::string> wanted(words + 1, words + count);
   int ran = 0;
   for (const auto& [name, run] : all) {
@@ -123,6 +123,7 @@ int main(int count, char** words) {
     run(rig);
     ++ran;
   }
-  if (ran == 0) std::cerr << "The benchmarks are: disk library server slow bad-day overload size queries growth\n";
+  if (ran == 0)
+    std::cerr << "The benchmarks are: disk library server slow bad-day overload size stalls queries growth\n";
   return ran == 0 ? 2 : 0;
 }

@@ -150,8 +150,7 @@ Task<ServerResponse> Rig::handle(const ServerRequest& request) {
     co_await loop.sleep(request.path() == "/slow" ? 5s : 2ms);
     --open_at_provider;
   }
-  co_return ServerResponse{.status = request.path() == "/broken" ? 500 : 200,
-                           .body = R"({"status":"succeeded","amount":100})"};
+  co_return ServerResponse{.status = request.path() == "/broken" ? 500 : 200, .body = provider_reply};
 }
 
 }  // namespace opledger::bench

@@ -47,6 +47,7 @@ class Rig final : public Handler {
   [[nodiscard]] HttpRequest get(const std::string& target) const;
   /// Calls of `tool` for the orders PREFIX0, PREFIX1 and so on.
   [[nodiscard]] Request calls(std::string tool, std::string prefix, Json more = Json::object()) const;
+  Future<HttpReply> send(HttpRequest request) { return http_.send(std::move(request)); }
   Json fetch(const std::string& target);
   void pause(Duration span);
 
@@ -56,6 +57,7 @@ class Rig final : public Handler {
   IoLoop loop;
   std::string folder;
   std::string provider_url;
+  std::string provider_reply = R"({"status":"succeeded","amount":100})";
   int open_at_provider = 0, most_open_at_provider = 0;
 
  private:

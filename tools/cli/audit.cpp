@@ -75,8 +75,9 @@ int run_list(const Arguments& arguments) {
 }
 
 int run_show(const Arguments& arguments) {
-  const Json operation =
-      Session(arguments.settings(), Duty::read).get("/v1/operations/" + percent_encoded(arguments["ID"]));
+  const Json operation = Session(arguments.settings(), Duty::read)
+                             .get(concat("/v1/operations/", percent_encoded(arguments["ID"]),
+                                         "?cursor=", percent_encoded(arguments["cursor"])));
   arguments.has("json") ? print(operation.dump()) : print_operation(operation);
   return exit_status::done;
 }
@@ -126,6 +127,9 @@ int run_status(const Arguments& arguments) {
   if (!status["oldest_doubt"].is_null())
     print(concat("The oldest doubt is ", status["oldest_doubt"]["operation_id"].text(), ", since ",
                  status["oldest_doubt"]["since"].text(), "."));
+  if (const Json& notices = status["notices"]; notices["waiting"].integer() > 0)
+    print(concat("Notices not yet delivered: ", notices["waiting"].text(), ". The oldest has waited ",
+                 notices["oldest_seconds"].text(), " s."));
   if (status["guard"]["on"].is_true()) print("The guard is on.");
   print_columns(status["alerts"], {"at", "kind", "operation_id", "reason"});
   return exit_status::done;
@@ -207,9 +211,10 @@ std::vector<CommandSpec> audit_commands() {
        with_filters({{"--limit,-n", "At most this many; by default 50"}, {"--cursor", "Go on from an earlier page"}}),
        run_list},
       {"show",
-       "Show one operation and its whole history",
+       "Show one operation and its history",
        "opledger show op_…",
-       {{"ID", "The operation", Option::Kind::required}},
+       {{"ID", "The operation", Option::Kind::required},
+        {"--cursor", "Go on in a history that was too long to show whole"}},
        run_show},
       {"tail", "Show the latest events, refused calls included", "opledger tail --follow",
        with_filters({{"--limit,-n", "How many; by default 20"},

@@ -131,6 +131,7 @@ int run_mcp(const Arguments& arguments) {
   loop.run_until_done(converse(loop, gateway, context));
   for (const auto& server : declarations.servers) loop.run_until_done(server.connection->close());
   if (node) loop.run_until_done(node->drain());
+  loop.wait_for_helpers();
   return exit_status::done;
 }
 

@@ -57,21 +57,8 @@ std::string describe_data(const std::string& type, const Json& data) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  std::string out;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    const bool is_wide_control = byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
-    if (byte < 0x20 || byte == 0x7F || is_wide_control) {
-      out += "\\x" + fixed_hex(static_cast<unsigned char>(is_wide_control ? text[++i] : text[i]), 2);
-    } else {
-      out += text[i];
-    }
-  }
-  return out;
-}
-
-void print(std::string_view line) {
+void print(std::string_view text) {
+  const std::string line = printable(text, "\t\n");
   std::fwrite(line.data(), 1, line.size(), stdout);
   std::fputc('\n', stdout);
   if (std::fflush(stdout) != 0 && errno != EPIPE) throw Error(Code::wrong_state, "The output could not be written.");
@@ -146,6 +133,9 @@ void print_operation(const Json& operation) {
   for (const auto& event : operation["events"].items())
     timeline.push_back({event["at"].text(), event["status"].text(), describe(event)});
   print_table(timeline);
+  if (!operation["next_cursor"].is_null())
+    print(concat(operation["events_left_out"].text(), " events are left out. To see them, add --cursor ",
+                 operation["next_cursor"].text()));
   if (!operation["status"].is("needs_review")) return;
   const std::string& id = operation["operation_id"].string();
   print(concat("\nLook at the provider for the reference ", id, " or the key ", operation["key"].text(),

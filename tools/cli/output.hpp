@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "opledger/call.hpp"
 
 namespace opledger {
 
-/// Text from models and providers must not be able to move the cursor or start a line of its own.
-[[nodiscard]] std::string printable(std::string_view text);
+/// Text from models and providers cannot move the cursor or reorder the line. JSON stays JSON.
 void print(std::string_view line);
 /// The first row is the heading. Columns that are empty below it are left out.
 void print_table(const std::vector<std::vector<std::string>>& rows);

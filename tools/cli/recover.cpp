@@ -21,6 +21,8 @@ int run_recover(const Arguments& arguments) {
   for (Duration pause = 100ms;; pause = std::min<Duration>(pause * 2, 1s)) {
     session.pause(pause);
     status = session.get("/v1/status");
+    if (status["unsettled"].is_null())
+      throw Error(Code::store_unavailable, "The store cannot be read, so what is left to recover is not known.");
     const bool is_moving =
         count_of(status, {"queued", "sending", "unknown"}) + status["in_flight"].integer().value_or(0) > 0;
     if (!is_moving || uptime() >= deadline) break;

@@ -81,7 +81,7 @@ int run_profiles(const Arguments& arguments) {
 Task<> until_abandoned(Node& node, Signal& done) {
   for (Duration left = first_client_wait; left > 0ms; left -= 100ms) {
     co_await node.loop.sleep(100ms);
-    if (node.api->attached > 0 || node.engine->jobs > 0 || node.engine->calls > 0) left = last_client_wait;
+    if (node.api->attached > 0 || node.engine->jobs > 0 || node.engine->calls.total() > 0) left = last_client_wait;
   }
   done.notify();
 }

@@ -34,7 +34,7 @@ int run_call(const Arguments& arguments) {
   body.add("tool", arguments["TOOL"]);
   body.add("arguments", arguments["ARGUMENTS"] == "-" ? read_input("-") : arguments["ARGUMENTS"]);
   body.add("call_id", arguments["call-id"]);
-  body.add("intent_key", arguments["intent-key"]);
+  if (arguments.has("intent-key")) body.set("intent_key", arguments["intent-key"]);
   body.add("repeat_of", arguments["repeat-of"]);
   body.add("take_tasks", false);
   Session session(arguments.settings(), Duty::write);

@@ -98,14 +98,21 @@ Task<ServerResponse> post_reconcile(Visit& visit) {
   co_return json_response(Json::object({{"ok", all_agree}, {"tools", reports}}));
 }
 
+// Else a session could outlive its own end.
+void refuse_session(const Visit& visit) {
+  if (visit.token.is_session) throw Error(Code::forbidden, "A console session cannot make links or tokens.");
+}
+
 Task<ServerResponse> post_token(Visit& visit) {
+  refuse_session(visit);
   const Json json = visit.body();
   co_return json_response(
       Json::object({{"token", visit.node.api->access.generated_token(read_role(Field(json).required("role")))}}));
 }
 
 Task<ServerResponse> post_console(Visit& visit) {
-  Json reply = Json::object({{"code", visit.node.api->access.sign_in_code()}});
+  refuse_session(visit);
+  Json reply = Json::object({{"code", visit.node.api->access.sign_in_code(visit.token)}});
   reply.add("url", visit.node.url);
   co_return json_response(reply);
 }

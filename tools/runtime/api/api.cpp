@@ -9,7 +9,7 @@ namespace {
 
 using Needs = Route::Needs;
 
-constexpr std::size_t turn_bytes_max = 16 << 20;
+constexpr std::size_t turn_bytes_max = 16 << 20, anonymous_bytes_max = 4 << 10;
 // A model's response wraps each call's arguments in a few levels of its own.
 constexpr std::size_t envelope_levels = 8;
 
@@ -57,6 +57,8 @@ Json Visit::body() const {
   if (trimmed(request.body).empty()) return Json::object();
   Json json = parse_json(request.body, {.levels_max = json_levels_max + envelope_levels, .keep_duplicates = true});
   if (!json.is_object()) throw Error(Code::bad_request, "The body must be a JSON object.");
+  // Unpacked here, since this may be another thread than the one that will look into it.
+  (void)json.members();
   return json;
 }
 
@@ -74,10 +76,12 @@ ServerResponse answer_response(const Answer& answer, Json task) {
 Context read_context(const Field& field) {
   if (!field) return {};
   field.allow_only({"tenant", "actor", "request", "labels", "allow"});
+  if (field["labels"].json().size_in_bytes() > request_bytes_max)
+    throw Error(Code::too_large, "context.labels is longer than 16384 bytes.");
   for (const auto& label : field["labels"].entries()) {
     if (!label.second.json().is_bool()) (void)label.second.text();
   }
-  (void)field["allow"].entries();
+  if (field["allow"] && !field["allow"].json().is_object()) (void)field["allow"].entries();
   return {field["tenant"].text(), field["actor"].text(), field["request"].text(), field["labels"].json(),
           field["allow"].json()};
 }
@@ -89,11 +93,19 @@ Api::Api(Node& node) : access(*node.engine, node.declarations.tokens), node_(nod
     routes_.insert(routes_.end(), group.begin(), group.end());
 }
 
-std::size_t Api::body_limit(const ServerRequest& request) const {
-  const std::string_view path = request.path();
+Task<Allowance> Api::screen(const ServerRequest& request) {
+  const auto token = co_await access.identify(request);
+  const auto [route, names] = route_for(request, token);
+  const std::string_view path = route->path;
+  if (path == "/v1/webhooks/*/*")
+    co_return Allowance{request_bytes_max, "webhook " + tool_of_webhook(*node_.engine, names)->name};
+  if (!token) co_return Allowance{anonymous_bytes_max};
+  const bool is_report = path == "/v1/tasks/*";
   const bool may_be_large =
-      path == "/v1/turns" || path == "/v1/checks" || path == "/mcp" || path.starts_with("/v1/tasks/");
-  return request.is_local || (may_be_large && access.identify(request)) ? turn_bytes_max : request_bytes_max;
+      request.is_local || is_report || path == "/v1/turns" || path == "/v1/checks" || path == "/mcp";
+  // A worker's calls wait for its reports, so they must not use up the reports' share.
+  co_return Allowance{may_be_large ? turn_bytes_max : request_bytes_max,
+                      concat(is_report ? "reports " : "token ", token->name)};
 }
 
 ServerResponse Api::refuse(const Error& error) const {
@@ -102,7 +114,8 @@ ServerResponse Api::refuse(const Error& error) const {
       refusal(error.code() == Code::bad_configuration ? Code::wrong_state : error.code(), error.what()));
 }
 
-Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::optional<Token>& token) {
+std::pair<const Route*, std::vector<std::string>> Api::route_for(const ServerRequest& request,
+                                                                 const std::optional<Token>& token) const {
   std::vector<std::string> segments;
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
   for (const auto& route : routes_) {
@@ -112,21 +125,7 @@ Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::opti
       throw Error(Code::forbidden, concat("A token with the role ", name_of(token->role),
                                           token->tenants ? " for some tenants" : "", " may not do this."));
     }
-    Visit visit{node_,
-                *node_.engine,
-                request,
-                token ? token->role : Role::caller,
-                {.is_present = request.is_present},
-                std::move(*names)};
-    if (token) {
-      // The owner asks under one name and rules under another, so that they can approve what their own programs ask.
-      visit.caller.token = !token->name.empty()              ? token->name
-                           : route.needs >= Needs::operator_ ? "local operator"
-                                                             : "local caller";
-      visit.caller.tenants = token->tenants;
-      visit.caller.runs_tasks = permits(*token, Needs::worker);
-    }
-    co_return co_await route.run(visit);
+    return {&route, std::move(*names)};
   }
   if (!token && (request.path().starts_with("/v1/") || request.path() == "/metrics" || request.path() == "/mcp"))
     throw Error(Code::unauthorized, "Send a valid token as `Authorization: Bearer TOKEN`.");
@@ -134,7 +133,36 @@ Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::opti
                                       excerpt(request.path(), 100), ". /openapi.json lists them."));
 }
 
-Task<ServerResponse> Api::handle(const ServerRequest& request) { return handle_as(request, access.identify(request)); }
+Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::optional<Token>& token) {
+  static const Token nobody;
+  auto found = route_for(request, token);
+  const Route& route = *found.first;
+  Visit visit{node_,
+              *node_.engine,
+              request,
+              token ? *token : nobody,
+              {.is_present = request.is_present},
+              std::move(found.second)};
+  if (token) {
+    // The owner asks under one name and rules under another, so that they can approve what their own programs ask.
+    visit.caller.token = !token->name.empty()              ? token->name
+                         : route.needs >= Needs::operator_ ? "local operator"
+                                                           : "local caller";
+    visit.caller.tenants = token->tenants;
+    visit.caller.runs_tasks = permits(*token, Needs::worker);
+  }
+  co_return co_await route.run(visit);
+}
+
+Task<ServerResponse> Api::handle(const ServerRequest& request) {
+  std::optional<Token> token;
+  try {
+    token = co_await access.identify(request);
+  } catch (const Error& error) {
+    co_return refuse(error);
+  }
+  co_return co_await handle_as(request, std::move(token));
+}
 
 Task<ServerResponse> Api::handle_as(const ServerRequest& request, std::optional<Token> token) {
   try {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/access.hpp"
+#include "base/background.hpp"
 #include "node/node.hpp"
 
 namespace opledger {
@@ -10,12 +11,18 @@ struct Visit {
   Node& node;
   Engine& engine;
   const ServerRequest& request;
-  Role role;
+  const Token& token;  // A caller's with no name, on a route that needs none.
   Caller caller;
   std::vector<std::string> names;  // What stood at each * of the route's path.
 
   /// An empty body reads as {}. Duplicate keys are kept, for whoever reads that part to judge.
   [[nodiscard]] Json body() const;
+
+  /// What `reader` makes of the body. For a large body both run on another thread, so `reader` must only read.
+  template <class Reader>
+  Future<std::invoke_result_t<Reader, Json>> read(const Reader& reader) const {
+    return compute_by_size(node.loop, request.body.size(), [this, reader] { return reader(body()); });
+  }
 };
 
 struct Route {
@@ -46,6 +53,8 @@ struct Route {
 [[nodiscard]] ServerResponse answer_response(const Answer& answer, Json task = {});
 [[nodiscard]] Context read_context(const Field& field);
 [[nodiscard]] Ruling read_remarks(const Field& body);
+/// `names` are the tool and the secret. Throws `not_found`.
+[[nodiscard]] std::shared_ptr<const Tool> tool_of_webhook(const Engine& engine, const std::vector<std::string>& names);
 
 /// The HTTP API. It checks who is asking, and translates; the rules are the engine's.
 class Api final : public Handler {
@@ -55,7 +64,7 @@ class Api final : public Handler {
   Task<ServerResponse> handle(const ServerRequest& request) override;
   /// For a request from inside this process, whose sender is known.
   Task<ServerResponse> handle_as(const ServerRequest& request, std::optional<Token> token);
-  [[nodiscard]] std::size_t body_limit(const ServerRequest& request) const override;
+  Task<Allowance> screen(const ServerRequest& request) override;
   [[nodiscard]] ServerResponse refuse(const Error& error) const override;
 
   Access access;
@@ -63,6 +72,9 @@ class Api final : public Handler {
   std::map<std::string, std::pair<Duration, int>> notices_this_second;  // By tool.
 
  private:
+  /// With what stood at each * of its path. Throws Error if there is none that the token may use.
+  [[nodiscard]] std::pair<const Route*, std::vector<std::string>> route_for(const ServerRequest& request,
+                                                                            const std::optional<Token>& token) const;
   Task<ServerResponse> dispatch(const ServerRequest& request, const std::optional<Token>& token);
 
   Node& node_;

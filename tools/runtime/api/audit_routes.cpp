@@ -32,7 +32,8 @@ Filter read_filter(const Visit& visit, std::string_view own = "limit") {
 }
 
 Task<ServerResponse> get_operation(Visit& visit) {
-  co_return json_response(co_await show_operation(visit.engine, visit.caller, visit.names[0]));
+  const std::string cursor = visit.request.query()["cursor"].string();
+  co_return json_response(co_await show_operation(visit.engine, visit.caller, visit.names[0], cursor));
 }
 Task<ServerResponse> get_operations(Visit& visit) {
   co_return json_response(co_await list_operations(visit.engine, visit.caller, read_filter(visit)));

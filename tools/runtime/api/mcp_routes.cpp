@@ -134,7 +134,7 @@ Task<ServerResponse> post_message(Visit& visit) {
   check_origin(visit);
   Json message;
   try {
-    message = mcp::parse_message(visit.request.body);
+    message = co_await mcp::parse_message(visit.node.loop, visit.request.body);
   } catch (const Error& error) {
     co_return json_response(response_message({}, Reply::failure(Fault::unreadable, error.what())), 400);
   }

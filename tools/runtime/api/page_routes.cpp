@@ -42,21 +42,31 @@ Task<ServerResponse> get_health(Visit& visit) {
 Task<ServerResponse> get_me(Visit& visit) {
   const auto& tenants = visit.caller.tenants;
   co_return json_response(Json::object({{"name", visit.caller.token},
-                                        {"role", name_of(visit.role)},
+                                        {"role", name_of(visit.token.role)},
                                         {"tenants", tenants ? Json::strings(*tenants) : "all"}}));
 }
 
 Task<ServerResponse> post_session(Visit& visit) {
-  co_return json_response(Json::object({{"token", visit.node.api->access.redeem(visit.body()["code"].string())}}));
+  const std::string token = co_await visit.node.api->access.redeem(visit.body()["code"].string());
+  co_return json_response(Json::object({{"token", token}}));
+}
+
+Task<ServerResponse> delete_session(Visit& visit) {
+  co_await visit.node.api->access.sign_out(visit.token);
+  co_return json_response(Json::object({{"ok", true}}));
 }
 
 }  // namespace
 
 std::vector<Route> page_routes() {
   using Needs = Route::Needs;
-  return {{"GET", "/healthz", Needs::nothing, get_health}, {"GET", "/openapi.json", Needs::nothing, get_description},
-          {"GET", "/", Needs::nothing, get_page},          {"GET", "/assets/*", Needs::nothing, get_asset},
-          {"GET", "/v1/me", Needs::any_token, get_me},     {"POST", "/v1/session", Needs::nothing, post_session}};
+  return {{"GET", "/healthz", Needs::nothing, get_health},
+          {"GET", "/openapi.json", Needs::nothing, get_description},
+          {"GET", "/", Needs::nothing, get_page},
+          {"GET", "/assets/*", Needs::nothing, get_asset},
+          {"GET", "/v1/me", Needs::any_token, get_me},
+          {"POST", "/v1/session", Needs::nothing, post_session},
+          {"DELETE", "/v1/session", Needs::any_token, delete_session}};
 }
 
 }  // namespace opledger

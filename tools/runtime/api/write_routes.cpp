@@ -1,21 +1,23 @@
 // Calls, turns, checks, workers' tasks and providers' notices.
 
 #include "api/api.hpp"
-#include "audit/listing.hpp"
 #include "engine/calls.hpp"
-#include "engine/rulings.hpp"
 #include "engine/tasks.hpp"
 #include "json/text.hpp"
 #include "model/turn.hpp"
 #include "rules/answers.hpp"
+#include "rules/arguments.hpp"
+#include "webhooks.hpp"
 
 namespace opledger {
 namespace {
 
 constexpr int notices_per_second_max = 100;
 
+Json as_it_is(Json body) { return body; }
+
 Task<ServerResponse> post_call(Visit& visit) {
-  Json json = visit.body();
+  Json json = co_await visit.read(&as_it_is);
   const Field body(json);
   body.allow_only({"tool", "arguments", "call_id", "context", "wait", "intent_key", "repeat_of", "take_tasks"});
   Call call{.tool = body.required("tool").text(),
@@ -24,7 +26,9 @@ Task<ServerResponse> post_call(Visit& visit) {
             .intent_key = body["intent_key"].text(),
             .repeat_of = body["repeat_of"].text(),
             .wait = body["wait"].duration()};
+  if (body["intent_key"]) check_intent_key(call.intent_key);
   if (const auto key = find_header(visit.request.headers, "idempotency-key")) {
+    check_intent_key(*key);
     if (!call.intent_key.empty() && call.intent_key != *key)
       body["intent_key"].refuse("differs from the Idempotency-Key header.");
     call.intent_key = *key;
@@ -41,31 +45,50 @@ Json response_in(const Field& body) {
   return response.is_string() ? parse_json(response.string(), {.keep_duplicates = true}) : response;
 }
 
-Task<ServerResponse> post_turn(Visit& visit) {
-  const Json json = visit.body();
+TurnRequest read_turn(const Json& json) {
   const Field body(json);
   body.allow_only({"format", "response", "context", "wait", "skip_unknown"});
-  TurnRequest turn{body.required("format").text(), response_in(body), read_context(body["context"]),
-                   body["wait"].duration(), body["skip_unknown"].flag()};
+  return {body.required("format").text(), response_in(body), read_context(body["context"]), body["wait"].duration(),
+          body["skip_unknown"].flag()};
+}
+
+Task<ServerResponse> post_turn(Visit& visit) {
+  TurnRequest turn = co_await visit.read(&read_turn);
   co_return json_response(co_await run_turn(visit.engine, visit.caller, std::move(turn)));
 }
 
-Task<ServerResponse> post_check(Visit& visit) {
-  const Json json = visit.body();
+struct CheckRequest {
+  Context context;
+  std::vector<Claim> claims;
+  std::optional<std::string> output;
+  std::string format;
+  Json response;
+};
+
+CheckRequest read_check(const Json& json) {
   const Field body(json);
   body.allow_only({"context", "claims", "output", "format", "response"});
-  const Context context = read_context(body["context"]);
+  CheckRequest check{read_context(body["context"])};
   if (body["output"]) {
     if (body["claims"]) body["claims"].refuse("cannot stand beside `output`, which has its own.");
-    const Json response = response_in(body);
-    const std::string format = body.required("format").text();
-    const Output& output = visit.node.output(body["output"].text());
-    co_return json_response(co_await output.check(visit.engine, visit.caller, context, format, response));
+    check.response = response_in(body);
+    check.format = body.required("format").text();
+    check.output = body["output"].text();
+  } else {
+    check.claims = read_claims(body.required("claims"));
   }
-  std::vector<Claim> claims;
-  for (const auto& claim : body.required("claims").list()) claims.push_back(read_claim(claim));
-  co_return json_response(
-      co_await check_claims(visit.engine, visit.caller, context, std::move(claims), std::vector<std::string>()));
+  return check;
+}
+
+Task<ServerResponse> post_check(Visit& visit) {
+  CheckRequest check = co_await visit.read(&read_check);
+  if (check.output) {
+    const Output& output = visit.node.output(*check.output);
+    co_return json_response(
+        co_await output.check(visit.engine, visit.caller, check.context, check.format, check.response));
+  }
+  co_return json_response(co_await check_claims(visit.engine, visit.caller, check.context, std::move(check.claims),
+                                                std::vector<std::string>()));
 }
 
 Task<ServerResponse> get_tools(Visit& visit) {
@@ -88,16 +111,19 @@ Task<ServerResponse> put_tool(Visit& visit) {
   if (!visit.request.is_local && visit.node.surroundings.mcp_servers.contains(name.substr(0, name.find(':'))) &&
       contains(name, ":"))
     throw Error(Code::forbidden, name + " belongs to a configured MCP server, and a worker cannot declare it.");
-  co_await visit.node.declare(visit.caller, name, visit.body());
+  Json declaration = co_await visit.read(&as_it_is);
+  co_await visit.node.declare(visit.caller, name, std::move(declaration));
   co_return json_response(
       Json::object({{"ok", true}, {"name", name}, {"protection", describe_protection(*visit.engine.find_tool(name))}}));
 }
 
 Task<ServerResponse> post_tasks(Visit& visit) {
-  const Json json = visit.body();
+  const Json json = co_await visit.read(&as_it_is);
   const Field body(json);
   body.allow_only({"tools", "wait", "tenant"});
   if (body["tenant"]) visit.caller.tenants = std::vector{visit.caller.tenant_for({.tenant = body["tenant"].text()})};
+  if (body["tools"].json().items().size() > tools_max)
+    throw Error(Code::too_large, "A worker can wait for at most 10,000 tools.");
   const std::vector<std::string> tools = body.required("tools").texts();
   const Duration wait = std::min(body["wait"].duration().value_or(30s), wait_max);
   if (visit.engine.lanes.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
@@ -107,7 +133,8 @@ Task<ServerResponse> post_tasks(Visit& visit) {
 
 Task<ServerResponse> post_report(Visit& visit) {
   const bool is_abandoned = visit.request.query()["abandoned"].is("true");
-  Reply reply = co_await report_task(visit.engine, visit.caller, visit.names[0], visit.body(), is_abandoned);
+  Json report = co_await visit.read(&as_it_is);
+  Reply reply = co_await report_task(visit.engine, visit.caller, visit.names[0], std::move(report), is_abandoned);
   co_return answer_response(reply.answer, std::move(reply.task));
 }
 
@@ -138,32 +165,29 @@ Task<ServerResponse> get_attach(Visit& visit) {
 }
 
 Task<ServerResponse> post_notice(Visit& visit) {
-  const auto tool = visit.engine.find_tool(visit.names[0]);
-  if (!tool || !tool->webhook || !secrets_equal(tool->webhook->secret.value({}).text(), visit.names[1]))
-    throw Error(Code::not_found, "There is no such webhook.");
+  const auto tool = tool_of_webhook(visit.engine, visit.names);
   auto& [second, count] = visit.node.api->notices_this_second[tool->name];
   if (const Duration now = visit.engine.loop.now().steady; now - second >= 1s)
     std::tie(second, count) = std::pair(now, 0);
   if (++count > notices_per_second_max)
     throw Error(Code::overloaded, concat("More than ", notices_per_second_max, " notices came in one second."));
 
-  const Json notice = visit.body();
+  const Json notice = co_await visit.read(&as_it_is);
   const auto text_at = [&](const std::string& pointer) { return pointer.empty() ? "" : notice.at(pointer).text(); };
-  auto op = co_await read_operation(visit.engine.store, text_at(tool->webhook->operation_id));
-  if (const Filter by_outcome{.tool = tool->name, .outcome_id = text_at(tool->webhook->outcome_id)};
-      !op && !by_outcome.outcome_id.empty()) {
-    Sealer sealer(visit.engine);
-    co_await sealer.catch_up();
-    const Caller anyone;
-    Listing owners(visit.engine, anyone, by_outcome);
-    op = co_await owners.next();
-  }
-  if (op) co_await nudge(visit.engine, tool->name, op->id);
+  co_await take_webhook(visit.engine, tool->name, text_at(tool->webhook->operation_id),
+                        text_at(tool->webhook->outcome_id));
   // The same whether or not it was ours, or the provider would send it again and again.
   co_return json_response(Json::object({{"ok", true}}));
 }
 
 }  // namespace
+
+std::shared_ptr<const Tool> tool_of_webhook(const Engine& engine, const std::vector<std::string>& names) {
+  auto tool = engine.find_tool(names[0]);
+  if (!tool || !tool->webhook || !secrets_equal(tool->webhook->secret.value({}).text(), names[1]))
+    throw Error(Code::not_found, "There is no such webhook.");
+  return tool;
+}
 
 std::vector<Route> write_routes() {
   using Needs = Route::Needs;

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "profiles/profiles.hpp"
+#include "store/postgres.hpp"
 
 namespace opledger {
 namespace {
@@ -122,6 +123,7 @@ Settings Settings::from(Document document, const std::string& folder) {
     settings.store = root["store"] ? expand_environment(root["store"]) : "ledger-data";
     if (settings.store.empty() || (contains(settings.store, "://") && !settings.uses_postgres()))
       root["store"].refuse("must be a folder or a postgresql:// URL.");
+    if (settings.uses_postgres()) PostgresStore::check_url(settings.store);
     if (!settings.uses_postgres()) settings.store = path_in(settings.folder, settings.store);
   } catch (const Error& error) {
     throw settings.document.locate(error);

@@ -19,6 +19,7 @@ struct Token {
   std::string secret;
   Role role = Role::caller;
   std::optional<std::vector<std::string>> tenants;  // Nothing means all.
+  bool is_session = false;                          // A console session, which stands for the token that made it.
 };
 
 /// A configuration, read as far as is needed to find its store.

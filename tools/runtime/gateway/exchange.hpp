@@ -25,6 +25,7 @@ struct Exchange {
   std::function<void(const Json& response)> respond;
   bool is_cancelled = false;
   bool is_suspended = false;  // It has been answered with `input_required`.
+  Json question;              // That answer.
 
   [[nodiscard]] bool is_stateless() const { return !params["_meta"][meta::version].is_null(); }
   /// An answer that nobody awaits tells nobody.

@@ -9,7 +9,7 @@
 namespace opledger::mcp {
 namespace {
 
-constexpr std::size_t exchanges_max = 10'000;
+constexpr std::size_t exchanges_max = 10'000, batch_max = 1000;
 constexpr Duration last_answers_wait = 10s;
 
 std::vector<std::string> reserved_names(const Gateway::Offer& offer) {
@@ -89,6 +89,11 @@ const Json& Gateway::input_schema(const std::string& tool) const {
 }
 
 bool Gateway::receive(const std::shared_ptr<Client>& client, Json message) {
+  if (message.items().size() > batch_max) {
+    client->send(response_message(
+        {}, Reply::failure(Fault::invalid_request, "A batch may hold at most 1,000 messages. Nothing was sent.")));
+    return true;
+  }
   if (message.items().empty()) return take(client, std::move(message), client->send);
   // A batch is answered when the last of its requests lets go of this.
   const std::shared_ptr<Json> responses(new Json(Json::array()), [client](Json* all) {
@@ -158,6 +163,9 @@ Task<> Gateway::serve(std::shared_ptr<Exchange> exchange) {
     reply = co_await dispatch(exchange);
   } catch (const Error& error) {
     reply = Reply::failure(Fault::internal, error.what());
+  } catch (...) {
+    detail::log_escaped_exception();
+    reply = Reply::failure(Fault::internal, "The request failed inside opledger, and may have taken effect.");
   }
   co_await questions_.until_resumed(exchange);
   std::erase(open_, exchange);

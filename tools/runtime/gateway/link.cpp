@@ -26,7 +26,7 @@ class OwnLink final : public Link {
     Token token = request.token.value_or(Token());
     token.role = Role::worker;
     const ServerResponse response = co_await api_.handle_as(local, std::move(token));
-    co_return parse_stored(response.body);
+    co_return Json::from_dump(response.body);
   }
 
  private:

@@ -29,7 +29,7 @@ Json ledger_call(const Exchange& exchange) {
   context.add("request", given["dev.opledger/request"]);
   Json call = Json::object({{"tool", exchange.params["name"]}, {"call_id", exchange.id.text()}, {"context", context}});
   call.add("arguments", exchange.params["arguments"]);
-  call.add("intent_key", given["dev.opledger/intent_key"]);
+  if (const Json& key = given["dev.opledger/intent_key"]; !key.is_null()) call.set("intent_key", key);
   return call;
 }
 

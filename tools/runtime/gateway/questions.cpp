@@ -45,6 +45,8 @@ void speak_for(const std::shared_ptr<Exchange>& exchange, Request& request) {
 Task<Reply> Questions::converse(std::shared_ptr<Exchange> exchange, Connection& server, Request request) {
   for (int round = 1;; ++round) {
     Reply reply = co_await server.request(request);
+    // The earlier rounds did reach the server.
+    if (round > 1 && reply.fate == Reply::Fate::turned_away) reply.fate = Reply::Fate::lost;
     if (!reply.needs_input() || !exchange || round == rounds_max) co_return reply;
     const bool has_answers = co_await gather(exchange, reply.result, request.params);
     if (!has_answers) co_return reply;
@@ -109,6 +111,7 @@ Task<Reply> Questions::relay(std::string method, Json params) {
 Task<bool> Questions::suspend(std::shared_ptr<Exchange> exchange, Json interim) {
   if (!exchange->is_awaited()) co_return false;
   exchange->is_suspended = true;
+  exchange->question = interim;
   carriers_.insert(exchange);
   std::exchange(exchange->respond, nullptr)(response_message(exchange->id, {std::move(interim)}));
   const Duration deadline = loop_.now().steady + continuation_wait;
@@ -119,13 +122,23 @@ Task<bool> Questions::suspend(std::shared_ptr<Exchange> exchange, Json interim) 
 }
 
 bool Questions::resume(const Exchange& continuation) {
+  const Json* unanswered = nullptr;
   for (const auto& exchange : open_) {
     if (!exchange->is_suspended || !continuation.is_stateless() || subject_of(*exchange) != subject_of(continuation))
       continue;
-    *exchange = continuation;
-    return true;
+    const Json& question = exchange->question;
+    const bool has_state =
+        question["requestState"].is_null() || continuation.params["requestState"] == question["requestState"];
+    const bool has_answers =
+        question["inputRequests"].members().empty() || !continuation.params["inputResponses"].is_null();
+    if (has_state && has_answers) {
+      *exchange = continuation;
+      return true;
+    }
+    if (unanswered == nullptr) unanswered = &question;
   }
-  return false;
+  if (unanswered != nullptr) continuation.respond(response_message(continuation.id, {*unanswered}));
+  return unanswered != nullptr;
 }
 
 Task<> Questions::until_resumed(std::shared_ptr<Exchange> exchange) {

@@ -16,7 +16,8 @@ class Questions {
   Task<Reply> converse(std::shared_ptr<Exchange> exchange, Connection& server, Request request);
   /// For an older server's own request.
   Task<Reply> relay(std::string method, Json params);
-  /// True if this continues a suspended exchange, which then goes on in its place.
+  /// True if this continues a suspended exchange, which then goes on in its place. One that only repeats
+  /// the request is asked the same question again, since sending it afresh could repeat what the server has done.
   bool resume(const Exchange& continuation);
   Task<> until_resumed(std::shared_ptr<Exchange> exchange);
   void take_response(Json response);

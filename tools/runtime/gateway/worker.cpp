@@ -1,5 +1,6 @@
 #include "gateway/worker.hpp"
 
+#include "base/background.hpp"
 #include "base/log.hpp"
 #include "gateway/results.hpp"
 #include "rules/evidence.hpp"
@@ -17,10 +18,13 @@ Json report_of(const Verdict& verdict) {
 }
 
 // A replay must be a whole tool result, whatever part of it the declaration reads.
-Json report_of_send(Verdict verdict, const Reply& reply) {
-  verdict.result = reply.fate != Reply::Fate::answered || reply.needs_input() ? Json()
-                   : reply.has_result()                                       ? reply.result
-                                        : text_result(reply.error["message"].text(), true);
+Json report_of_send(Verdict verdict, const Reply& reply, const Secrets& secrets) {
+  verdict.result = reply.fate != Reply::Fate::answered ? Json()
+                   : reply.needs_input()               ? text_result(verdict.message, true)
+                   : reply.has_result()                ? reply.result
+                                                       : text_result(reply.error["message"].text(), true);
+  if (verdict.answered) verdict.result.set("isError", true);
+  secrets.strike_out(verdict);
   return report_of(verdict);
 }
 
@@ -153,7 +157,11 @@ Task<> Worker::send(std::shared_ptr<Job> job) {
     if (job->exchange) speak_for(job->exchange, request);
     request.send_by = loop_.now().steady + Duration(job->task["timeout_ms"].integer().value_or(0));
     const Reply& reply = job->outcome.reply.emplace(co_await call_tool(questions_, *job->tool, job->exchange, request));
-    result = report_of_send(job->tool->send->read(reply, bindings), reply);
+    const ToolCall& call = *job->tool->send;
+    const auto read = [&] {
+      return report_of_send(call.read(reply, bindings), reply, call.secrets(*job->tool->connection, bindings));
+    };
+    result = co_await compute_by_size(loop_, reply.result.size_in_bytes(), read);
   } catch (const Error& error) {
     result = report_of(job->outcome.reply ? Verdict::unknown(error.what()) : Verdict::retry_later(error.what()));
   }

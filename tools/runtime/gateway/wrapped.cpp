@@ -46,6 +46,8 @@ Json defaults_for(const std::string& server, const Json& definition, const Json&
   defaults.add("description", definition["description"].string());
   if (definition["inputSchema"].is_object()) defaults.add("parameters", usable_schema(definition["inputSchema"]));
   if (declared.is_null() && hints["readOnlyHint"].is_true()) defaults.add("read_only", true);
+  defaults.add("wrapped", Json::object({{"scope_is_declared", !declared["replay_scope"].is_null()},
+                                        {"only_adds", hints["destructiveHint"] == Json(false)}}));
   if (!declared["identity"].is_null()) return defaults;
   const bool is_idempotent =
       hints["idempotentHint"].is_true() || (hints["readOnlyHint"].is_true() && declared["read_only"].is_null());
@@ -86,6 +88,16 @@ Address read_address(const Field& server, const Field& configuration, const Surr
   for (const auto& [name, value] : server["headers"].entries()) {
     const auto& header = address.headers.emplace_back(name, trimmed(expanded(value)));
     if ((name + header.second).find_first_of("\r\n") != std::string::npos) value.refuse("must be one line.");
+  }
+  for (const auto& [name, value] : address.command.environment) {
+    if (names_a_secret(name)) address.secrets.add(value);
+  }
+  for (const auto& [name, value] : address.headers) {
+    if (names_a_secret(name)) address.secrets.add_authorization(value);
+  }
+  if (surroundings.checks_environment) {
+    for (const std::string_view key : {"command", "url", "env", "headers"})
+      address.secrets.add_named(references_in(server[key]), {});
   }
   for (const std::string_view key : {"tokens", "store"}) {
     for (const auto& reference : references_in(configuration[key]))

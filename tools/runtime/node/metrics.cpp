@@ -26,10 +26,6 @@ struct Metrics::Parts {
           .Register(registry)
           .Add({}, prometheus::Histogram::BucketBoundaries{0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600, 3600, 86400});
   std::unordered_map<std::string, prometheus::Counter*> counters;
-
-  void set(const std::string& name, const std::string& help, double value, const prometheus::Labels& labels = {}) {
-    prometheus::BuildGauge().Name("opledger_" + name).Help(help).Register(registry).Add(labels).Set(value);
-  }
 };
 
 Metrics::Metrics(Loop& loop) : loop_(loop), parts_(std::make_unique<Parts>()) {}
@@ -66,17 +62,28 @@ void Metrics::log_event(const Operation& op, const Event& event) {
 }
 
 std::string Metrics::render(const Json& status) {
-  const auto number = [](const Json& value) {
-    return static_cast<double>(value.is_true() ? 1 : value.integer().value_or(0));
+  // Made afresh, so that what is not known now has no value and not an old one.
+  prometheus::Registry gauges;
+  const auto set = [&](const std::string& name, const std::string& help, const Json& value,
+                       const prometheus::Labels& labels = {}) {
+    if (value.is_null()) return;
+    const auto number = static_cast<double>(value.is_true() ? 1 : value.integer().value_or(0));
+    prometheus::BuildGauge().Name("opledger_" + name).Help(help).Register(gauges).Add(labels).Set(number);
   };
   for (const auto& [state, count] : status["unsettled"].members())
-    parts_->set("unsettled_operations", "Operations that are not settled.", number(count), {{"status", state}});
-  parts_->set("oldest_doubt_seconds", "The age of the oldest doubt.", number(status["oldest_doubt"]["age_seconds"]));
-  parts_->set("guard_on", "1 while the guard after a restore is on.", number(status["guard"]["on"]));
-  parts_->set("store_healthy", "0 while the store cannot be written.", number(status["store"]["healthy"]));
-  parts_->set("jobs_in_flight", "Sends, lookups and polls that run on this node.", number(status["in_flight"]));
-  parts_->set("jobs_waiting", "Operations that wait for room at a provider.", number(status["waiting"]));
-  return prometheus::TextSerializer().Serialize(parts_->registry.Collect());
+    set("unsettled_operations", "Operations that are not settled.", count, {{"status", state}});
+  if (!status["unsettled"].is_null()) {
+    set("oldest_doubt_seconds", "The age of the oldest doubt.",
+        status["oldest_doubt"]["age_seconds"].integer().value_or(0));
+    set("guard_on", "1 while the guard after a restore is on.", status["guard"]["on"]);
+  }
+  set("notices_waiting", "Notices that are not yet delivered.", status["notices"]["waiting"]);
+  set("oldest_notice_seconds", "The age of the oldest of those.", status["notices"]["oldest_seconds"]);
+  set("store_healthy", "0 while the store cannot be written.", status["store"]["healthy"]);
+  set("jobs_in_flight", "Sends, lookups and polls that run on this node.", status["in_flight"]);
+  set("jobs_waiting", "Operations that wait for room at a provider.", status["waiting"]);
+  const prometheus::TextSerializer text;
+  return text.Serialize(parts_->registry.Collect()) + text.Serialize(gauges.Collect());
 }
 
 }  // namespace opledger

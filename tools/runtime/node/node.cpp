@@ -11,13 +11,14 @@
 #include "guard.hpp"
 #include "json/text.hpp"
 #include "node/clock.hpp"
+#include "notifier.hpp"
 #include "record/due.hpp"
+#include "store/batch.hpp"
 #include "store/postgres.hpp"
 
 namespace opledger {
 namespace {
 
-constexpr std::size_t tools_max = 10'000;
 // How long, after the last attempt's own timeout, a shutdown waits for the store and for clients.
 constexpr Duration drain_grace = 5s;
 
@@ -48,7 +49,7 @@ Json describe_tool(const Tool& tool) {
 Node::Node(IoLoop& its_loop, Settings its_settings, Duty duty, std::unique_ptr<StoreFolder> its_folder)
     : loop(its_loop),
       settings(std::move(its_settings)),
-      http(loop),
+      http(loop, &budget),
       surroundings{loop, http, settings.folder, duty == Duty::write},
       declarations(Declarations::build(settings, surroundings)),
       folder(std::move(its_folder)) {
@@ -62,15 +63,15 @@ Node::Node(IoLoop& its_loop, Settings its_settings, Duty duty, std::unique_ptr<S
 
 Node::~Node() { close(); }
 
-// Coroutines go before what they refer to, and work on other threads must end before the store does.
+// Coroutines go before what they refer to, and work on other threads must end before either.
 void Node::close() {
   if (engine) engine->lanes.close();
+  loop.wait_for_helpers();
   server.reset();
   gateway_.reset();
   upkeep.reset();
   scheduler.reset();
   engine.reset();
-  loop.wait_for_helpers();
   store.reset();
 }
 
@@ -104,7 +105,7 @@ Task<> Node::open(Duty duty) {
     if (upkeep) upkeep->on_event();
   };
   api = std::make_unique<Api>(*this);
-  server = std::make_unique<Server>(loop, *api);
+  server = std::make_unique<Server>(loop, *api, &budget);
   if (duty != Duty::write) {
     for (const auto& tool : declarations.tools) engine->tools[tool->name] = tool;
     engine->lanes.close();
@@ -156,18 +157,34 @@ Task<> Node::drain() {
     const Duration waited = uptime() - began;
     if (!engine->is_idle() && waited < longest + drain_grace) continue;
     engine->waiters.wake_all();
-    if (waited > drain_grace || (server->busy() == 0 && engine->calls == 0 && !(upkeep && upkeep->is_busy()))) break;
+    if (waited > drain_grace || (server->busy() == 0 && engine->calls.total() == 0 && !(upkeep && upkeep->is_busy())))
+      break;
   }
   for (const auto& wrapped : declarations.servers) co_await wrapped.connection->close();
 }
 
+// Even a short pattern can take long to compile.
+Task<std::shared_ptr<const Tool>> Node::build_declared(std::string name, Json declaration) {
+  const auto build = [&] { return std::make_shared<const Tool>(build_tool(name, Field(declaration), surroundings)); };
+  const bool has_patterns = contains(declaration.dump(), "\"pattern");
+  co_return co_await compute_by_size(loop, has_patterns ? light_bytes_max : 4 * declaration.size_in_bytes(), build);
+}
+
 Task<> Node::load_declared() {
+  const Turns::Turn turn = co_await engine->turns.take("loading declarations");
   Rows rows(*store, Range::with_prefix({keys::declared}));
   while (const Row* row = co_await rows.next()) {
     const std::string name = row->key.substr(1);
-    if (is_configured(name)) continue;
-    const Json stored = parse_stored(row->value);
-    engine->tools[name] = std::make_shared<const Tool>(build_tool(name, Field(stored["declaration"]), surroundings));
+    if (is_configured(name) || loaded_[name] == version_of(row->value)) continue;
+    try {
+      auto tool = co_await build_declared(name, Json::from_dump(row->value)["declaration"]);
+      engine->tools[name] = std::move(tool);
+    } catch (const Error& error) {
+      // One worker's tool must not keep the node from serving the others.
+      engine->tools.erase(name);
+      log::error(concat("The stored declaration of ", name, " cannot be used. ", error.what()));
+    }
+    loaded_[name] = version_of(row->value);
   }
 }
 
@@ -176,8 +193,8 @@ Task<> Node::declare(const Caller& caller, std::string name, Json declaration) {
     throw Error(Code::forbidden, concat(name, " is in the ledger's configuration, and a worker cannot replace it."));
   check_runs_in_caller(Field(declaration));
   if (declaration["send"].is_null()) declaration.set("send", "caller");
-  const std::vector<std::shared_ptr<const Tool>> tools{
-      std::make_shared<const Tool>(build_tool(name, Field(declaration), surroundings))};
+  std::vector<std::shared_ptr<const Tool>> tools;
+  tools.push_back(co_await build_declared(name, declaration));
   if (engine->tools.size() >= tools_max && !engine->find_tool(name))
     throw Error(Code::limit_exceeded, "There are 10,000 tools already.");
 
@@ -185,8 +202,13 @@ Task<> Node::declare(const Caller& caller, std::string name, Json declaration) {
   const std::string key = keys::of(keys::declared, name);
   const Record record = co_await store->get(key);
   if (record) {
-    const Json earlier = parse_stored(record.value);
-    if (earlier["declaration"] == declaration) co_return;
+    const Json earlier = Json::from_dump(record.value);
+    if (earlier["declaration"] == declaration) {
+      // It may be another node that stored it.
+      if (loaded_[name] != version_of(record.value)) co_await load_declared();
+      if (store->is_shared()) co_await refresh_state(*engine);
+      if (engine->find_tool(name)) co_return;
+    }
     const auto tenants = Field(earlier)["tenants"].texts();
     const auto is_covered = [&](const std::string& tenant) { return caller.covers(tenant); };
     if (caller.tenants && (tenants.empty() || !std::all_of(tenants.begin(), tenants.end(), is_covered))) {
@@ -207,37 +229,50 @@ const Output& Node::output(const std::string& name) const {
   return found->second;
 }
 
-Task<Json> Node::status(const Caller& caller) {
+Task<> Node::count_unsettled(const Caller& caller, Json& status) {
   std::map<Status, std::int64_t> counts;
   std::optional<DueEntry> oldest;
   Range all = Range::with_prefix({keys::due});
   all.limit = 2048;
   Rows rows(*store, all);
-  while (store->fault().empty()) {
-    const Row* row = co_await rows.next();
-    if (row == nullptr) break;
+  while (const Row* row = co_await rows.next()) {
     DueEntry entry = decode_due(row->key, row->value);
     if (!caller.covers(entry.tenant)) continue;
     ++counts[entry.status];
     if (entry.doubted_since && (!oldest || entry.doubted_since < oldest->doubted_since)) oldest = std::move(entry);
   }
+  Json notices = co_await describe_notices(*engine, caller);
+  status.set("notices", std::move(notices));
+
+  Json unsettled;
+  for (Status state{}; !is_settled(state); state = static_cast<Status>(static_cast<int>(state) + 1))
+    unsettled.add(name_of(state), counts[state]);
+  status.set("unsettled", std::move(unsettled));
+  if (!oldest) co_return;
+  status.set("oldest_doubt",
+             Json::object({{"operation_id", oldest->operation_id},
+                           {"since", format_time(*oldest->doubted_since)},
+                           {"age_seconds", std::max(loop.now().wall - *oldest->doubted_since, 0ms) / 1s}}));
+}
+
+Task<Json> Node::status(const Caller& caller) {
   Json status = Json::object({{"version", OPLEDGER_VERSION},
                               {"guard", describe_guard(*engine)},
                               {"in_flight", engine->jobs},
-                              {"waiting", engine->lanes.parked()}});
+                              {"waiting", engine->lanes.parked()},
+                              {"unsettled", nullptr},
+                              {"oldest_doubt", nullptr},
+                              {"notices", nullptr}});
+  try {
+    co_await count_unsettled(caller, status);
+  } catch (const Error&) {
+    // What cannot be counted stays null, which zero would hide.
+    if (store->fault().empty()) throw;
+  }
   status.add("store", Json::object({{"kind", rocks != nullptr ? "rocksdb" : "postgresql"},
                                     {"id", engine->store_id},
                                     {"format", store_format},
                                     {"healthy", store->fault().empty()}}));
-  Json unsettled;
-  for (Status state{}; !is_settled(state); state = static_cast<Status>(static_cast<int>(state) + 1))
-    unsettled.add(name_of(state), counts[state]);
-  status.add("unsettled", std::move(unsettled));
-  status.set("oldest_doubt",
-             !oldest ? Json()
-                     : Json::object({{"operation_id", oldest->operation_id},
-                                     {"since", format_time(*oldest->doubted_since)},
-                                     {"age_seconds", std::max(loop.now().wall - *oldest->doubted_since, 0ms) / 1s}}));
   Json tools = Json::array();
   for (const auto& entry : engine->tools) tools.push(describe_tool(*entry.second));
   status.add("tools", std::move(tools));

@@ -15,6 +15,8 @@ namespace mcp {
 class Gateway;
 }
 
+inline constexpr std::size_t tools_max = 10'000;
+
 enum class Duty : std::uint8_t {
   read,    // Starts no recovery, needs no credentials, and serves no socket.
   repair,  // The same, on a store that is damaged.
@@ -47,6 +49,7 @@ class Node {
 
   IoLoop& loop;
   Settings settings;
+  Budget budget;
   HttpClient http;
   Surroundings surroundings;
   Declarations declarations;
@@ -64,9 +67,12 @@ class Node {
  private:
   Task<> open(Duty duty);
   Task<> load_declared();
+  Task<std::shared_ptr<const Tool>> build_declared(std::string name, Json declaration);
+  Task<> count_unsettled(const Caller& caller, Json& status);
   void close();
 
   std::unique_ptr<mcp::Gateway> gateway_;
+  std::map<std::string, std::int64_t> loaded_;  // The version of each worker's declaration that was last built.
 };
 
 }  // namespace opledger

@@ -145,8 +145,7 @@ Json Ledger::turn(const std::string& format, const Json& response, const Context
 }
 
 Json Ledger::check(const Json& claims, const Context& context) {
-  std::vector<Claim> read;
-  for (const auto& claim : Field(claims, "/claims").list()) read.push_back(read_claim(claim));
+  const std::vector<Claim> read = read_claims(Field(claims, "/claims"));
   return parts_->run<Json>([&] { return check_claims(parts_->engine(), parts_->caller, context, read, {}); });
 }
 
@@ -160,8 +159,10 @@ Json Ledger::check_output(const std::string& output, const std::string& format, 
       [&] { return parts_->node->output(output).check(parts_->engine(), parts_->caller, context, format, response); });
 }
 
-Json Ledger::operation(const std::string& operation_id) {
-  return parts_->run<Json>([&] { return show_operation(parts_->engine(), parts_->caller, operation_id); });
+Json Ledger::operation(const std::string& operation_id) { return operation(operation_id, ""); }
+
+Json Ledger::operation(const std::string& operation_id, const std::string& cursor) {
+  return parts_->run<Json>([&] { return show_operation(parts_->engine(), parts_->caller, operation_id, cursor); });
 }
 Json Ledger::list(const Filter& filter) {
   return parts_->run<Json>([&] { return list_operations(parts_->engine(), parts_->caller, filter); });

@@ -16,7 +16,7 @@
 
 namespace opledger {
 
-/// What is true of a provider. Leave out what you do not know: declaring nothing is always safe.
+/// What is true of a provider. Leave out what you do not know: a doubt then goes to a person.
 struct Provider {
   std::optional<Duration> key_lifetime{};   ///< It dedupes on the key for at least this long.
   std::optional<Duration> commit_within{};  ///< A request takes effect no later than this after its attempt ended.
@@ -74,6 +74,8 @@ class Ledger {
                                   const Context& context);
 
   [[nodiscard]] Json operation(const std::string& operation_id);
+  /// With the events after `cursor`, which is the `next_cursor` of a history that was too long to give whole.
+  [[nodiscard]] Json operation(const std::string& operation_id, const std::string& cursor);
   [[nodiscard]] Json list(const Filter& filter = {});
   [[nodiscard]] Json events(const Filter& filter = {});
   [[nodiscard]] Json totals(const Filter& filter = {}, const std::vector<std::string>& by = {});

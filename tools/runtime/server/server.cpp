@@ -12,6 +12,7 @@
 #include <boost/beast/http/status.hpp>
 #include <unordered_set>
 
+#include "base/background.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/uptime.hpp"
@@ -26,16 +27,16 @@ using boost::system::error_code;
 using Socket = asio::generic::stream_protocol::socket;
 using Acceptor = asio::basic_socket_acceptor<asio::generic::stream_protocol>;
 
-constexpr Duration request_timeout = 20s, idle_timeout = 75s, write_timeout = 60s, drain_timeout = 5s;
+constexpr Duration request_timeout = 20s, idle_timeout = 75s, write_timeout = 60s, drain_timeout = 5s,
+                   budget_wait = 10s;
 constexpr std::uint32_t header_bytes_max = 32 << 10;
 constexpr std::size_t connections_max = 25'000, read_bytes = 1024;
 
 class Parser final : public http::basic_parser<true> {
  public:
-  Parser(ServerRequest& request, const Handler& handler) : request_(request), handler_(handler) {
+  explicit Parser(ServerRequest& request) : request_(request) {
     header_limit(header_bytes_max);
     body_limit(UINT64_MAX);
-    eager(true);
   }
 
   std::size_t bytes_max = 0;
@@ -49,9 +50,9 @@ class Parser final : public http::basic_parser<true> {
   void on_field_impl(http::field, string_view name, string_view value, error_code&) override {
     request_.headers.emplace_back(name, value);
   }
-  void on_header_impl(error_code&) override { bytes_max = handler_.body_limit(request_); }
-  void on_body_init_impl(const boost::optional<std::uint64_t>& length, error_code& error) override {
-    if (length.value_or(0) > bytes_max) error = http::error::body_limit;
+  void on_header_impl(error_code&) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>& length, error_code&) override {
+    request_.body.reserve(length.value_or(0));
   }
   std::size_t on_body_impl(string_view body, error_code& error) override {
     if (request_.body.append(body).size() > bytes_max) error = http::error::body_limit;
@@ -65,7 +66,6 @@ class Parser final : public http::basic_parser<true> {
   void on_finish_impl(error_code&) override {}
 
   ServerRequest& request_;
-  const Handler& handler_;
 };
 
 std::string bytes_of(const ServerResponse& response, bool keep_alive, bool with_body = true) {
@@ -80,6 +80,21 @@ std::string bytes_of(const ServerResponse& response, bool keep_alive, bool with_
   if (with_body) bytes += response.body;
   return bytes;
 }
+
+[[noreturn]] void refuse_size(std::size_t bytes_max) {
+  throw Error(Code::too_large, bytes_max >= 1 << 20 ? concat("The request is larger than ", bytes_max >> 20, " MiB.")
+                                                    : concat("The request is larger than ", bytes_max, " bytes."));
+}
+
+class Busy {
+ public:
+  explicit Busy(std::size_t& count) : count_(count) { ++count_; }
+  Busy(const Busy&) = delete;
+  ~Busy() { --count_; }
+
+ private:
+  std::size_t& count_;
+};
 
 /// One client's bytes, plain or through TLS.
 class Connection {
@@ -153,6 +168,7 @@ class Connection {
 struct Server::Parts {
   IoLoop& loop;
   Handler& handler;
+  const Budget* budget;
   std::optional<asio::ssl::context> tls;
   std::vector<std::shared_ptr<Acceptor>> acceptors;
   std::shared_ptr<Acceptor> local;
@@ -202,47 +218,58 @@ struct Server::Parts {
   Task<> serve(Socket socket, bool is_local) {
     Connection connection(std::move(socket), tls && !is_local ? &*tls : nullptr);
     connections.insert(&connection);
-    bool goes_on = co_await connection.shake_hands();
-    if (is_local) {
-      ++busy;
-      goes_on = co_await exchange(connection, is_local);
-      --busy;
+    try {
+      bool goes_on = co_await connection.shake_hands();
+      if (is_local) {
+        const Busy first(busy);
+        goes_on = co_await exchange(connection, is_local);
+      }
+      while (goes_on) goes_on = co_await exchange(connection, is_local);
+    } catch (...) {
+      opledger::detail::log_escaped_exception();
     }
-    while (goes_on) goes_on = co_await exchange(connection, is_local);
     connections.erase(&connection);
   }
 
-  // Nothing if the client has gone.
-  static Task<std::optional<error_code>> read_request(Connection& connection, Parser& parser,
-                                                      const ServerRequest& request) {
-    bool has_begun = false;
-    bool has_invited = false;
-    for (;;) {
+  // Reads the headers, or once it has those the body. False if the client has gone. Throws Error.
+  static Task<bool> read_part(Connection& connection, Parser& parser) {
+    const bool wants_body = parser.is_header_done();
+    parser.eager(wants_body);
+    for (bool has_begun = false;;) {
       if (!connection.unread.empty()) {
         if (!std::exchange(has_begun, true)) connection.deadline = uptime() + request_timeout;
         error_code error;
         connection.unread.erase(0, parser.put(asio::buffer(connection.unread), error));
         if (error == http::error::need_more && connection.unread.size() > 2 * request_bytes_max)
           error = http::error::header_limit;
-        if (parser.is_done() || (error && error != http::error::need_more)) co_return error;
-      }
-      if (parser.is_header_done() && !std::exchange(has_invited, true) && find_header(request.headers, "expect")) {
-        co_await connection.write("HTTP/1.1 100 Continue\r\n\r\n");
+        if (error == http::error::body_limit) refuse_size(parser.bytes_max);
+        if (error && error != http::error::need_more) {
+          throw Error(error == http::error::header_limit ? Code::too_large : Code::bad_request,
+                      concat("The request cannot be read as HTTP: ", error.message(), "."));
+        }
+        if (wants_body ? parser.is_done() : parser.is_header_done()) co_return true;
       }
       const bool has_more = co_await connection.read();
-      if (!has_more) co_return std::nullopt;
+      if (!has_more) co_return false;
     }
   }
 
+  // Throws Error if there is no room in time.
+  Task<std::shared_ptr<Budget::Share>> await_room(Connection& connection, std::string holder, std::size_t bytes) {
+    const auto share = budget->ask(std::move(holder), bytes, Budget::Use::request);
+    Signal granted(loop);
+    share->on_granted = [&granted] { granted.notify(); };
+    const std::shared_ptr<void> until_done(nullptr, [&share](void*) { share->on_granted = nullptr; });
+    if (!share->is_granted()) co_await granted.wait(budget_wait);
+    if (!share->is_granted()) throw Error(Code::overloaded, "Too many large requests are under way.");
+    connection.deadline = uptime() + request_timeout;
+    co_return share;
+  }
+
   // Closing with input unread would reset the connection, and the client would never see why.
-  Task<> refuse_and_drain(Connection& connection, error_code error, std::size_t bytes_max) {
-    const bool is_too_large = error == http::error::body_limit || error == http::error::header_limit;
-    const std::string problem = error == http::error::body_limit
-                                    ? concat("The request is larger than ", bytes_max >> 20, " MiB.")
-                                    : concat("The request cannot be read as HTTP: ", error.message(), ".");
-    const ServerResponse response = handler.refuse(Error(is_too_large ? Code::too_large : Code::bad_request, problem));
-    bool is_open = co_await connection.write(bytes_of(response, false));
-    connection.deadline = uptime() + (is_too_large ? drain_timeout : 0s);
+  Task<> refuse_and_drain(Connection& connection, Error error) {
+    bool is_open = co_await connection.write(bytes_of(handler.refuse(error), false));
+    connection.deadline = uptime() + (error.code() == Code::bad_request ? 0s : drain_timeout);
     while (is_open) {
       connection.unread.clear();
       is_open = co_await connection.read();
@@ -251,22 +278,55 @@ struct Server::Parts {
 
   Task<bool> exchange(Connection& connection, bool is_local) {
     ServerRequest request{.is_local = is_local, .is_present = [&connection] { return connection.is_present(); }};
-    Parser parser(request, handler);
-    const auto error = co_await read_request(connection, parser, request);
-    if (error && *error) co_await refuse_and_drain(connection, *error, parser.bytes_max);
-    if (!error || *error) co_return false;
+    Parser parser(request);
+    Allowance allowance;
+    std::shared_ptr<Budget::Share> share;
+    std::optional<Error> refusal;
+    try {
+      bool is_open = co_await read_part(connection, parser);
+      if (!is_open) co_return false;
+      allowance = co_await handler.screen(request);
+      if (!parser.is_done()) {
+        parser.bytes_max = allowance.body_bytes_max;
+        const std::size_t bytes = parser.content_length().value_or(parser.bytes_max);
+        if (bytes > parser.bytes_max) refuse_size(parser.bytes_max);
+        if (budget != nullptr && bytes >= light_bytes_max)
+          share = co_await await_room(connection, allowance.holder, bytes);
+        if (find_header(request.headers, "expect")) co_await connection.write("HTTP/1.1 100 Continue\r\n\r\n");
+        is_open = co_await read_part(connection, parser);
+        if (!is_open) co_return false;
+        if (share) share->shrink_to(request.body.size());
+        if (connection.unread.capacity() > light_bytes_max) connection.unread.shrink_to_fit();
+      }
+    } catch (const Error& error) {
+      refusal = error;
+    }
+    if (refusal && !parser.is_done()) {
+      co_await refuse_and_drain(connection, *refusal);
+      co_return false;
+    }
 
     connection.deadline = Duration::max();
-    ++busy;
+    const Busy handling(busy);
     // Reading, handling and writing each go faster when all the requests that are ready do them together.
     co_await loop.yield();
-    const ServerResponse response = co_await handler.handle(request);
+    ServerResponse response;
+    if (refusal) response = handler.refuse(*refusal);
+    if (!refusal) response = co_await handler.handle(request);
     co_await loop.yield();
+    share.reset();
+    std::string().swap(request.body);
+    if (budget != nullptr && response.body.size() >= light_bytes_max) {
+      // A client that leaves very many answers unread loses its connection, and can ask again.
+      share = budget->ask(allowance.holder, response.body.size(), Budget::Use::request);
+      if (!share->overdraw()) co_return false;
+    }
     const bool keep_alive = parser.keep_alive() && !is_closing;
+    std::string bytes = bytes_of(response, keep_alive, request.method != "HEAD");
+    std::string().swap(response.body);
     bool is_open = response.status != 0;
-    if (is_open) is_open = co_await connection.write(bytes_of(response, keep_alive, request.method != "HEAD"));
+    if (is_open) is_open = co_await connection.write(std::move(bytes));
     if (is_open && response.stream && request.method != "HEAD") is_open = co_await stream_body(connection, response);
-    --busy;
     connection.deadline = uptime() + idle_timeout;
     co_return (is_open && keep_alive);
   }
@@ -287,7 +347,8 @@ struct Server::Parts {
   }
 };
 
-Server::Server(IoLoop& loop, Handler& handler) : parts_(std::make_unique<Parts>(loop, handler)) {
+Server::Server(IoLoop& loop, Handler& handler, const Budget* budget)
+    : parts_(std::make_unique<Parts>(loop, handler, budget)) {
   parts_->scope.spawn(parts_->drop_stalled());
 }
 Server::~Server() {

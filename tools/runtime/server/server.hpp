@@ -34,12 +34,17 @@ struct ServerResponse {
 
 [[nodiscard]] ServerResponse json_response(const Json& body, int status = 200);
 
+struct Allowance {
+  std::size_t body_bytes_max = request_bytes_max;
+  std::string holder;  // Whose share of the budget it draws on.
+};
+
 class Handler {
  public:
   virtual ~Handler() = default;
   virtual Task<ServerResponse> handle(const ServerRequest& request) = 0;
-  /// Asked once the headers have come.
-  [[nodiscard]] virtual std::size_t body_limit(const ServerRequest& /*request*/) const { return request_bytes_max; }
+  /// Asked once the headers have come, before any of the body is read. Throws Error to refuse the request.
+  virtual Task<Allowance> screen(const ServerRequest& /*request*/) { co_return Allowance(); }
   /// For a request that could not be read.
   [[nodiscard]] virtual ServerResponse refuse(const Error& error) const = 0;
 };
@@ -47,7 +52,8 @@ class Handler {
 /// HTTP/1.1 on the loop, with no thread for each connection. A client that stalls is dropped.
 class Server {
  public:
-  Server(IoLoop& loop, Handler& handler);
+  /// With a budget, a large body is read only when there is room for it.
+  Server(IoLoop& loop, Handler& handler, const Budget* budget = nullptr);
   Server(const Server&) = delete;
   ~Server();
 

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace opledger {
+
+/// The bytes of large requests and replies in flight. Each holder, a token or a provider, may have a quarter, and
+/// waits in its own line for more. Requests leave a quarter to providers' replies, on which they wait.
+class Budget {
+  struct State;
+
+ public:
+  enum class Use : std::uint8_t { request, reply };
+
+  /// Dropping it gives the bytes, or the place in line, back. It may outlive the budget.
+  class Share {
+   public:
+    Share(std::shared_ptr<State> state, std::string holder, std::size_t bytes, Use use);
+    Share(const Share&) = delete;
+    ~Share();
+
+    [[nodiscard]] bool is_granted() const { return is_granted_; }
+    /// For bytes that exist already. The holder's next shares wait for them. False if it has far too many.
+    [[nodiscard]] bool overdraw();
+    /// For a granted share whose size was not known beforehand.
+    void shrink_to(std::size_t bytes);
+
+    std::function<void()> on_granted;  // It must not use the budget.
+
+   private:
+    friend State;
+
+    std::shared_ptr<State> state_;
+    std::string holder_;
+    std::size_t bytes_;
+    Use use_;
+    bool is_granted_ = false;
+    std::list<Share*>::iterator place_;
+  };
+
+  explicit Budget(std::size_t bytes_max = 256 << 20);
+
+  /// Granted at once if there is room.
+  [[nodiscard]] std::shared_ptr<Share> ask(std::string holder, std::size_t bytes, Use use) const;
+
+ private:
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace opledger

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "engine/engine.hpp"
+
+namespace opledger {
+
+/// Delivers notices at least once. One that fails moves to a queue of retries, where it holds up no new one.
+class Notifier {
+ public:
+  Notifier(Engine& engine, std::shared_ptr<Executor> receiver);
+  Notifier(const Notifier&) = delete;
+  ~Notifier();
+
+  /// True while a notice is on its way.
+  [[nodiscard]] bool is_busy() const { return has_new_ || !delivering_.empty(); }
+
+ private:
+  Task<> keep_delivering_new();
+  Task<> keep_retrying();
+  Task<> deliver_all(Range range, bool are_retries);
+  Task<> deliver(std::string key, std::shared_ptr<Signal> ended, bool is_retry);
+  Task<bool> send(Json notice);
+
+  Engine& engine_;
+  std::shared_ptr<Executor> receiver_;
+  Signal posted_, failed_;
+  bool has_new_ = true;
+  std::set<std::string> delivering_;  // By key.
+  Scope scope_;
+};
+
+/// `{waiting, oldest_seconds}` of the undelivered notices in the caller's tenants.
+Task<Json> describe_notices(Engine& engine, const Caller& caller);
+
+}  // namespace opledger
