@@ -93,8 +93,8 @@ class ToolBuilder {
           Step{build_executor({Purpose::authorize, declaration_["authorize"], Field(no_outcome)}, surroundings_),
                lane_of(declaration_["authorize"])};
     const OutcomeReader outcome(declaration_["outcome"]);
-    tool_.read_value = [outcome](const Json& value, const Bindings& bindings) {
-      Verdict verdict = outcome.read_reply(value, bindings);
+    tool_.read_value = [outcome, is_read = tool_.read_only](const Json& value, const Bindings& bindings) {
+      Verdict verdict = outcome.read_reply(value, bindings, is_read);
       if (verdict.answered) verdict.result = value;
       return verdict;
     };

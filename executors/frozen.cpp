@@ -1,14 +1,22 @@
 #include "frozen.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
-#include "secrets.hpp"
 
 namespace opledger {
 namespace {
 
 constexpr std::string_view current_mark = "$current";
+
+// A credential that was typed into the configuration, where it should have been a reference.
+bool is_typed_secret(std::string_view name, const Json& value) {
+  constexpr std::array<std::string_view, 7> signs{"auth", "key", "token", "secret", "password", "cookie", "signature"};
+  return value.is_string() && !contains(value.string(), "${") &&
+         std::any_of(signs.begin(), signs.end(),
+                     [&](std::string_view sign) { return contains(lowercase(name), sign); });
+}
 
 void mask(Json& value) {
   if (!value.is_object()) return;

@@ -23,6 +23,14 @@ std::optional<Duration> time_in(const Json& value) {
   return *number < 100'000'000'000 ? 1s * *number : Duration(*number);
 }
 
+bool holds_data(const Json& reply) {
+  static const std::vector<std::string> of_an_error{"error",   "errors", "ok",     "success",
+                                                    "message", "code",   "status", "extensions"};
+  return std::any_of(reply.members().begin(), reply.members().end(), [](const Json::Member& member) {
+    return !member.second.is_null() && !contains(of_an_error, member.first);
+  });
+}
+
 std::string operation_id_in(const std::string& text) {
   for (auto at = text.find("op_"); at != std::string::npos; at = text.find("op_", at + 1)) {
     if (place_of(text.substr(at, 36))) return text.substr(at, 36);
@@ -87,9 +95,10 @@ Verdict OutcomeReader::read(const Json& object, const Bindings& bindings) const 
   return verdict;
 }
 
-Verdict OutcomeReader::read_reply(const Json& reply, const Bindings& bindings) const {
+Verdict OutcomeReader::read_reply(const Json& reply, const Bindings& bindings, bool is_read) const {
   Verdict verdict = read(unwrap(reply), bindings);
   if (!carries_error(reply) || (has_states() && verdict.kind != Kind::unknown)) return verdict;
+  if (is_read && holds_data(reply)) return verdict;
   return {.message = "The reply carries an error: " + excerpt(reply.dump(), 8000), .answered = true};
 }
 

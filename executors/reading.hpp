@@ -17,7 +17,9 @@ class OutcomeReader {
   /// `unknown` if the declared id or state cannot be read.
   [[nodiscard]] Verdict read(const Json& object, const Bindings& bindings) const;
   /// The same for a whole reply. One that carries an error is `unknown`, unless a declared state says what it means.
-  [[nodiscard]] Verdict read_reply(const Json& reply, const Bindings& bindings) const;
+  /// What a read gets may be a record of something that failed, so there it counts only if the reply holds nothing
+  /// else.
+  [[nodiscard]] Verdict read_reply(const Json& reply, const Bindings& bindings, bool is_read = false) const;
   [[nodiscard]] bool finds_id_in(const Json& object) const { return id_pointer_ && !object.at(*id_pointer_).is_null(); }
   /// The object inside a reply to a send or poll.
   [[nodiscard]] const Json& unwrap(const Json& reply) const { return reply.at(root_); }

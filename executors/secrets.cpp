@@ -1,7 +1,6 @@
 #include "secrets.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 #include "http/client.hpp"
@@ -68,24 +67,35 @@ std::pair<std::size_t, std::size_t> find_secret(std::string_view secret, std::st
 }  // namespace
 
 bool names_a_secret(std::string_view name) {
-  constexpr std::array<std::string_view, 7> signs{"auth", "key", "token", "secret", "password", "cookie", "signature"};
-  return std::any_of(signs.begin(), signs.end(),
-                     [lower = lowercase(name)](std::string_view sign) { return contains(lower, sign); });
+  static const std::vector<std::string> signs{"auth", "authorization", "key",       "apikey",    "pat",
+                                              "pass", "cookie",        "signature", "credential"},
+      plain_keys{"sort", "partition", "primary", "public", "cache", "idempotency", "project"},
+      plain_ends{"path", "file", "dir", "url", "id", "name", "type", "mode"};
+  std::string spaced = lowercase(name);
+  std::replace_if(spaced.begin(), spaced.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  const auto words = split(spaced, ' ');
+  if (words.empty() || contains(plain_ends, words.back())) return false;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "key" && i > 0 && contains(plain_keys, words[i - 1])) continue;
+    if (contains(signs, words[i]) || words[i].ends_with("token") || words[i].ends_with("secret") ||
+        words[i].ends_with("password"))
+      return true;
+  }
+  return false;
 }
 
-bool is_typed_secret(std::string_view name, const Json& value) {
-  return value.is_string() && !contains(value.string(), "${") && names_a_secret(name);
-}
-
-void Secrets::add(std::string_view secret) {
+void Secrets::add(std::string_view secret, bool may_be_public) {
   secret = trimmed(secret);
-  if (secret.size() < secret_bytes_min || contains(forms_, secret)) return;
-  forms_.emplace_back(secret);
+  const auto is_known = [&](const Form& form) { return form.text == secret && (may_be_public || !form.may_be_public); };
+  if (secret.size() < secret_bytes_min || std::any_of(forms_.begin(), forms_.end(), is_known)) return;
+  forms_.push_back({std::string(secret), may_be_public});
   // Inside longer base64 it has one of three spellings, less the characters that it shares with its neighbours.
   for (const std::size_t before : {0, 1, 2}) {
     const std::size_t first = (before * 8 + 5) / 6, end = (before + secret.size()) * 8 / 6;
-    forms_.push_back(base64_encoded(concat(std::string(before, ' '), secret)).substr(first, end - first));
+    forms_.push_back(
+        {base64_encoded(concat(std::string(before, ' '), secret)).substr(first, end - first), may_be_public});
   }
+  std::sort(forms_.begin(), forms_.end(), [](const Form& a, const Form& b) { return a.text.size() > b.text.size(); });
 }
 
 void Secrets::add_authorization(std::string_view value) {
@@ -106,11 +116,12 @@ void Secrets::add_named(const std::vector<std::string>& references, const Bindin
 
 bool Secrets::are_in(std::string_view text) const {
   return std::any_of(forms_.begin(), forms_.end(),
-                     [&](const std::string& form) { return find_secret(form, text, 0).first != nowhere; });
+                     [&](const Form& form) { return find_secret(form.text, text, 0).first != nowhere; });
 }
 
-std::string Secrets::struck_out(std::string text) const {
-  for (const auto& form : forms_) {
+std::string Secrets::struck_out(std::string text, bool is_identifier) const {
+  for (const auto& [form, may_be_public] : forms_) {
+    if (is_identifier && may_be_public) continue;
     std::string kept;
     std::size_t from = 0;
     for (auto found = find_secret(form, text, 0); found.first != nowhere; found = find_secret(form, text, from)) {
@@ -127,7 +138,7 @@ void Secrets::strike_out_parts(Json& value) const {
     for (auto& item : value.edit_items()) strike_out_parts(item);
   } else if (value.is_object()) {
     for (auto& [name, member] : value.edit_members()) {
-      name = struck_out(name);
+      name = struck_out(name, true);
       strike_out_parts(member);
     }
   } else if (are_in(value.text())) {
@@ -142,7 +153,7 @@ void Secrets::strike_out(Json& value) const {
 
 void Secrets::strike_out(Verdict& verdict) const {
   verdict.message = excerpt(struck_out(std::move(verdict.message)), 1000);
-  verdict.outcome_id = struck_out(std::move(verdict.outcome_id));
+  verdict.outcome_id = struck_out(std::move(verdict.outcome_id), true);
   strike_out(verdict.result);
 }
 

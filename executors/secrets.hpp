@@ -10,13 +10,12 @@ namespace opledger {
 /// Whether a header, key or variable with this name is likely to hold a credential.
 [[nodiscard]] bool names_a_secret(std::string_view name);
 
-/// A credential that was typed into the configuration, where it should have been a reference.
-[[nodiscard]] bool is_typed_secret(std::string_view name, const Json& value);
-
 /// The credentials that a request held. A provider may quote one back, and verdicts are stored.
 class Secrets {
  public:
-  void add(std::string_view secret);
+  /// `may_be_public`: it came from the environment, but may be an account's name. It is left in ids and in members'
+  /// names, which must keep working.
+  void add(std::string_view secret, bool may_be_public = false);
   /// The token in an `Authorization` value, and for Basic the password inside it.
   void add_authorization(std::string_view value);
   /// The values of those `references` whose names mark them as credentials. The others may be paths, which a
@@ -24,7 +23,7 @@ class Secrets {
   void add_named(const std::vector<std::string>& references, const Bindings& bindings);
 
   /// Replaces each with `[secret]`, also where it is percent-encoded, JSON-escaped or in base64.
-  [[nodiscard]] std::string struck_out(std::string text) const;
+  [[nodiscard]] std::string struck_out(std::string text, bool is_identifier = false) const;
   void strike_out(Json& value) const;
   void strike_out(Verdict& verdict) const;
 
@@ -32,7 +31,11 @@ class Secrets {
   [[nodiscard]] bool are_in(std::string_view text) const;
   void strike_out_parts(Json& value) const;
 
-  std::vector<std::string> forms_;
+  struct Form {
+    std::string text;
+    bool may_be_public;
+  };
+  std::vector<Form> forms_;  // Longest first, since one may hold another.
 };
 
 }  // namespace opledger

@@ -8,14 +8,19 @@ namespace opledger {
 Endpoint::Endpoint(const Field& http, const Surroundings& surroundings)
     : surroundings_(surroundings), request_(http, surroundings.folder) {
   if (http["auth"]) credentials_.emplace(http["auth"], surroundings);
+  std::vector<std::string> credentials;
   for (const std::string_view part : {"/headers", "/query", "/auth/basic", "/auth/oauth2"}) {
     for (const auto& [name, value] : http.json().at(part).members()) {
-      if (is_typed_secret(name, value) && name != "token_url") typed_secrets_.add(value.string());
+      if (!names_a_secret(name)) continue;
+      const auto references = references_in(Field(value));
+      if (references.empty()) typed_secrets_.add(value.text());
+      credentials.insert(credentials.end(), references.begin(), references.end());
     }
   }
   for (auto& name : references_in(http)) {
     if (Reference reference{std::move(name)}; reference.is_secret() && !contains(request_.origin(), reference.name)) {
-      secret_references_.push_back(std::move(reference));
+      const bool may_be_public = !names_a_secret(reference.name) && !contains(credentials, reference.name);
+      secret_references_.emplace_back(std::move(reference), may_be_public);
     }
   }
 }
@@ -29,7 +34,8 @@ Task<Exchange> Endpoint::call(const Job& job, Adjust adjust) {
     request = co_await compute_by_size(loop(), job.bindings.arguments.size_in_bytes(), render);
     request.deadline = job.deadline;
     if (adjust) adjust(request);
-    for (const auto& reference : secret_references_) exchange.secrets.add(reference.resolve(job.bindings).text());
+    for (const auto& entry : secret_references_)
+      exchange.secrets.add(entry.first.resolve(job.bindings).text(), entry.second);
     if (credentials_) {
       grant = co_await credentials_->grant(job.bindings, request);
       request.headers.emplace_back("Authorization", grant.header);

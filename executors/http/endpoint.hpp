@@ -30,7 +30,7 @@ class Endpoint {
   const Surroundings& surroundings_;
   RequestTemplate request_;
   std::optional<Credentials> credentials_;
-  std::vector<Reference> secret_references_;
+  std::vector<std::pair<Reference, bool>> secret_references_;  // With whether each may be public.
   Secrets typed_secrets_;
 };
 

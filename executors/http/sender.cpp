@@ -73,8 +73,9 @@ class HttpSender final : public Executor {
 
   // A rule could take the missing part for a refusal, so only the object's own state can say that it failed.
   [[nodiscard]] Verdict judge_start(const HttpReply& reply, const Bindings& bindings) const {
-    const Json start = parse_json_start(reply.body);
+    auto [start, cut_name] = parse_json_start(reply.body);
     if (start.is_null()) return {.message = reply.error, .oversized = true};
+    if (cut_name == "errors" || cut_name == "error") start.set(cut_name, "(too long to keep)");
     const auto ruled = rules_.apply(reply, start, outcome_.read(outcome_.unwrap(start), bindings), bindings);
     Verdict verdict = ruled ? *ruled : judge_success(reply, start, bindings);
     const bool is_effect = verdict.kind == Kind::succeeded || verdict.kind == Kind::pending;
@@ -112,7 +113,7 @@ class HttpSender final : public Executor {
         !try_parse_json(reply.body)) {
       return Verdict::unknown("The reply is not the JSON that it says it is.");
     }
-    Verdict verdict = outcome_.read_reply(body, bindings);
+    Verdict verdict = outcome_.read_reply(body, bindings, purpose_ == Purpose::read);
     // A provider's error is no tool's own, after which a caller may ask to run it again.
     if (std::exchange(verdict.answered, false)) return verdict;
     if (reply.status != 202 || outcome_.has_states() || !can_follow_) return verdict;

@@ -74,6 +74,18 @@ void Budget::Share::shrink_to(std::size_t bytes) {
   state_->grant_what_fits();
 }
 
+bool Budget::Share::move_to(std::string holder) {
+  State::Holder& next = state_->holders[holder];
+  if (next.bytes > 0 && next.bytes + bytes_ > state_->bytes_max / 2) return false;
+  next.bytes += bytes_;
+  State::Holder& last = state_->holders[holder_];
+  last.bytes -= bytes_;
+  if (last.bytes == 0 && last.line.empty()) state_->holders.erase(holder_);
+  holder_ = std::move(holder);
+  state_->grant_what_fits();
+  return true;
+}
+
 Budget::Budget(std::size_t bytes_max) : state_(std::make_shared<State>(State{bytes_max})) {}
 
 std::shared_ptr<Budget::Share> Budget::ask(std::string holder, std::size_t bytes, Use use) const {

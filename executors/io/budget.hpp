@@ -8,8 +8,8 @@
 
 namespace opledger {
 
-/// The bytes of large requests and replies in flight. Each holder, a token or a provider, may have a quarter, and
-/// waits in its own line for more. Requests leave a quarter to providers' replies, on which they wait.
+/// The bytes of large requests and replies in flight. Each holder, a token, a tenant or a provider, may have a quarter,
+/// and waits in its own line for more. Requests leave a quarter to providers' replies, on which they wait.
 class Budget {
   struct State;
 
@@ -28,6 +28,8 @@ class Budget {
     [[nodiscard]] bool overdraw();
     /// For a granted share whose size was not known beforehand.
     void shrink_to(std::size_t bytes);
+    /// Makes a granted share another holder's. False, and nothing changes, if that one has far too many.
+    [[nodiscard]] bool move_to(std::string holder);
 
     std::function<void()> on_granted;  // It must not use the budget.
 

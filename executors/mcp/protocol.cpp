@@ -9,7 +9,7 @@
 namespace opledger::mcp {
 namespace {
 
-constexpr std::size_t message_levels_max = 200;
+constexpr std::size_t message_levels_max = 200, envelope_entries_max = 10'000;
 
 std::string wrapped_in_base64(std::string_view text) { return concat("=?base64?", base64_encoded(text), "?="); }
 
@@ -101,8 +101,14 @@ Future<Json> parse_message(Loop& loop, std::string text) {
   const auto kept = std::make_shared<const std::string>(std::move(text));
   return compute_by_size(loop, kept->size(), [kept] {
     Json message = parse_message(*kept);
-    // Unpacked here as far as the loop looks.
-    for (const std::string_view part : {"params", "result"}) (void)message[part].members();
+    // These are unpacked here, since the loop looks into them and copies them.
+    for (const std::string_view pointer : {"", "/params", "/params/_meta", "/params/notifications",
+                                           "/params/notifications/resourceSubscriptions", "/result", "/result/_meta"}) {
+      const Json& part = message.at(pointer);
+      if (part.members().size() + part.items().size() > envelope_entries_max)
+        throw Error(Code::too_large,
+                    "The message, its params, its result and their _meta may each have at most 10,000 members.");
+    }
     return message;
   });
 }

@@ -42,8 +42,11 @@ class Step final : public Executor {
   [[nodiscard]] bool may_overrun() const override { return purpose_ == Purpose::send; }
 
   Task<Verdict> run(Job job) override {
+    bool was_sent = false;
     try {
-      const Reply reply = co_await server_->request(request_for(job));
+      Request request = request_for(job);
+      was_sent = true;
+      const Reply reply = co_await server_->request(std::move(request));
       const auto read = [&] {
         Verdict verdict = call_.read(reply, job.bindings);
         call_.secrets(*server_, job.bindings).strike_out(verdict);
@@ -51,7 +54,7 @@ class Step final : public Executor {
       };
       co_return co_await compute_by_size(loop_, reply.result.size_in_bytes(), read);
     } catch (const Error& error) {
-      co_return Verdict::retry_later(error.what());
+      co_return was_sent ? Verdict::unknown(error.what()) : Verdict::retry_later(error.what());
     }
   }
 
@@ -151,7 +154,7 @@ Verdict ToolCall::read(const Reply& reply, const Bindings& bindings) const {
   }
   // No error code proves that nothing ran: a tool can pass on any code that it met on its way. Nor does a question.
   if (is_error(reply) || reply.needs_input()) return {.message = trouble_with(reply), .answered = true};
-  return outcome_.read_reply(value, bindings);
+  return outcome_.read_reply(value, bindings, purpose_ == Purpose::read);
 }
 
 Secrets ToolCall::secrets(const Connection& server, const Bindings& bindings) const {

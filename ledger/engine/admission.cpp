@@ -14,6 +14,8 @@ namespace {
 using Entry = Change::Entry;
 using Kind = Admission::Kind;
 
+// Begins the places that answered a request, if the calls' occasions are on record too.
+constexpr std::string_view with_occasions = "o";
 // Each call with new terms is compared with every denial before it.
 constexpr int denials_in_a_row_max = 100;
 
@@ -106,8 +108,11 @@ class Admitter {
 
   Task<bool> replay_has_lapsed(Rule rule, const Operation& op) {
     const bool is_by_request = rule == Rule::same_request;
+    // With no request to bound it, an occasion lasts only as long as any other replay.
+    if (is_by_request && same_occasion_)
+      co_return call_.context.request.empty() && repeat_is_due(tool_, call_, op, false);
     const bool can_lapse = is_by_request
-                               ? tool_.has_declared_scope() && !same_occasion_
+                               ? tool_.has_declared_scope() && knows_occasions_
                                : rule == Rule::latest || (rule == Rule::unsettled && ended_in_error(tool_, op));
     if (!can_lapse) co_return false;
     bool is_overtaken = false;
@@ -162,6 +167,7 @@ class Admitter {
     request_key_ = keys::of(keys::request, request_.intent + engine_.names.digest({"request", call_.context.request}));
     if (head_ == nullptr) co_return;
     const std::string places = co_await change_.read(request_key_);
+    knows_occasions_ = places.empty() || places.starts_with(with_occasions);
     for (const auto place : split(places, ' ')) {
       if (const auto index = parse_integer(place); index && *index <= head_->place.index) answered_.push_back(*index);
     }
@@ -216,7 +222,8 @@ class Admitter {
     if (is_new_occasion) change_.write(occasion_key_, std::to_string(entry.place.index));
     if (request_key_.empty() || std::find(answered_.begin(), answered_.end(), entry.place.index) != answered_.end())
       return !unbound_key_.empty() || is_new_occasion;
-    std::string places = std::to_string(entry.place.index);
+    std::string places =
+        concat(knows_occasions_ && tool_.has_declared_scope() ? concat(with_occasions, ' ') : "", entry.place.index);
     for (const auto place : answered_) places += concat(' ', place);
     change_.write(request_key_, std::move(places));
     return true;
@@ -289,6 +296,7 @@ class Admitter {
   std::string request_key_, occasion_key_;
   std::optional<std::int64_t> same_occasion_;
   std::vector<std::int64_t> answered_;
+  bool knows_occasions_ = true;
   bool follows_denial_ = false;
 };
 

@@ -186,15 +186,25 @@ Task<Reply> run_admitted(Engine& engine, const Caller& caller, const Call& call,
   request.occasion = place->occasion;
   std::list<Queues::Ticket> tickets;
   if (!request.resource.empty())
-    tickets.emplace_back(engine.queues, concat(place->turn, " resource ", request.resource));
+    tickets.emplace_back(engine.queues, concat(place->turn->id, " resource ", request.resource));
   if (request.tool->has_declared_scope())
-    tickets.emplace_back(engine.queues, concat(place->turn, " scope ", request.tool->replay_scope));
+    tickets.emplace_back(engine.queues, concat(place->turn->id, " scope ", request.tool->replay_scope));
   place->is_in_line.set();
   // Those ahead have deadlines of their own.
   for (auto& ticket : tickets) {
     while (!ticket.is_first()) co_await ticket.signal.wait(wait_max);
   }
-  co_return co_await run_request(engine, caller, request, place->began + wait);
+  const std::string& scope = request.tool->replay_scope;
+  auto& stalled = place->turn->stalled_scopes;
+  if (stalled.contains(scope)) {
+    throw Error(Code::resource_busy,
+                "An earlier call of this turn, which this one must follow, is not settled yet. Nothing was sent. Learn "
+                "its outcome, and then call again.");
+  }
+  Reply reply = co_await run_request(engine, caller, request, place->turn->began + wait);
+  const bool is_on_its_way = reply.answer.status == Status::queued || reply.answer.status == Status::sending;
+  if (is_on_its_way && request.tool->has_declared_scope()) stalled.insert(scope);
+  co_return reply;
 }
 
 }  // namespace

@@ -6,11 +6,17 @@ namespace opledger {
 
 inline constexpr Duration wait_max = 1h;
 
+/// What the calls of one model turn share.
+struct TurnProgress {
+  std::string id;
+  Duration began{};                      // On the steady clock. Waits count from then.
+  std::set<std::string> stalled_scopes;  // A call in each was answered while it was still on its way.
+};
+
 /// One of a model's calls that came together. Those on one resource, or in one replay scope, run one after another.
 struct PlaceInTurn {
-  std::string turn;      // Tells it from all other turns under way.
+  std::shared_ptr<TurnProgress> turn;
   std::string occasion;  // The same when the turn is posted again.
-  Duration began{};      // On the steady clock. Waits count from then.
   Promise<> is_in_line;  // Set once the next call can no longer get ahead of this one.
 };
 

@@ -64,20 +64,22 @@ Task<> undo_target(Change& change, const Operation& op) {
   target->record("decision", Json::object({{"reason", "It was undone."}, {"undone_by", op.id}}));
 }
 
-// A write that was taken for failed has succeeded after all, and a retry may have opened since.
+// A write that was taken for failed, or replaced, has succeeded after all, and a retry may have opened since.
 Task<> stop_successor(Change& change, Entry& entry) {
   const Entry* head = co_await change.head(entry.place.intent);
   const auto next = change.sequence(*head).find_first_not_of(standing::passed_over, entry.place.index + 1);
   if (next == std::string::npos) co_return;
   const Place place{entry.place.intent, static_cast<std::int64_t>(next)};
   Entry& successor = *co_await change.at(place);
+  // One that followed a lapsed error is a write of its own.
+  if (entry.stored_status != Status::failed && successor.op.repeat_of != entry.op.id) co_return;
   successor.op.superseded = successor.is_edited = true;
   if (successor.op.status == Status::queued || successor.op.status == Status::awaiting_approval) {
     successor.fail("superseded", concat("The earlier operation ", entry.op.id, " turned out to have succeeded."));
     successor.decide(Status::failed, successor.op.message);
   } else if (counts_against_limits(successor.op.status)) {
     entry.alert("duplicate_effect",
-                concat("It succeeded after it was taken for failed, and ", successor.op.id, " has been sent since."));
+                concat("It succeeded after it was given up on, and  ", successor.op.id, " has been sent since."));
   }
 }
 
@@ -126,7 +128,9 @@ Task<> draw_consequences(Change& change, Entry& entry) {
   }
   if (op.status != entry.stored_status) {
     if (op.status == Status::succeeded && !op.undoes.empty()) co_await undo_target(change, op);
-    if (op.took_effect() && entry.stored_status == Status::failed) co_await stop_successor(change, entry);
+    const bool was_in_doubt = entry.stored_status == Status::unknown || entry.stored_status == Status::needs_review;
+    if (op.took_effect() && (entry.stored_status == Status::failed || (op.passed_over && was_in_doubt)))
+      co_await stop_successor(change, entry);
     // Succeeding for the second time, it is no new write that could overtake others.
     if (op.status == Status::succeeded && !op.bounced && !entry.tool->replay_scope.empty() && !entry.tool->read_only) {
       change.write(scope_key(change.engine().names, *entry.tool, op.tenant), op.id);

@@ -25,7 +25,7 @@ std::shared_ptr<const Tool> declared_tool(const Engine& engine, const std::strin
 }
 
 // A caller's own schema is compiled for each call, and even a short pattern can take long.
-std::size_t effort_for(const Tool& tool, const Call& call) {
+std::size_t weight_of(const Tool& tool, const Call& call) {
   const Json& schema = call.context.allow[tool.name];
   if (!schema.is_object()) return call.arguments.size_in_bytes();
   const std::string text = schema.dump();
@@ -33,14 +33,16 @@ std::size_t effort_for(const Tool& tool, const Call& call) {
 }
 
 // It may run on another thread, so it reads nothing of the engine that changes.
-Request read_call(const Engine& engine, const Names& names, std::shared_ptr<const Tool> its_tool, Call call) {
+Request read_call(const Engine& engine, const Names& names, std::shared_ptr<const Tool> its_tool, Call call,
+                  Effort effort) {
   const Tool& tool = *its_tool;
   // Before the arguments are read, so that a tool that is ruled out gives nothing of its schema away.
-  if (!call.context.allow.is_null() && call.context.allow[tool.name].is_null()) check_allowed(call.context, tool, {});
+  if (!call.context.allow.is_null() && call.context.allow[tool.name].is_null())
+    check_allowed(call.context, tool, {}, effort);
   // Packed before and after, so that the tree that reading needs is gone once the call waits.
-  Bindings bindings =
-      trial_bindings(engine, read_arguments(tool, packed(std::move(call.arguments)), call.repeat_of), call.context);
-  check_allowed(call.context, tool, bindings.arguments);
+  Bindings bindings = trial_bindings(
+      engine, read_arguments(tool, packed(std::move(call.arguments)), call.repeat_of, effort), call.context);
+  check_allowed(call.context, tool, bindings.arguments, effort);
 
   Request request{.tool = std::move(its_tool),
                   .resource = tool.resource.canonical_text(bindings),
@@ -86,10 +88,17 @@ Bindings trial_bindings(const Engine& engine, Json arguments, const Context& con
 Task<Request> prepare(Engine& engine, const Caller& caller, const Call& call) {
   check_envelope(call);
   const auto tool = declared_tool(engine, call.tool);
-  const std::size_t effort = effort_for(*tool, call);
-  const NamesFor names(engine.names, effort);
-  const auto read = [&] { return read_call(engine, *names, tool, call); };
-  Request request = co_await compute_by_size(engine.loop, effort, read);
+  Request request;
+  try {
+    if (weight_of(*tool, call) < light_bytes_max) request = read_call(engine, engine.names, tool, call, Effort::light);
+  } catch (const Error& error) {
+    if (error.code() != Code::too_large) throw;
+  }
+  if (!request.tool) {
+    const Names names = engine.names;
+    const auto read = [&] { return read_call(engine, names, tool, call, Effort::full); };
+    request = co_await compute_by_size(engine.loop, light_bytes_max, read);
+  }
 
   request.token = caller.token;
   // Models reuse call ids, so one counts only within a request.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "json/stored.hpp"
 #include "json/text.hpp"
@@ -9,7 +10,7 @@
 namespace opledger {
 namespace {
 
-constexpr std::size_t packed_bytes_min = 4 << 10;
+constexpr std::size_t packed_bytes_min = 4 << 10, slow_to_free_bytes = 1 << 20;
 
 }  // namespace
 
@@ -17,6 +18,19 @@ struct Json::Packed {
   using Owner = std::shared_ptr<const std::string>;
 
   Packed(Owner its_owner, std::string_view its_text) : owner(std::move(its_owner)), text(its_text) {}
+
+  // Freeing a large tree takes a good part of the time that building it did, and must not fall to the deciding thread.
+  ~Packed() {
+    static thread_local bool is_freeing = false;
+    if (!is_unpacked || text.size() < slow_to_free_bytes || is_freeing) return;
+    try {
+      std::thread([tree = std::move(level)]() mutable {
+        is_freeing = true;
+        tree = nullptr;
+      }).detach();
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it has been freed here instead.
+    }
+  }
 
   // `part` lies in `owner`, if there is one.
   static Json value_of(std::string_view part, const Owner& owner) {

@@ -129,15 +129,17 @@ class Packer : public Scalars<Packer> {
   }
 
   // Ends the open objects after their last whole member.
-  Json take_start() {
+  JsonStart take_start() {
+    if (open_.empty() && !text_.empty()) return {take()};
     const auto array =
         std::find_if(open_.begin(), open_.end(), [&](const Open& each) { return text_[each.at] == '['; });
     if (array == open_.begin()) return {};
+    const std::string cut_name = open_.size() > 1 || text_.back() == ':' ? open_[0].names.back() : "";
     if (array != open_.end()) text_.resize(array->at);
     open_.erase(array, open_.end());
     if (text_.back() == ':') text_.resize(open_.back().last_name_at);
     while (!open_.empty()) close('}');
-    return take();
+    return {take(), cut_name};
   }
 
   bool on_object_begin(error_code&) { return open('{'); }
@@ -192,14 +194,14 @@ std::string place_in(std::string_view text, std::size_t offset) {
   return concat("line ", std::count(before.begin(), before.end(), '\n') + 1, ", column ", offset - before.rfind('\n'));
 }
 
-template <class Handler>
-Json parse_with(std::string_view text, ParseOptions options, Json (Handler::*take_start)() = nullptr) {
+template <class Handler, class Result>
+Result parse_with(std::string_view text, ParseOptions options, Result (Handler::*take)()) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   boost::json::parse_options limits;
   limits.max_depth = options.levels_max;
   boost::json::basic_parser<Handler> parser(limits, options);
   error_code error;
-  const std::size_t used = parser.write_some(take_start != nullptr, text.data(), text.size(), error);
+  const std::size_t used = parser.write_some(std::is_same_v<Result, JsonStart>, text.data(), text.size(), error);
   if (error == boost::json::error::too_deep) {
     throw Error(Code::too_large, concat("The JSON is nested more than ", options.levels_max, " levels deep."));
   }
@@ -208,20 +210,20 @@ Json parse_with(std::string_view text, ParseOptions options, Json (Handler::*tak
     const std::string cause = !error ? "more text after the value" : is_utf8(text) ? error.message() : "not UTF-8";
     throw Error(Code::bad_request, concat("The JSON is not valid at ", place_in(text, used), ": ", cause, "."));
   }
-  return take_start == nullptr || parser.done() ? parser.handler().take() : (parser.handler().*take_start)();
+  return (parser.handler().*take)();
 }
 
 }  // namespace
 
 Json parse_json(std::string_view text, ParseOptions options) {
   // A packed value's strings are read here, so a lone string must not be packed.
-  return text.size() < packing_bytes_min || text.starts_with('"') ? parse_with<Builder>(text, options)
-                                                                  : parse_with<Packer>(text, options);
+  return text.size() < packing_bytes_min || text.starts_with('"') ? parse_with(text, options, &Builder::take)
+                                                                  : parse_with(text, options, &Packer::take);
 }
 
-Json parse_json_start(std::string_view text) {
+JsonStart parse_json_start(std::string_view text) {
   try {
-    return parse_with<Packer>(text, {}, &Packer::take_start);
+    return parse_with(text, {}, &Packer::take_start);
   } catch (const Error&) {
     return {};
   }

@@ -1,5 +1,6 @@
 #include "json/stored.hpp"
 
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -7,6 +8,20 @@
 #include "opledger/error.hpp"
 
 namespace opledger {
+
+namespace {
+
+std::size_t next_bracket_or_quote(std::string_view text, std::size_t from) {
+  static constexpr auto is_mark = [] {
+    std::array<bool, 256> table{};
+    for (const unsigned char mark : std::string_view("\"[]{}")) table[mark] = true;
+    return table;
+  }();
+  while (from < text.size() && !is_mark[static_cast<unsigned char>(text[from])]) ++from;
+  return from;
+}
+
+}  // namespace
 
 void StoredText::expect(bool holds) {
   if (!holds) throw Error(Code::store_unavailable, "A stored record is damaged.");
@@ -25,6 +40,8 @@ std::size_t StoredText::end_of_string(std::size_t start) const {
 std::string_view StoredText::take_value() {
   std::size_t end = 0;
   for (int depth = 0; end < rest_.size();) {
+    if (depth > 0) end = next_bracket_or_quote(rest_, end);
+    if (end == rest_.size()) break;
     const char next = rest_[end];
     const bool closes = next == '}' || next == ']';
     if (depth == 0 && (closes || next == ',' || next == ':')) break;

@@ -22,9 +22,12 @@ struct ParseOptions {
 /// For records, which wrap users' values in a few levels of their own. Throws `store_unavailable` if it is damaged.
 [[nodiscard]] Json parse_stored(std::string_view text);
 
-/// The whole values at the start of an object whose text was cut off. An array that was cut is left out, so that it
-/// cannot pass for complete. Null if the text is no such start.
-[[nodiscard]] Json parse_json_start(std::string_view text);
+struct JsonStart {
+  Json value;            // Null if the text is not the start of an object.
+  std::string cut_name;  // Of the top-level member whose value was cut, if one was.
+};
+/// The whole values in text that was cut off. An array that was cut is left out, so that it cannot pass for complete.
+[[nodiscard]] JsonStart parse_json_start(std::string_view text);
 /// The same value, held as text if it is large.
 [[nodiscard]] Json packed(Json value);
 

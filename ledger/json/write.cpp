@@ -26,6 +26,12 @@ std::size_t plain_length(std::string_view text) {
   return length;
 }
 
+// Else the next few bytes after a large value would have it copied once more.
+void make_room(std::string& out, std::size_t bytes) {
+  constexpr std::size_t large = 1 << 20, spare = 16 << 10;
+  if (bytes >= large && out.capacity() < out.size() + bytes + spare) out.reserve(out.size() + bytes + spare);
+}
+
 void close_with(std::string& out, char bracket) {
   if (out.back() == ',') out.pop_back();
   out += bracket;
@@ -86,6 +92,7 @@ void append_sorted(std::string& out, const Json& value, bool by_meaning, Nulls n
 }  // namespace
 
 void append_quoted(std::string& out, std::string_view text) {
+  make_room(out, text.size());
   if (plain_length(text) == text.size()) return append(out, '"', text, '"');
   out += '"';
   while (!text.empty()) {
@@ -111,6 +118,7 @@ void Json::dump_to(std::string& out) const {
   } else if (is_number()) {
     out += digits();
   } else if (!packed_text().empty()) {
+    make_room(out, packed_text().size());
     out += packed_text();
   } else if (is_array()) {
     out += '[';

@@ -2,6 +2,7 @@
 
 #include "audit/listing.hpp"
 #include "base/background.hpp"
+#include "base/crypto.hpp"
 #include "json/text.hpp"
 
 namespace opledger {
@@ -66,6 +67,9 @@ Task<std::vector<Operation>> all_matching(Engine& engine, const Caller& caller, 
   co_return operations;
 }
 
+// From a copy, so that the operation's arguments stay packed.
+std::string meaning_of(const Operation& op) { return sha256_hex({op.tool, canonical_form(packed(op.arguments))}); }
+
 // What it takes to compare something with each of them.
 std::size_t effort_for(const std::vector<Operation>& operations, std::size_t other_bytes = 0) {
   std::size_t bytes = 0;
@@ -78,7 +82,7 @@ class Checker {
  public:
   Checker(std::set<std::string> reading_tools, std::vector<Operation> of_request)
       : reading_tools_(std::move(reading_tools)), of_request_(std::move(of_request)) {
-    for (const auto& op : of_request_) by_call_[concat(op.tool, canonical_form(op.arguments))].push_back(&op);
+    for (const auto& op : of_request_) by_call_[meaning_of(op)].push_back(&op);
   }
 
   void check(const Claim& claim, const std::vector<Operation>& by_id) {
@@ -120,12 +124,12 @@ class Checker {
  private:
   // Reading one thing twice is one call. Each write is its own.
   [[nodiscard]] std::string call_of(const Operation& op) const {
-    return reading_tools_.contains(op.tool) ? concat(op.tool, canonical_form(op.arguments)) : op.id;
+    return reading_tools_.contains(op.tool) ? meaning_of(op) : op.id;
   }
 
   // A write that failed and was then asked for again needs no mention of its own.
   [[nodiscard]] bool is_overtaken(const Operation& op) const {
-    return op.status == Status::failed && by_call_.at(concat(op.tool, canonical_form(op.arguments))).front() != &op;
+    return op.status == Status::failed && by_call_.at(meaning_of(op)).front() != &op;
   }
 
   static Json summary_of(const Operation& op) {

@@ -84,7 +84,8 @@ Task<Json> Output::check(Engine& engine, const Caller& caller, Context context, 
     return std::pair(packed(object), claims_in(object));
   };
   try {
-    answer = co_await compute_by_size(engine.loop, read.text.size(), read_answer);
+    // Checking even a short answer can take long.
+    answer = co_await compute_by_size(engine.loop, light_bytes_max, read_answer);
   } catch (const Error& error) {
     co_return unchecked("invalid", error.what());
   }

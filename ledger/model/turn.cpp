@@ -46,15 +46,23 @@ std::string meaning_of(const ModelCall& call) {
 struct Turn {
   ModelResponse response;
   std::set<std::string> ambiguous_ids;
-  std::string digest;  // The same when it is posted again, however it is spelt.
+  std::string digest;  // The same when it is posted again. Empty for a lone call with no id of any kind.
 };
 
-Turn read_turn(const Format& format, const Json& given) {
+Turn read_turn(const Format& format, const Json& response) {
+  // From a copy, so that what is unpacked for reading is not kept while the calls run.
+  const Json given = packed(response);
   Turn turn{read_response(format, given)};
+  if (turn.response.items.size() > items_per_turn_max)
+    throw Error(Code::too_large, concat("A turn may hold at most ", items_per_turn_max, " items."));
+  for (auto& item : turn.response.items) item = packed(std::move(item));
   if (turn.response.calls.size() > calls_per_turn_max)
     throw Error(Code::too_large, concat("A turn may hold at most ", calls_per_turn_max, " calls."));
   if (turn.response.end != ModelResponse::End::complete) turn.response.calls.clear();
-  turn.digest = sha256_hex({given["id"].text(), given["responseId"].text(), given["response_id"].text()});
+  const std::string id = concat(given["id"].text(), given["responseId"].text(), given["response_id"].text());
+  const auto& calls = turn.response.calls;
+  if (id.empty() && calls.size() == 1 && calls[0].id.empty()) return turn;
+  turn.digest = sha256_hex({id});
   std::map<std::string, std::string> meanings;
   for (const auto& call : turn.response.calls) {
     const std::string meaning = meaning_of(call);
@@ -79,6 +87,33 @@ Task<Reply> answer_call(Engine& engine, std::shared_ptr<const Caller> caller, Ca
   co_return reply;
 }
 
+Json define(const decltype(Engine::tools)& tools, const Format& format) {
+  std::vector<Definition> definitions;
+  std::vector<std::string> warnings;
+  std::size_t strict_tools = 0;
+  std::size_t unions = 0;
+  for (const auto& [name, tool] : tools) {
+    StrictSchema strict = make_strict(exported_parameters(*tool), tool->strict ? format.dialect : Dialect::plain,
+                                      child_pointer("/tools", name) + "/parameters");
+    if (strict.is_strict && format.dialect == Dialect::anthropic &&
+        (strict_tools == anthropic_strict_tools_max || unions + strict.unions > anthropic_unions_max)) {
+      strict = {
+          .schema = exported_parameters(*tool),
+          .is_strict = false,
+          .notes = {
+              name +
+              " is not strict, since one request has room for only so many strict tools and nullable properties."}};
+    }
+    strict_tools += strict.is_strict ? 1 : 0;
+    unions += strict.is_strict ? strict.unions : 0;
+    if (!strict.is_strict) warnings.insert(warnings.end(), strict.notes.begin(), strict.notes.end());
+    definitions.push_back({name, tool->description, std::move(strict.schema), strict.is_strict});
+  }
+  Json exported = Json::object({{"tools", format.tools(definitions)}});
+  if (!warnings.empty()) exported.add("warnings", Json::strings(warnings));
+  return packed(std::move(exported));
+}
+
 }  // namespace
 
 Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
@@ -99,8 +134,8 @@ Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
   // A turn has no place for a task, so workers that poll run its tools.
   const auto bystander = std::make_shared<Caller>(caller);
   bystander->runs_tasks = false;
-  const std::string turn_id = engine.loop.random_hex();
-  const Duration began = engine.loop.now().steady;
+  const auto progress =
+      std::make_shared<TurnProgress>(TurnProgress{engine.loop.random_hex(), engine.loop.now().steady});
   std::vector<std::pair<const ModelCall*, Future<Reply>>> running;
   Json unhandled = Json::array();
   for (const auto& item : response.calls) {
@@ -116,7 +151,8 @@ Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
               .call_id = item.id,
               .context = request.context,
               .wait = request.wait};
-    const PlaceInTurn place{turn_id, concat(given.digest, ' ', &item - response.calls.data()), began};
+    const PlaceInTurn place{progress,
+                            given.digest.empty() ? "" : concat(given.digest, ' ', &item - response.calls.data())};
     running.emplace_back(
         &item, engine.scope.start(answer_call(engine, bystander, std::move(call), place, ambiguous.contains(item.id))));
     co_await place.is_in_line.future();
@@ -150,32 +186,12 @@ Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
   co_return co_await compute_by_size(engine.loop, request.response.size_in_bytes() + answers.size_in_bytes(), write);
 }
 
-Json tool_definitions(const Engine& engine, std::string_view format_name) {
-  const Format& format = format_named(format_name);
-  std::vector<Definition> definitions;
-  std::vector<std::string> warnings;
-  std::size_t strict_tools = 0;
-  std::size_t unions = 0;
-  for (const auto& [name, tool] : engine.tools) {
-    StrictSchema strict = make_strict(exported_parameters(*tool), tool->strict ? format.dialect : Dialect::plain,
-                                      child_pointer("/tools", name) + "/parameters");
-    if (strict.is_strict && format.dialect == Dialect::anthropic &&
-        (strict_tools == anthropic_strict_tools_max || unions + strict.unions > anthropic_unions_max)) {
-      strict = {
-          .schema = exported_parameters(*tool),
-          .is_strict = false,
-          .notes = {
-              name +
-              " is not strict, since one request has room for only so many strict tools and nullable properties."}};
-    }
-    strict_tools += strict.is_strict ? 1 : 0;
-    unions += strict.is_strict ? strict.unions : 0;
-    if (!strict.is_strict) warnings.insert(warnings.end(), strict.notes.begin(), strict.notes.end());
-    definitions.push_back({name, tool->description, std::move(strict.schema), strict.is_strict});
-  }
-  Json exported = Json::object({{"tools", format.tools(definitions)}});
-  if (!warnings.empty()) exported.add("warnings", Json::strings(warnings));
-  return exported;
+Task<Json> tool_definitions(const Engine& engine, std::string format) {
+  const auto tools = engine.tools;
+  std::size_t bytes = 0;
+  for (const auto& entry : tools) bytes += 256 + entry.second->parameters.source().size_in_bytes();
+  const auto work = [&] { return define(tools, format_named(format)); };
+  co_return co_await compute_by_size(engine.loop, bytes, work);
 }
 
 }  // namespace opledger

@@ -5,7 +5,7 @@
 
 namespace opledger {
 
-inline constexpr std::size_t calls_per_turn_max = 2000;
+inline constexpr std::size_t calls_per_turn_max = 2000, items_per_turn_max = 100'000;
 
 struct TurnRequest {
   std::string format;
@@ -20,6 +20,6 @@ struct TurnRequest {
 Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request);
 
 /// `{tools, warnings?}`. The warnings name each definition that could not be made strict. Throws Error.
-[[nodiscard]] Json tool_definitions(const Engine& engine, std::string_view format);
+Task<Json> tool_definitions(const Engine& engine, std::string format);
 
 }  // namespace opledger

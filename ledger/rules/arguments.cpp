@@ -56,7 +56,7 @@ void check_letter_case(const Tool& tool, const Json& arguments) {
 
 }  // namespace
 
-Json read_arguments(const Tool& tool, Json given, std::string& repeat_of) {
+Json read_arguments(const Tool& tool, Json given, std::string& repeat_of, Effort effort) {
   Json arguments = as_object(std::move(given));
   if (tool.model_may_repeat) {
     if (repeat_of.empty()) repeat_of = arguments["repeat_of"].text();
@@ -64,20 +64,21 @@ Json read_arguments(const Tool& tool, Json given, std::string& repeat_of) {
   }
   if (!tool.validated_by_provider) {
     check_letter_case(tool, arguments);
-    arguments = tool.parameters.conform(std::move(arguments));
-    if (const auto violation = tool.parameters.validate(arguments)) refuse(violation->describe("The arguments"));
+    arguments = tool.parameters.conform(std::move(arguments), effort);
+    if (const auto violation = tool.parameters.validate(arguments, effort))
+      refuse(violation->describe("The arguments"));
   }
   check_size(arguments);
   return arguments;
 }
 
-void check_allowed(const Context& context, const Tool& tool, const Json& arguments) {
+void check_allowed(const Context& context, const Tool& tool, const Json& arguments, Effort effort) {
   if (context.allow.is_null()) return;
   const Field allowed = Field(context.allow, "/context/allow")[tool.name];
   if (!allowed || allowed.json() == Json(false)) {
     throw Error(Code::forbidden, concat("This request may not use ", tool.name, "."));
   }
-  if (const auto violation = Schema(allowed).validate(arguments)) {
+  if (const auto violation = Schema(allowed).validate(arguments, effort)) {
     throw Error(Code::forbidden, "This request does not allow that: " + violation->describe("the arguments"));
   }
 }

@@ -111,7 +111,8 @@ Json term_digests(const Names& names, const Tool& tool, const Operation& operati
 }
 
 char standing_of(const Operation& operation) {
-  if (operation.status == Status::failed || operation.passed_over) return standing::passed_over;
+  const bool had_effect = operation.took_effect() || operation.status == Status::reversed;
+  if (operation.status == Status::failed || (operation.passed_over && !had_effect)) return standing::passed_over;
   return is_settled(operation.status) ? standing::settled : standing::unsettled;
 }
 

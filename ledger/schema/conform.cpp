@@ -28,7 +28,7 @@ const Json& default_in(const SchemaNode& node) {
 
 class Conformer {
  public:
-  Conformer(bool converts, const Json& value) : converts_(converts), budget_(value) {}
+  Conformer(bool converts, const Json& value, Effort effort) : converts_(converts), budget_(value, effort) {}
 
   void conform(const SchemaNode& node, Json& value) {
     budget_.spend(1 +
@@ -103,13 +103,13 @@ const SchemaNode& described(const SchemaNode& node) {
 
 }  // namespace
 
-Json Schema::conform(Json value) const {
-  Conformer(true, value).conform(nodes_->front(), value);
+Json Schema::conform(Json value, Effort effort) const {
+  Conformer(true, value, effort).conform(nodes_->front(), value);
   return value;
 }
 
 Json Schema::without_stray_nulls(Json value) const {
-  Conformer(false, value).conform(nodes_->front(), value);
+  Conformer(false, value, Effort::full).conform(nodes_->front(), value);
   return value;
 }
 

@@ -59,8 +59,7 @@ struct SchemaNode {
 /// Bounds the work on one value by its size, since alternatives inside a recursive schema can take exponential time.
 class SchemaBudget {
  public:
-  explicit SchemaBudget(const Json& value)
-      : steps_left_(100'000 + 6 * static_cast<std::int64_t>(value.size_in_bytes())) {}
+  SchemaBudget(const Json& value, Effort effort);
 
   /// A step is about what one keyword takes on one small value. Throws `too_large`.
   void spend(std::size_t steps = 1);
@@ -69,6 +68,7 @@ class SchemaBudget {
   [[nodiscard]] bool matches(const Pattern& pattern, std::string_view text);
 
  private:
+  Effort effort_;
   std::int64_t steps_left_;
 };
 

@@ -20,6 +20,9 @@ struct Violation {
   [[nodiscard]] std::string describe(std::string_view whole) const;
 };
 
+/// How much work one value may take before it is refused as `too_large`. `light` is for the deciding thread.
+enum class Effort : std::uint8_t { light, full };
+
 /// A JSON Schema, enforced on exact decimals. Cheap to copy.
 class Schema {
  public:
@@ -29,10 +32,10 @@ class Schema {
   explicit Schema(const Field& source);
 
   [[nodiscard]] const Json& source() const { return *source_; }
-  [[nodiscard]] std::optional<Violation> validate(const Json& value) const;
+  [[nodiscard]] std::optional<Violation> validate(const Json& value, Effort effort = Effort::full) const;
   /// Undoes what models do to values, led by the schema alone: unwraps a container that was encoded as a string,
   /// converts "890" and "true", reads a null as absent, and fills in defaults.
-  [[nodiscard]] Json conform(Json value) const;
+  [[nodiscard]] Json conform(Json value, Effort effort = Effort::full) const;
   /// Only reads a null as absent, where the schema has no place for one: strict models send null for what they omit.
   [[nodiscard]] Json without_stray_nulls(Json value) const;
   /// The default of a top-level property, or null.

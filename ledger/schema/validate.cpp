@@ -172,6 +172,11 @@ unsigned type_of(const Json& value) {
   return value.is_bool() ? json_type::boolean : json_type::null;
 }
 
+SchemaBudget::SchemaBudget(const Json& value, Effort effort)
+    : effort_(effort),
+      steps_left_(effort == Effort::light ? 100'000
+                                          : 3'000'000 + 6 * static_cast<std::int64_t>(value.size_in_bytes())) {}
+
 void SchemaBudget::spend(std::size_t steps) {
   steps_left_ -= static_cast<std::int64_t>(steps);
   if (steps_left_ < 0) throw Error(Code::too_large, "The value takes too long to check against its schema.");
@@ -185,7 +190,9 @@ std::string SchemaBudget::form_of(const Json& value) {
 
 // RE2 mostly does far better than its bound, and must be paid before it runs.
 bool SchemaBudget::matches(const Pattern& pattern, std::string_view text) {
-  spend(1 + text.size() * (32 + pattern.size()) / 512);
+  const std::size_t steps_per_byte =
+      effort_ == Effort::light ? 8 * pattern.size() : std::min<std::size_t>(pattern.size(), 2048);
+  spend(1 + text.size() * (32 + steps_per_byte) / 512);
   return pattern.found_in(text);
 }
 
@@ -199,8 +206,8 @@ std::optional<Violation> check(const SchemaNode& node, const Json& value, Schema
   return finding ? finding : check_logic(node, value, budget);
 }
 
-std::optional<Violation> Schema::validate(const Json& value) const {
-  SchemaBudget budget(value);
+std::optional<Violation> Schema::validate(const Json& value, Effort effort) const {
+  SchemaBudget budget(value, effort);
   return check(nodes_->front(), value, budget);
 }
 

@@ -170,16 +170,15 @@ suite("a server's own errors", () => {
     assert.deepEqual([server.calls("append_then_fail").length, await scene.statuses()], [1, ["needs_review"]]);
   });
 
-  for (const [code, meaning] of [
-    [-32601, "an unknown method"],
-    [-32042, "a URL to visit first"],
-  ]) {
-    test(`a protocol error for ${meaning} passes through, and the same call is sent again`, async (scene) => {
-      const { server, client } = await wrap(scene);
-      for (let round = 0; round < 2; round++) await assert.rejects(client.call("append_then_fail", { code }), { code });
-      assert.deepEqual([server.calls("append_then_fail").length, await scene.statuses()], [2, ["failed", "failed"]]);
-    });
-  }
+  test("a protocol error that a rule calls a refusal passes through, and the same call is sent again", async (scene) => {
+    const server = scene.lines();
+    const code = -32042;
+    const tools = { append_then_fail: { send: { rules: [{ when: { "/error/code": code }, verdict: "failed" }] } } };
+    const lines = { command: server.command, tools };
+    const client = await connect(scene, gateway(...scene.configure({ mcp_servers: { lines } })));
+    for (let round = 0; round < 2; round++) await assert.rejects(client.call("append_then_fail", { code }), { code });
+    assert.deepEqual([server.calls("append_then_fail").length, await scene.statuses()], [2, ["failed", "failed"]]);
+  });
 
   test("a server that never answers holds the gateway only until the timeout", async (scene) => {
     const server = scene.lines();

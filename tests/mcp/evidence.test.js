@@ -58,6 +58,15 @@ suite("what a wrapped server's answer proves", () => {
     assert.deepEqual([answerOf(result).status, effects()], ["succeeded", 1]);
   });
 
+  test("a rule that cannot be applied to the reply leaves a doubt, and no resend", async (scene) => {
+    const rules = [{ when: { "/content": { contains: "${tenant.account}" } }, verdict: "failed" }];
+    const send = { mcp: { server: "shop", tool: "write" }, rules };
+    const configuration = { mcp_servers: { shop: { command: command(scene) } }, tools: { pay: { send } } };
+    const { call, effects } = wrap(scene, scene.configure(configuration));
+    const { result } = await call({ result: { content: [] } }, { name: "pay" });
+    assert.deepEqual([JSON.parse(result.content[0].text).status, effects()], ["needs_review", 1]);
+  });
+
   test("an empty intent key is refused", async (scene) => {
     const { result } = await wrap(scene).call({}, { _meta: { ...envelope(), "dev.opledger/intent_key": "" } });
     assert.equal(answerOf(result).error.code, "bad_request");

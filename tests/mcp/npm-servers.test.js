@@ -71,7 +71,8 @@ suite("servers from npm", () => {
     const calls = [
       create,
       ["delete_entities", { entityNames: ["Ada"] }],
-      create,
+      // It is marked as only adding, so the very same call would be a replay.
+      ["create_entities", { entities: [{ name: "Ada", entityType: "engineer", observations: [] }] }],
       ["add_observations", { observations: [{ entityName: "Bo", contents: ["is nobody"] }] }],
       ["add_observations", { observations: [{ entityName: "Ada", contents: ["likes engines"] }] }],
       ["read_graph", {}],

@@ -343,7 +343,9 @@ suite("input_required", () => {
       const refused = await client.call(asking.name, asking.arguments).catch(() => ({ isError: true }));
       assert.deepEqual([refused.isError, server.texts()], [true, []]);
       isWilling = true;
-      assert.equal(answerOf(await client.call(asking.name, asking.arguments)).status, "succeeded");
+      // A 2026 client never sent its refusal, so its question is still open. The other's write is in doubt.
+      const again = era === "2026" ? {} : { repeat_of: answerOf(refused).operation_id };
+      assert.equal(answerOf(await client.call(asking.name, { ...asking.arguments, ...again })).status, "succeeded");
       assert.deepEqual(server.texts(), ["a"]);
     });
   }

@@ -44,6 +44,20 @@ TEST_F(Evidence, AReplacedWriteIsNotSentAgainOnceItsAbsenceIsProven) {
   EXPECT_EQ(requests(), 2);
 }
 
+TEST_F(Evidence, AReplacedWriteThatTurnsOutToHaveSucceededAnswersRetriesAndStopsItsReplacement) {
+  declare("{lookup: fake, provider: {read_lag: 1m}, retry: {max_attempts: 1000}}");
+  script({Fault::error_in_200_after});
+  world.provider.next_fault = [] { return Fault::throttle; };
+  const Answer first = refund("", 1s);
+  const Answer replacement = call({.repeat_of = first.operation_id, .wait = 1s});
+  advance(5min);
+  world.provider.next_fault = [] { return Fault::none; };
+  advance(5min);
+  EXPECT_EQ(operation(replacement).error_code, "superseded");
+  EXPECT_EQ(refund().operation_id, first.operation_id);
+  EXPECT_EQ(effects(), 1);
+}
+
 TEST_F(Evidence, NoRulingSendsAReplacedWriteAgain) {
   declare();
   script({Fault::error_in_200_before});

@@ -16,7 +16,8 @@ class Order : public Scenario {
   }
 
   // Each call is "TOOL ORDER".
-  Json turn(const Names& calls, const Context& context = {}, std::string_view id = "call") {
+  Json turn(const Names& calls, const Context& context = {}, std::string_view id = "call",
+            std::optional<Duration> wait = {}) {
     Json blocks = Json::array();
     for (const auto& each : calls) {
       const auto words = split(each, ' ');
@@ -26,7 +27,7 @@ class Order : public Scenario {
                                 {"input", order(concat("order: ", words[1]))}}));
     }
     const Json response = Json::object({{"content", blocks}, {"stop_reason", "tool_use"}});
-    return run<Json>([&](Engine& engine) { return run_turn(engine, caller, {"anthropic", response, context}); });
+    return run<Json>([&](Engine& engine) { return run_turn(engine, caller, {"anthropic", response, context, wait}); });
   }
 
   // A tool as the gateway declares it.
@@ -102,6 +103,43 @@ TEST_F(Order, ATurnInOneScopeRunsInOrderAndReplaysWhenItIsPostedAgain) {
     EXPECT_EQ(sent, (Names{"resume P", "cancel P", "resume P", "cancel P"}));
     EXPECT_EQ(again.at("/answers/0/operation_id"), first.at("/answers/0/operation_id"));
   }
+}
+
+TEST_F(Order, ATurnWhoseWaitRunsOutRefusesWhatMustFollowAndGoesOnWhenPostedAgain) {
+  declare("replay_scope: plans", "cancel");
+  declare("replay_scope: plans", "resume");
+  const Names steps{"cancel P", "resume P", "cancel P"};
+  EXPECT_EQ(turn(steps, {}, "call", 0s).at("/answers/2/error/code"), Json("resource_busy"));
+  turn(steps);
+  EXPECT_EQ(sent, steps);
+}
+
+TEST_F(Order, ATurnThatLooksTheSameReplaysNoLongerThanAnyCall) {
+  declare("{replay_scope: plans, repeat: 1m}");
+  turn({"refund P"});
+  advance(2min);
+  turn({"refund P"});
+  EXPECT_EQ(world.provider.count("P"), 2);
+}
+
+TEST_F(Order, ARequestThatWasAnsweredBeforeItsScopeCountedStillReplays) {
+  declare();
+  turn({"refund A", "refund B"}, {.request = "r"});
+  declare("replay_scope: plans");
+  refund();
+  turn({"refund A", "refund B"}, {.request = "r"});
+  EXPECT_EQ(requests(), 3);
+}
+
+TEST_F(Order, SmallArgumentsThatAreSlowToCheckAreStillTaken) {
+  Json codes = Json::array(), chosen = Json::array();
+  for (int code = 0; code < 400; ++code) {
+    codes.push(Json::object({{"const", code}}));
+    chosen.push(code);
+  }
+  declare(concat("parameters: {properties: {order: {}, reason: {}, amount: {}, codes: {items: {oneOf: ", codes.dump(),
+                 "}}}}"));
+  EXPECT_TRUE(refund("codes: " + chosen.dump()).ok);
 }
 
 TEST_F(Order, TheGatewaysOwnScopeYieldsToARequestAnIdentityAndAToolThatOnlyAdds) {

@@ -50,12 +50,13 @@ TEST(CutJson, KeepsOnlyWholeValues) {
       R"({"id": "re_1", "n": 125, "in": {"state": "done", "list": [1, {"a": 2}], "more": "text"}})";
   const Json whole = Json::parse(text);
   for (std::size_t length = 0; length <= text.size(); ++length) {
-    const Json start = parse_json_start(text.substr(0, length));
+    const Json start = parse_json_start(text.substr(0, length)).value;
     for (const char* place : {"/id", "/n", "/in/state", "/in/list", "/in/more"}) {
       EXPECT_TRUE(start.at(place).is_null() || start.at(place) == whole.at(place)) << start.dump();
     }
   }
-  EXPECT_EQ(parse_json_start(text.substr(0, text.find("2}"))).dump(), R"({"id":"re_1","n":125,"in":{"state":"done"}})");
+  EXPECT_EQ(parse_json_start(text.substr(0, text.find("2}"))).value.dump(),
+            R"({"id":"re_1","n":125,"in":{"state":"done"}})");
 }
 
 // Stored intents were digested from what utf8proc_map gives.
@@ -115,6 +116,18 @@ TEST(Secrets, AreStruckOutOfIdsNamesAndNumbersAndFoundInsideBasic) {
   EXPECT_EQ(verdict.result.dump(), R"({"[secret]":["[secret]"]})");
 }
 
+TEST(Secrets, WhatMayBePublicStaysInIdsAndPlainNamesAreNoSecrets) {
+  Secrets secrets;
+  secrets.add("acme-prod-1", true);
+  Verdict verdict = Verdict::succeeded("acme-prod-1-job7", "in acme-prod-1");
+  secrets.strike_out(verdict);
+  EXPECT_EQ(verdict.outcome_id + verdict.result.dump(), R"(acme-prod-1-job7"in [secret]")");
+  for (const char* name : {"X-Api-Key", "env.AWS_SECRET_ACCESS_KEY", "accessToken", "GITHUB_PAT"})
+    EXPECT_TRUE(names_a_secret(name)) << name;
+  for (const char* name : {"author", "sort_key", "SSH_KEY_PATH", "token_url", "HOME"})
+    EXPECT_FALSE(names_a_secret(name)) << name;
+}
+
 TEST(Budget, OneHolderCannotUseItUpAndRequestsLeaveRoomForReplies) {
   using Use = Budget::Use;
   const Budget budget(400);
@@ -127,6 +140,17 @@ TEST(Budget, OneHolderCannotUseItUpAndRequestsLeaveRoomForReplies) {
   EXPECT_TRUE(budget.ask("provider", 100, Use::reply)->is_granted());
   first.reset();
   EXPECT_TRUE(second->is_granted() && last->is_granted());
+}
+
+TEST(Budget, AShareThatMovesToItsTenantMakesRoomForTheTokensNext) {
+  const Budget budget(400);
+  std::vector<std::shared_ptr<Budget::Share>> shares;
+  for (const bool fits : {true, true, false}) {
+    const auto share = shares.emplace_back(budget.ask("token", 100, Budget::Use::request));
+    ASSERT_TRUE(share->is_granted());
+    EXPECT_EQ(share->move_to("tenant"), fits);
+  }
+  EXPECT_TRUE(shares.back()->move_to("another tenant"));
 }
 
 Task<> throwing() {

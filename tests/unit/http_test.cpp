@@ -211,7 +211,9 @@ TEST_F(Http, ASuccessThatCarriesAnErrorIsADoubtUnlessTheToolReadsIt) {
   EXPECT_EQ(send({failed}, "send: {rules: {when: {/error: [w, x]}, verdict: retry_later}}").kind, Kind::retry_later);
   EXPECT_EQ(send({failed}, "send: {rules: {when: {/error: [{contains: [w, x]}]}, verdict: failed}}").kind,
             Kind::failed);
-  EXPECT_EQ(send({failed}, "read_only: true").kind, Kind::unknown);
+  EXPECT_EQ(send({failed}, "read_only: true").kind, Kind::succeeded);
+  EXPECT_EQ(send({reply(200, R"({"data": null, "errors": ["slow"]})")}, "{read_only: true, outcome: null}").kind,
+            Kind::unknown);
 }
 
 TEST_F(Http, OnlyAnAnswerThatSaysSoIsAbsence) {
@@ -258,6 +260,7 @@ TEST_F(Http, AnOversizedSuccessIsReadFromItsStartOrNeverAskedForAgain) {
   const std::string id_last = reply(200, concat(R"({"data": ")", padding, R"(", "id": "a"})"));
   const Verdict unread = send({id_last}, "send: {rules: {when: {/id: {exists: false}}, verdict: failed}}");
   EXPECT_TRUE(unread.kind == Kind::unknown && unread.oversized);
+  EXPECT_EQ(send({reply(200, concat(R"({"id": "a", "errors": [")", padding, "\"]}"))}).kind, Kind::unknown);
   EXPECT_EQ(look("single", {id_last}).retry_after, 1h);
   EXPECT_EQ(look("single", {reply(429, "", "Retry-After: 60\r\n")}).retry_after, 1min);
 }

@@ -10,6 +10,7 @@ const results = {
 };
 
 export function answer({ id, method, params }, file) {
+  if (method === "initialize") return { jsonrpc: "2.0", id, error: { code: -32601, message: "No handshake" } };
   if (method !== "tools/call") return { jsonrpc: "2.0", id, result: results[method] ?? {} };
   if (params.requestState) return { jsonrpc: "2.0", id, result: { content: [] } };
   appendFileSync(file, "written\n");

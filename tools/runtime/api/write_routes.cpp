@@ -16,6 +16,13 @@ constexpr int notices_per_second_max = 100;
 
 Json as_it_is(Json body) { return body; }
 
+// A call can wait long, and must not keep other tenants of its token from being read.
+void charge_to_tenant(const Visit& visit, const Context& context) {
+  if (visit.request.share &&
+      !visit.request.share->move_to(concat("tenant ", visit.token.name, ' ', excerpt(context.tenant))))
+    throw Error(Code::overloaded, "Too many of this tenant's large calls are under way.");
+}
+
 Task<ServerResponse> post_call(Visit& visit) {
   Json json = co_await visit.read(&as_it_is);
   const Field body(json);
@@ -35,6 +42,7 @@ Task<ServerResponse> post_call(Visit& visit) {
   }
   visit.caller.runs_tasks = visit.caller.runs_tasks && body["take_tasks"].flag(true);
   if (Json* arguments = json.find("arguments")) call.arguments = std::move(*arguments);
+  charge_to_tenant(visit, call.context);
   Reply reply = co_await run_call(visit.engine, visit.caller, std::move(call));
   co_return answer_response(reply.answer, std::move(reply.task));
 }
@@ -54,6 +62,7 @@ TurnRequest read_turn(const Json& json) {
 
 Task<ServerResponse> post_turn(Visit& visit) {
   TurnRequest turn = co_await visit.read(&read_turn);
+  charge_to_tenant(visit, turn.context);
   co_return json_response(co_await run_turn(visit.engine, visit.caller, std::move(turn)));
 }
 
@@ -92,7 +101,8 @@ Task<ServerResponse> post_check(Visit& visit) {
 }
 
 Task<ServerResponse> get_tools(Visit& visit) {
-  co_return json_response(tool_definitions(visit.engine, visit.request.query()["format"].string()));
+  const std::string format = visit.request.query()["format"].string();
+  co_return json_response(co_await tool_definitions(visit.engine, format));
 }
 
 Task<ServerResponse> get_output(Visit& visit) {

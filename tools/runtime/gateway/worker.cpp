@@ -1,6 +1,7 @@
 #include "gateway/worker.hpp"
 
 #include "base/background.hpp"
+#include "base/crypto.hpp"
 #include "base/log.hpp"
 #include "gateway/results.hpp"
 #include "rules/evidence.hpp"
@@ -17,6 +18,18 @@ Json report_of(const Verdict& verdict) {
   return report;
 }
 
+// Marks the result of a write that ended in a question, with a digest of the state that continues it.
+constexpr std::string_view question_mark = "dev.opledger/question";
+
+Json digest_of_state(const Json& holder) { return sha256_hex({holder["requestState"].dump()}); }
+
+bool continues(const Exchange& exchange, const Json& answer) {
+  const bool is_continuation =
+      !exchange.params["requestState"].is_null() || !exchange.params["inputResponses"].is_null();
+  return is_continuation && answer["status"].is("needs_review") &&
+         answer["result"]["_meta"][question_mark] == digest_of_state(exchange.params);
+}
+
 // A replay must be a whole tool result, whatever part of it the declaration reads.
 Json report_of_send(Verdict verdict, const Reply& reply, const Secrets& secrets) {
   verdict.result = reply.fate != Reply::Fate::answered ? Json()
@@ -24,6 +37,7 @@ Json report_of_send(Verdict verdict, const Reply& reply, const Secrets& secrets)
                    : reply.has_result()                ? reply.result
                                                        : text_result(reply.error["message"].text(), true);
   if (verdict.answered) verdict.result.set("isError", true);
+  if (verdict.answered && reply.needs_input()) set_meta(verdict.result, question_mark, digest_of_state(reply.result));
   secrets.strike_out(verdict);
   return report_of(verdict);
 }
@@ -73,7 +87,12 @@ Task<Reply> call_tool(Questions& questions, const WrappedTool& tool, std::shared
 Task<Json> Worker::declare(WrappedTool& tool) {
   if (tool.is_declared) co_return nullptr;
   Link::Request request{"PUT", "/v1/tools/" + percent_encoded(tool.ledger_name), tool.declaration};
-  const Json reply = co_await link_.ask(std::move(request));
+  Json reply = co_await link_.ask(request);
+  // Another client may keep a ledger of an earlier version running, which does not know this key.
+  if (reply["error"]["message"].string().starts_with("wrapped is not a known key")) {
+    request.body.erase("wrapped");
+    reply = co_await link_.ask(request);
+  }
   tool.is_declared = reply["ok"].is_true();
   co_return tool.is_declared ? Json() : reply;
 }
@@ -91,6 +110,11 @@ Task<Outcome> Worker::call(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Ex
     return exchange->is_awaited() || loop_.now().steady < until;
   };
   outcome.answer = co_await link_.ask(request);
+  // The answer has come after its question was given up on. It goes on from there, in that operation's place.
+  if (continues(*exchange, outcome.answer)) {
+    request.body.set("repeat_of", outcome.answer["operation_id"]);
+    outcome.answer = co_await link_.ask(request);
+  }
   const bool runs_here = outcome.answer["task"].is_null() && sending_.contains(outcome.answer["operation_id"].string());
   if (runs_here && outcome.answer["status"].is("sending")) {
     request.body.set("wait", format_duration(tool->timeout));

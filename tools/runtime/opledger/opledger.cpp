@@ -31,8 +31,6 @@ Json declaration_of(const ToolConfig& tool) {
   return tool.more.empty() ? declaration : merged(declaration, Document::parse(tool.name, tool.more).root);
 }
 
-Task<Json> ready(Json value) { co_return value; }
-
 }  // namespace
 
 struct Ledger::Parts {
@@ -135,7 +133,7 @@ std::future<Answer> Ledger::call_async(Call call) {
 }
 
 Json Ledger::tools(const std::string& format) {
-  return parts_->run<Json>([&] { return ready(tool_definitions(parts_->engine(), format)); });
+  return parts_->run<Json>([&] { return tool_definitions(parts_->engine(), format); });
 }
 
 Json Ledger::turn(const std::string& format, const Json& response, const Context& context, bool skip_unknown) {

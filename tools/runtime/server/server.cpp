@@ -280,7 +280,7 @@ struct Server::Parts {
     ServerRequest request{.is_local = is_local, .is_present = [&connection] { return connection.is_present(); }};
     Parser parser(request);
     Allowance allowance;
-    std::shared_ptr<Budget::Share> share;
+    std::shared_ptr<Budget::Share>& share = request.share;
     std::optional<Error> refusal;
     try {
       bool is_open = co_await read_part(connection, parser);

@@ -16,6 +16,7 @@ struct ServerRequest {
   std::string body;
   bool is_local = false;  // It came through the owner-only socket.
   std::function<bool()> is_present;
+  std::shared_ptr<Budget::Share> share;  // For a large body.
 
   [[nodiscard]] std::string_view path() const { return std::string_view(target).substr(0, target.find('?')); }
   /// Decoded. Throws Error for a malformed target.
