@@ -142,7 +142,10 @@ class HttpChannel final : public Channel {
     const HttpReply reply = co_await transfer(std::move(request), std::move(key));
     // The specification has 404 for a session that is gone, and many servers say 400.
     if (has_session && (reply.status == 404 || reply.status == 400)) events_.on_broken();
-    if (!id.is_null()) events_.on_end(id, reply_without_response(reply, id, has_session));
+    if (id.is_null()) co_return;
+    Reply why = reply_without_response(reply, id, has_session);
+    why.retry_after = reply.retry_after();
+    events_.on_end(id, std::move(why));
   }
 
   // For what the server has to say outside any request.

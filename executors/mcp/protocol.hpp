@@ -50,6 +50,7 @@ struct Reply {
   Json result;
   Json error;  // A JSON-RPC error. It is ours unless the request was answered.
   Fate fate = Fate::answered;
+  Duration retry_after{};  // From the HTTP reply that turned it away.
 
   [[nodiscard]] static Reply failure(Fault fault, const std::string& message, Fate fate = Fate::answered);
   /// The `result` or `error` of a response.

@@ -69,11 +69,12 @@ class Step final : public Executor {
         if (!cursor->empty()) request.params.find("arguments")->set(paging_.parameter(), *cursor);
         if (!cursors.insert(*cursor).second) throw Error(Code::bad_request, "The pages do not come to an end.");
         const Reply reply = co_await server_->request(std::move(request));
+        findings.retry_after = reply.retry_after;
         const auto read = [&] { return read_page(reply, cursors.size() == 1, job.bindings, secrets, findings); };
         cursor = co_await compute_by_size(loop_, reply.result.size_in_bytes(), read);
       }
     } catch (const Error& error) {
-      co_return Findings{.error = excerpt(secrets.struck_out(error.what()), 1000)};
+      co_return Findings{.error = excerpt(secrets.struck_out(error.what()), 1000), .retry_after = findings.retry_after};
     }
     co_return findings;
   }
@@ -144,8 +145,8 @@ Request ToolCall::request(const Bindings& bindings) const {
 }
 
 Verdict ToolCall::read(const Reply& reply, const Bindings& bindings) const {
-  if (reply.fate == Reply::Fate::turned_away) return Verdict::retry_later(trouble_with(reply));
-  if (reply.fate == Reply::Fate::lost) return Verdict::unknown(trouble_with(reply));
+  if (reply.fate == Reply::Fate::turned_away) return Verdict::retry_later(trouble_with(reply), reply.retry_after);
+  if (reply.fate == Reply::Fate::lost) return {.message = trouble_with(reply), .retry_after = reply.retry_after};
   const Json whole = whole_of(reply);
   const Json value = value_of(whole);
   if (auto ruled = rules_.apply({}, whole, outcome_.read(outcome_.unwrap(value), bindings), bindings)) {

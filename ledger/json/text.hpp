@@ -35,7 +35,8 @@ struct JsonStart {
 [[nodiscard]] std::size_t levels_of(const Json& value);
 
 void append_quoted(std::string& out, std::string_view text);
-/// `parent` with one more step, escaped.
+inline constexpr std::size_t place_bytes_max = 1024;
+/// `parent`, cut to `place_bytes_max`, with one more step, escaped.
 [[nodiscard]] std::string child_pointer(std::string_view parent, std::string_view name);
 [[nodiscard]] std::string unescaped_step(std::string_view step);
 

@@ -133,7 +133,8 @@ std::size_t Json::size_in_bytes() const {
 }
 
 std::string child_pointer(std::string_view parent, std::string_view name) {
-  std::string pointer = concat(parent, '/');
+  // A place this deep is only ever shown, and a long name must not be copied for each value under it.
+  std::string pointer = concat(parent.substr(0, place_bytes_max), '/');
   for (const char c : name) {
     if (c == '~' || c == '/') {
       pointer += c == '~' ? "~0" : "~1";

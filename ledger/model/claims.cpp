@@ -8,7 +8,7 @@
 namespace opledger {
 namespace {
 
-constexpr std::size_t operations_max = 10'000, claims_max = 10'000;
+constexpr std::size_t operations_max = 10'000, claims_max = 10'000, differences_max = 1000;
 
 void check_count(std::size_t claims) {
   if (claims > claims_max)
@@ -23,9 +23,10 @@ struct Difference {
 
 void compare_subset(const std::string& field, const Json& claimed, const Json& recorded,
                     std::vector<Difference>& differences) {
+  if (differences.size() >= differences_max) return;
   if (claimed.is_object() && (recorded.is_object() || recorded.is_null())) {
     for (const auto& [name, member] : claimed.members())
-      compare_subset(concat(field, '.', name), member, recorded[name], differences);
+      compare_subset(excerpt(concat(field, '.', name), place_bytes_max), member, recorded[name], differences);
   } else if (claimed.is_array() && recorded.is_array() && claimed.items().size() == recorded.items().size()) {
     for (std::size_t i = 0; i < claimed.items().size(); ++i)
       compare_subset(concat(field, '.', i), claimed.items()[i], recorded.items()[i], differences);

@@ -1,6 +1,7 @@
 #include "model/strict.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.hpp"
 #include "json/text.hpp"
@@ -59,18 +60,17 @@ void split_typed_enum(Json& schema) {
   schema = std::move(split);
 }
 
-// A chain of references longer than the subset's levels counts as a cycle.
-bool is_recursive(const Json& root, const Json& part, std::size_t followed) {
-  if (followed > levels_max) return true;
-  if (const std::string& target = part["$ref"].string();
-      !target.empty() && is_recursive(root, root.at(target.substr(1)), followed + 1))
-    return true;
-  const auto& items = part.items();
-  const auto& members = part.members();
-  return std::any_of(items.begin(), items.end(),
-                     [&](const Json& item) { return is_recursive(root, item, followed); }) ||
-         std::any_of(members.begin(), members.end(),
-                     [&](const Json::Member& member) { return is_recursive(root, member.second, followed); });
+// The most references that can be followed in a row from `part`. A cycle counts as more than the subset's levels.
+std::size_t longest_chain(const Json& root, const Json& part, std::map<std::string, std::size_t>& by_target, std::size_t followed = 0) {
+  std::size_t longest = 0;
+  if (const std::string& target = part["$ref"].string(); !target.empty()) {
+    const auto [known, is_new] = by_target.try_emplace(target, levels_max + 1);
+    if (is_new && followed <= levels_max) known->second = 1 + longest_chain(root, root.at(target.substr(1)), by_target, followed + 1);
+    longest = known->second;
+  }
+  for (const auto& item : part.items()) longest = std::max(longest, longest_chain(root, item, by_target, followed));
+  for (const auto& member : part.members()) longest = std::max(longest, longest_chain(root, member.second, by_target, followed));
+  return longest;
 }
 
 class Converter {
@@ -81,7 +81,8 @@ class Converter {
     Json strict = convert(schema, place, 1);
     if (!strict["type"].is("object") || strict.find("anyOf") != nullptr)
       forbid(place, "must be an object at its root, with no alternatives");
-    if (dialect_ == Dialect::anthropic && is_recursive(schema, schema, 0)) forbid(place, "refers to itself");
+    std::map<std::string, std::size_t> chains;
+    if (dialect_ == Dialect::anthropic && longest_chain(schema, schema, chains) > levels_max) forbid(place, "refers to itself");
     if (properties_ > properties_max || enum_values_ > enum_values_max || characters_ > characters_max)
       forbid(place, "has too many properties, enum values or characters");
     return strict;

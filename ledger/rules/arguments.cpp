@@ -1,5 +1,8 @@
 #include "rules/arguments.hpp"
 
+#include <algorithm>
+#include <map>
+
 #include "base/text.hpp"
 #include "json/text.hpp"
 
@@ -44,13 +47,14 @@ void check_size(const Json& arguments) {
 void check_letter_case(const Tool& tool, const Json& arguments) {
   if (tool.parameters.source()["additionalProperties"] == Json(false)) return;
   const auto names = tool.parameters.property_names();
+  std::map<std::string, std::string_view> by_lowercase;
   for (const auto& member : arguments.members()) {
-    if (contains(names, member.first)) continue;
-    for (const auto& name : names) {
-      if (name.size() == member.first.size() && lowercase(name) == lowercase(member.first)) {
-        refuse(concat(member.first, " is not a known property; the nearest is \"", name, "\"."));
-      }
+    if (std::binary_search(names.begin(), names.end(), member.first)) continue;
+    if (by_lowercase.empty()) {
+      for (const auto& name : names) by_lowercase.emplace(lowercase(name), name);
     }
+    if (const auto meant = by_lowercase.find(lowercase(member.first)); meant != by_lowercase.end())
+      refuse(concat(member.first, " is not a known property; the nearest is \"", meant->second, "\"."));
   }
 }
 

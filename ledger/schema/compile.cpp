@@ -46,6 +46,18 @@ class Compiler {
     // A queue, so that a long chain of references costs no stack.
     for (; !waiting_.empty(); waiting_.pop_front()) fill(*waiting_.front().first, waiting_.front().second);
     for (const auto& node : nodes_) height_in_place(&node, 0);
+
+    // Lowest first, so that each node's children have theirs.
+    std::vector<SchemaNode*> by_height;
+    by_height.reserve(nodes_.size());
+    for (auto& node : nodes_) by_height.push_back(&node);
+    std::sort(by_height.begin(), by_height.end(), [&](Child a, Child b) { return heights_[a] < heights_[b]; });
+    for (SchemaNode* node : by_height) {
+      node->standard = node->source->find("default");
+      for (const Child child : node->all_of) {
+        if (node->standard == nullptr && child->standard != nullptr && !child->standard->is_null()) node->standard = child->standard;
+      }
+    }
   }
 
  private:

@@ -20,10 +20,8 @@ void spell_integer(unsigned wanted, Json& value) {
 }
 
 const Json& default_in(const SchemaNode& node) {
-  for (const auto* child : node.all_of) {
-    if (node.source->find("default") == nullptr && !default_in(*child).is_null()) return default_in(*child);
-  }
-  return (*node.source)["default"];
+  static const Json none;
+  return node.standard != nullptr ? *node.standard : none;
 }
 
 class Conformer {

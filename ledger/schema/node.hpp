@@ -26,6 +26,7 @@ struct SchemaNode {
   using Child = const SchemaNode*;
 
   const Json* source = nullptr;
+  const Json* standard = nullptr;  // Its `default`, or else the first under `all_of`.
   unsigned types = json_type::any;
   std::vector<std::set<std::string>> choices;  // For `enum` and `const`, in exact form.
   unsigned choice_types = json_type::any;      // A value of any other type is none of the choices.

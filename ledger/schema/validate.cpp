@@ -86,6 +86,7 @@ Finding check_array(const SchemaNode& node, const Json::Array& items, SchemaBudg
 }
 
 Finding check_member(const SchemaNode& node, const std::string& name, const Json& member, SchemaBudget& budget) {
+  budget.spend(name.size() / 256);
   if (auto finding = node.property_names != nullptr ? check(*node.property_names, name, budget) : Finding()) {
     return wrong("has a name that ", finding->problem);
   }
@@ -203,7 +204,9 @@ std::optional<Violation> check(const SchemaNode& node, const Json& value, Schema
   if (!finding && value.is_string()) finding = check_string(node, value.string(), budget);
   if (!finding && value.is_array()) finding = check_array(node, value.items(), budget);
   if (!finding && value.is_object()) finding = check_object(node, value, budget);
-  return finding ? finding : check_logic(node, value, budget);
+  if (!finding) finding = check_logic(node, value, budget);
+  if (finding) budget.spend((finding->pointer.size() + finding->problem.size()) / 64);
+  return finding;
 }
 
 std::optional<Violation> Schema::validate(const Json& value, Effort effort) const {

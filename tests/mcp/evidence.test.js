@@ -44,6 +44,18 @@ suite("what a wrapped server's answer proves", () => {
     assert.equal(effects(), errors.length);
   });
 
+  test("a server that turns a call away is left alone for as long as it asks", async (scene) => {
+    const server = createServer(async (request, response) => {
+      const message = await json(request);
+      if (message.method === "tools/call") return response.writeHead(429, { "retry-after": "3600" }).end();
+      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(answer(message)));
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    scene.atEnd(() => server.close());
+    const { result } = await wrap(scene, ["--url", `http://127.0.0.1:${server.address().port}/`]).call({});
+    assert.equal(answerOf(result).status, "queued");
+  });
+
   test("a result that says at its top that it failed is no success", async (scene) => {
     const { result } = await wrap(scene).call({ result: { content: [{ type: "text", text: '{"ok": false}' }] } });
     assert.deepEqual([result.isError, result.content[0].text], [true, '{"ok": false}']);

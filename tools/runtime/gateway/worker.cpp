@@ -15,6 +15,7 @@ constexpr std::string_view answer_wait = "10s";
 Json report_of(const Verdict& verdict) {
   Json report = describe_verdict(verdict);
   if (verdict.answered) report.add("answered", true);
+  if (verdict.retry_after > 0ms) report.add("retry_after", format_duration(verdict.retry_after));
   return report;
 }
 
@@ -48,7 +49,11 @@ Json report_of_object(Verdict verdict) {
 }
 
 Json report_of_lookup(const Findings& findings) {
-  if (!findings.error.empty()) return Json::object({{"error", findings.error}});
+  if (!findings.error.empty()) {
+    Json failure = Json::object({{"error", findings.error}});
+    if (findings.retry_after > 0ms) failure.add("retry_after", format_duration(findings.retry_after));
+    return failure;
+  }
   Json all = Json::array();
   for (const auto& found : findings.found) {
     Json report = report_of_object(found.verdict);
