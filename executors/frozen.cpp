@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "http/request.hpp"
 
 namespace opledger {
 namespace {
@@ -52,7 +53,12 @@ Json thawed_send(const Json& frozen, const Json& current_send) {
   if (frozen["http"].is_null()) return frozen;
   Json http = frozen["http"];
   unmask(http, current_send["http"]);
-  for (const auto key : connection_keys) http.add(key, current_send["http"][key]);
+  const Json& current = current_send["http"];
+  const bool needs_current = !current["auth"].is_null() || contains(frozen.dump(), current_mark);
+  const auto origin_of = [](const Json& request) { return UrlTemplate(Field(request["url"])).origin(); };
+  if (needs_current && (current.is_null() || origin_of(current) != origin_of(http)))
+    throw Error(Code::bad_configuration, "The tool's credential is now declared for another origin.");
+  for (const auto key : connection_keys) http.add(key, current[key]);
   return Json::object({{"http", http}, {"rules", current_send["rules"]}, {"absent", current_send["absent"]}});
 }
 

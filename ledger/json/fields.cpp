@@ -86,7 +86,8 @@ std::optional<Decimal> Field::amount() const {
 std::vector<Field> Field::list() const {
   if (*this && !json().is_array()) return {*this};
   std::vector<Field> fields;
-  for (const auto& item : json().items()) fields.emplace_back(item, child_pointer(pointer_, std::to_string(fields.size())));
+  for (const auto& item : json().items())
+    fields.emplace_back(item, child_pointer(pointer_, std::to_string(fields.size())));
   return fields;
 }
 

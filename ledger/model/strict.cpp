@@ -61,15 +61,18 @@ void split_typed_enum(Json& schema) {
 }
 
 // The most references that can be followed in a row from `part`. A cycle counts as more than the subset's levels.
-std::size_t longest_chain(const Json& root, const Json& part, std::map<std::string, std::size_t>& by_target, std::size_t followed = 0) {
+std::size_t longest_chain(const Json& root, const Json& part, std::map<std::string, std::size_t>& by_target,
+                          std::size_t followed = 0) {
   std::size_t longest = 0;
   if (const std::string& target = part["$ref"].string(); !target.empty()) {
     const auto [known, is_new] = by_target.try_emplace(target, levels_max + 1);
-    if (is_new && followed <= levels_max) known->second = 1 + longest_chain(root, root.at(target.substr(1)), by_target, followed + 1);
+    if (is_new && followed <= levels_max)
+      known->second = 1 + longest_chain(root, root.at(target.substr(1)), by_target, followed + 1);
     longest = known->second;
   }
   for (const auto& item : part.items()) longest = std::max(longest, longest_chain(root, item, by_target, followed));
-  for (const auto& member : part.members()) longest = std::max(longest, longest_chain(root, member.second, by_target, followed));
+  for (const auto& member : part.members())
+    longest = std::max(longest, longest_chain(root, member.second, by_target, followed));
   return longest;
 }
 
@@ -82,7 +85,8 @@ class Converter {
     if (!strict["type"].is("object") || strict.find("anyOf") != nullptr)
       forbid(place, "must be an object at its root, with no alternatives");
     std::map<std::string, std::size_t> chains;
-    if (dialect_ == Dialect::anthropic && longest_chain(schema, schema, chains) > levels_max) forbid(place, "refers to itself");
+    if (dialect_ == Dialect::anthropic && longest_chain(schema, schema, chains) > levels_max)
+      forbid(place, "refers to itself");
     if (properties_ > properties_max || enum_values_ > enum_values_max || characters_ > characters_max)
       forbid(place, "has too many properties, enum values or characters");
     return strict;

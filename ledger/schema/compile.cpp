@@ -55,7 +55,8 @@ class Compiler {
     for (SchemaNode* node : by_height) {
       node->standard = node->source->find("default");
       for (const Child child : node->all_of) {
-        if (node->standard == nullptr && child->standard != nullptr && !child->standard->is_null()) node->standard = child->standard;
+        if (node->standard == nullptr && child->standard != nullptr && !child->standard->is_null())
+          node->standard = child->standard;
       }
     }
   }

@@ -148,6 +148,28 @@ void check_argument_references(const Tool& tool, const Field& declaration) {
   }
 }
 
+// Whether `first` has the same text at each place where `now` uses one of `references`.
+bool carries_alike(const Json& first, const Json& now, const std::vector<std::string>& references) {
+  for (const auto& [name, member] : now.members()) {
+    if (!carries_alike(first[name], member, references)) return false;
+  }
+  for (std::size_t i = 0; i < now.items().size(); ++i) {
+    if (!carries_alike(first.at(concat('/', i)), now.items()[i], references)) return false;
+  }
+  const auto is_used = [&](const std::string& reference) { return contains(now.string(), reference); };
+  return std::none_of(references.begin(), references.end(), is_used) || first == now;
+}
+
+// A lookup is written for today's request. It could miss what an earlier one made elsewhere, or marked otherwise.
+bool is_looked_up_alike(const Tool& tool, const FrozenRequest& first) {
+  const Json& now = tool.request->request;
+  if (first.digest == tool.request->digest) return true;
+  for (const std::string_view destination : {"/http/url", "/mcp/server", "/mcp/tool"}) {
+    if (first.request.at(destination) != now.at(destination)) return false;
+  }
+  return carries_alike(first.request, now, tool.lookup->matches_on);
+}
+
 }  // namespace
 
 Tool read_tool(const std::string& name, const Field& declaration) {
@@ -220,7 +242,7 @@ std::shared_ptr<const FrozenRequest> freeze(Json request, std::vector<std::strin
 }
 
 bool can_prove_absence(const Tool& tool, const FrozenRequest& request) {
-  return tool.lookup && tool.provider.commit_within &&
+  return tool.lookup && tool.provider.commit_within && is_looked_up_alike(tool, request) &&
          std::all_of(tool.lookup->matches_on.begin(), tool.lookup->matches_on.end(),
                      [&](const std::string& reference) { return request.carries(reference); });
 }

@@ -119,7 +119,7 @@ struct Tool {
 /// Reads the keys of a declaration that do not involve an executor. Throws Error.
 [[nodiscard]] Tool read_tool(const std::string& name, const Field& declaration);
 [[nodiscard]] std::shared_ptr<const FrozenRequest> freeze(Json request, std::vector<std::string> carried);
-/// Whether `request` carried all that the tool's lookup matches on, and late commits have a bound.
+/// Whether the tool's lookup would find what `request` made, and late commits have a bound.
 [[nodiscard]] bool can_prove_absence(const Tool& tool, const FrozenRequest& request);
 /// What will happen after a timeout, in plain words.
 [[nodiscard]] std::string describe_protection(const Tool& tool);

@@ -8,9 +8,9 @@
 #include "http/client.hpp"
 #include "io/wait.hpp"
 #include "json/text.hpp"
+#include "model/strict.hpp"
 #include "schema/schema.hpp"
 #include "secrets.hpp"
-#include "model/strict.hpp"
 
 namespace opledger {
 namespace {
@@ -92,13 +92,16 @@ TEST(SchemaBudget, CountsBytesAndNotOnlySteps) {
 // Each of these would take hours, or all memory, if its cost multiplied.
 TEST(SchemaBudget, LongNamesAndSharedReferencesDoNotMultiply) {
   const std::string name(400'000, 'n');
-  const Json under_a_long_name = Json::object({{"properties", Json::object({{name, Json::object({{"allOf", Json::Array(100'000, true)}})}})}});
+  const Json under_a_long_name =
+      Json::object({{"properties", Json::object({{name, Json::object({{"allOf", Json::Array(100'000, true)}})}})}});
   EXPECT_FALSE(Schema(Field(under_a_long_name)).validate(Json::object()));
 
-  const Json always_missing = Json::object({{"items", Json::object({{"not", Json::object({{"required", Json::array({name})}})}})}});
+  const Json always_missing =
+      Json::object({{"items", Json::object({{"not", Json::object({{"required", Json::array({name})}})}})}});
   EXPECT_THROW((void)Schema(Field(always_missing)).validate(Json::Array(300'000, Json::object())), Error);
 
-  Json shared = Json::parse(R"({"type": "object", "properties": {"a": {"$ref": "#/$defs/0"}}, "$defs": {"9": {"type": "null"}}})");
+  Json shared = Json::parse(
+      R"({"type": "object", "properties": {"a": {"$ref": "#/$defs/0"}}, "$defs": {"9": {"type": "null"}}})");
   for (int level = 0; level < 9; ++level) {
     const Json next = Json::object({{"$ref", concat("#/$defs/", level + 1)}});
     shared.find("$defs")->set(std::to_string(level), Json::object({{"allOf", Json::Array(40, next)}}));

@@ -1,0 +1,58 @@
+"""A declaration that is edited while a write is in doubt."""
+
+from support.case import LIST, PROVABLE, Case, order
+from support.ledger import eventually
+from support.provider import Provider
+
+PATIENT = {"first_delay": "20ms", "max_delay": "100ms", "review_after": "1s"}
+
+
+class Edits(Case):
+    def setUp(self):
+        super().setUp()
+        self.other = Provider()
+        self.addCleanup(self.other.close)
+
+    def review_after_edit(self, fault="drop_after", **changes):
+        doubt = self.in_doubt("A1", fault)
+        self.configure(**(PROVABLE | {"retry": PATIENT} | changes))
+        server = self.ledger.serve()
+
+        def is_past_a_lookup_after_the_quiet_time():
+            events = server.show(doubt)["events"]
+            reasons = [event["data"].get("reason", "") for event in events if event["type"] == "lookup"]
+            return reasons and "on its way" not in reasons[-1]
+
+        eventually(is_past_a_lookup_after_the_quiet_time)
+        return server, doubt
+
+    def test_a_lookup_at_a_new_address_proves_nothing_of_the_old_one(self):
+        server, doubt = self.review_after_edit(base_url=self.other.url)
+        self.assertIn("cannot prove absence", str(server.show(doubt)["events"]))
+        self.assert_effects("A1")
+        self.assertEqual(self.other.effects, [])
+
+    def test_a_lookup_for_a_new_field_proves_nothing_of_the_old_one(self):
+        send = {"http": {"url": "/refunds", "json": {"order": "${args.order}", "note": "${op.id}"}}}
+        server, doubt = self.review_after_edit(send=send, lookup=LIST | {"match": {"/note": "${op.id}"}})
+        self.assertIn("cannot prove absence", str(server.show(doubt)["events"]))
+        self.assert_effects("A1")
+
+    def test_an_edit_that_leaves_both_alone_still_lets_absence_be_proven(self):
+        send = {"http": {"url": "/refunds", "json": {"order": "${args.order}", "reference": "${op.id}", "new": 1}}}
+        server, doubt = self.review_after_edit("drop_before", send=send)
+        server.await_status(doubt, "succeeded")
+        self.assert_effects("A1")
+
+    def test_a_new_origins_credential_does_not_go_to_the_old_one(self):
+        def configure(url, key):
+            send = {"http": {"url": url + "/refunds", "headers": {"X-Api-Key": key}, "json": "${args}"}}
+            self.configure(send=send, retry={"first_delay": "1s", "max_attempts": 2})
+
+        configure(self.provider.url, "for-the-old-origin")
+        self.provider.faults.append(429)
+        queued = self.ledger.call(order("A1"), "--wait", "100ms", status=3)
+        configure(self.other.url, "for-the-new-origin")
+        failed = self.ledger.serve().await_status(queued, "failed")
+        self.assertIn("another origin", failed["error"]["message"])
+        self.assertEqual([exchange.headers["X-Api-Key"] for exchange in self.provider.requests], ["for-the-old-origin"])
