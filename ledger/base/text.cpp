@@ -8,6 +8,7 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -177,7 +178,12 @@ std::string unicode_nfc(std::string_view text) {
   const auto class_of = [](utf8proc_int32_t point) { return utf8proc_get_property(point)->combining_class; };
   for (auto mark = points.begin(); mark != points.end();) {
     const auto end = std::find_if(mark + 1, points.end(), [&](auto point) { return class_of(point) == 0; });
-    if (end - mark > 1) std::stable_sort(mark, end, [&](auto a, auto b) { return class_of(a) < class_of(b); });
+    if (end - mark > 1) {
+      // Equal classes keep their order.
+      std::multimap<int, utf8proc_int32_t> by_class;
+      std::for_each(mark, end, [&](auto point) { by_class.emplace(class_of(point), point); });
+      std::transform(by_class.begin(), by_class.end(), mark, [](const auto& entry) { return entry.second; });
+    }
     mark = end;
   }
   points.push_back(0);

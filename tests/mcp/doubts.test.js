@@ -170,7 +170,7 @@ suite("a server's own errors", () => {
     assert.deepEqual([server.calls("append_then_fail").length, await scene.statuses()], [1, ["needs_review"]]);
   });
 
-  test("a protocol error that a rule calls a refusal passes through, and the same call is sent again", async (scene) => {
+  test("a protocol error that a rule calls a refusal passes through, and may be sent again", async (scene) => {
     const server = scene.lines();
     const code = -32042;
     const tools = { append_then_fail: { send: { rules: [{ when: { "/error/code": code }, verdict: "failed" }] } } };

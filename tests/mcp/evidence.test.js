@@ -15,12 +15,14 @@ const command = (scene) => ["node", here("servers/scripted.js"), scene.path("eff
 function wrap(scene, words = ["--", ...command(scene)]) {
   const wire = openWire(scene, gateway(...words));
   return {
-    call: (reply, more) => wire.request("tools/call", { name: "write", arguments: { reply }, _meta: envelope(), ...more }),
+    call: (reply, more) =>
+      wire.request("tools/call", { name: "write", arguments: { reply }, _meta: envelope(), ...more }),
     effects: () => readFileSync(scene.path("effects"), "utf8").split("\n").length - 1,
   };
 }
 
-const errors = [-32700, -32600, -32601, -32020, -32021, -32022, -32042].map((code) => ({ error: { code, message: "No" } }));
+const codes = [-32700, -32600, -32601, -32020, -32021, -32022, -32042];
+const errors = codes.map((code) => ({ error: { code, message: "No" } }));
 
 suite("what a wrapped server's answer proves", () => {
   test("no error code proves that nothing was done", async (scene) => {
@@ -65,7 +67,9 @@ suite("what a wrapped server's answer proves", () => {
   test("a call that is repeated without its requestState is asked the same question again", async (scene) => {
     const { call, effects } = wrap(scene);
     const reply = { result: { resultType: "input_required", requestState: "after the write" } };
-    for (const more of [{}, {}, { requestState: "another" }]) assert.deepEqual((await call(reply, more)).result, reply.result);
+    for (const more of [{}, {}, { requestState: "another" }]) {
+      assert.deepEqual((await call(reply, more)).result, reply.result);
+    }
     const { result } = await call(reply, { requestState: "after the write" });
     assert.deepEqual([answerOf(result).status, effects()], ["succeeded", 1]);
   });

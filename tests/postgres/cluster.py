@@ -9,6 +9,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import unittest
 from pathlib import Path
 
 BINARY = os.environ["OPLEDGER_BIN"]
@@ -154,3 +155,16 @@ class Node:
     def close(self):
         self.kill()
         shutil.rmtree(self.folder)
+
+
+class DatabaseCase(unittest.TestCase):
+    def keep(self, thing):
+        self.addCleanup(thing.close)
+        return thing
+
+    def setUp(self):
+        self.database = self.keep(Database()).start()
+        self.sandbox = self.keep(Sandbox("--ignore-keys"))
+
+    def node(self, store=None, **tool_changes):
+        return self.keep(Node(store or self.database.url, self.sandbox, **tool_changes))

@@ -6,25 +6,13 @@ import random
 import signal
 import subprocess
 import time
-import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cluster import BINARY, Database, Node, Sandbox, eventually, request
+from cluster import BINARY, Database, DatabaseCase, eventually, request
 
 
-class OnPostgres(unittest.TestCase):
-    def keep(self, thing):
-        self.addCleanup(thing.close)
-        return thing
-
-    def setUp(self):
-        self.database = self.keep(Database()).start()
-        self.sandbox = self.keep(Sandbox("--ignore-keys"))
-
-    def node(self, store=None, **tool_changes):
-        return self.keep(Node(store or self.database.url, self.sandbox, **tool_changes))
-
+class OnPostgres(DatabaseCase):
     def nodes(self, count, **tool_changes):
         started = [self.node(**tool_changes).start() for _ in range(count)]
         return [node.ready() for node in started]

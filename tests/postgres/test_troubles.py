@@ -4,27 +4,18 @@ import os
 import signal
 import subprocess
 import time
-import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
-from cluster import PROGRAMS, Database, Node, Sandbox, eventually, request
+from cluster import PROGRAMS, DatabaseCase, eventually, request
 
 STORAGE = Path(__file__).resolve().parent.parent / "storage"
 
 
-class Troubles(unittest.TestCase):
-    def keep(self, thing):
-        self.addCleanup(thing.close)
-        return thing
-
-    def setUp(self):
-        self.database = self.keep(Database()).start()
-        self.sandbox = self.keep(Sandbox("--ignore-keys"))
-
+class Troubles(DatabaseCase):
     def node(self, store=None, **tool_changes):
-        return self.keep(Node(store or self.database.url, self.sandbox, **tool_changes)).start().ready()
+        return super().node(store, **tool_changes).start().ready()
 
     def reconfigure(self, setting):
         self.database.sql(f"alter system set {setting}")
@@ -99,7 +90,8 @@ class Troubles(unittest.TestCase):
         self.database.sql("create database older")
         older = self.database.url.removesuffix("postgres") + "older"
         self.database.run("psql", "-d", older, "-v", "ON_ERROR_STOP=1", text=(STORAGE / "format-1.sql").read_text())
-        odd = '[1e999999, -1.5E-99999, 1%s, 0.%s1, "\\u0000\\u0000:1e99999", 1.50]' % ("0" * 140_000, "0" * 20_000)
+        long_numbers = "1" + "0" * 140_000 + ", 0." + "0" * 20_000 + "1"
+        odd = f'[1e999999, -1.5E-99999, {long_numbers}, "\\u0000\\u0000:1e99999", 1.50]'
         for url in (self.database.url, older):
             node = self.node(url, ignore=["reason"])
             arguments = f'{{"order": "odd", "amount": 1, "odd": {odd}}}'

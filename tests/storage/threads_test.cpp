@@ -14,13 +14,13 @@ namespace opledger::testing {
 namespace {
 
 // Debian's RocksDB is not built for TSan, so this is the test that it runs.
-TEST(Threads, TheEngineSharesNothingWithFunctionsAndTheSealer) {
+TEST(Threads, TheEngineSharesNothingWithFunctionsTheSealerAndTheThreadForLargeCalls) {
   IoLoop loop;
   Disk disk;
   MemoryStore store(loop, disk);
   Engine engine(loop, store, {"id", "secret"});
   std::atomic<int> runs = 0;
-  Tool tool = read_tool("pay", Field(Json::parse(R"({"identity": ["id"]})")));
+  Tool tool = read_tool("pay", Field(Json::parse(R"({"identity": ["id"], "ignore": ["try"]})")));
   tool.send =
       Step{make_function(
                loop, {.send = [&](const Op& op) { return Verdict::succeeded(concat("p", ++runs), op.arguments); }}, 4),
@@ -32,9 +32,11 @@ TEST(Threads, TheEngineSharesNothingWithFunctionsAndTheSealer) {
   const Caller caller;
   std::vector<Future<Reply>> replies;
   replies.reserve(2000);
-  for (int i = 0; i < 2000; ++i)
-    replies.push_back(
-        engine.scope.start(run_call(engine, caller, {.tool = "pay", .arguments = Json::object({{"id", i % 1000}})})));
+  const Json rows = packed(Json::Array(10'000, 1));
+  for (int i = 0; i < 2000; ++i) {
+    const Json arguments = Json::object({{"id", i % 1000}, {"try", i}, {"rows", i % 50 == 0 ? rows : Json()}});
+    replies.push_back(engine.scope.start(run_call(engine, caller, {.tool = "pay", .arguments = arguments})));
+  }
   for (auto& reply : replies) EXPECT_TRUE(wait(loop, std::move(reply)).answer.ok);
   while (!disk.records.contains(std::string(keys::sealed))) wait(loop, loop.sleep(10ms));
   loop.wait_for_helpers();

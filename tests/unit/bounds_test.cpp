@@ -156,7 +156,7 @@ TEST(Budget, OneHolderCannotUseItUpAndRequestsLeaveRoomForReplies) {
   auto first = budget.ask("a", 100, Use::request);
   const auto second = budget.ask("a", 1, Use::request);
   EXPECT_FALSE(second->is_granted());
-  const auto others = {budget.ask("b", 100, Use::request), budget.ask("c", 100, Use::request)};
+  const std::vector others{budget.ask("b", 100, Use::request), budget.ask("c", 100, Use::request)};
   const auto last = budget.ask("d", 50, Use::request);
   EXPECT_FALSE(last->is_granted());
   EXPECT_TRUE(budget.ask("provider", 100, Use::reply)->is_granted());

@@ -47,6 +47,17 @@ def test_an_exception_is_a_doubt_that_the_log_explains(ledger, shop, caplog):
     assert (refund_order("A1", 500).outcome_id, shop.requests) == ("re_1", 1)
 
 
+def test_a_returned_value_that_says_it_failed_is_no_success(ledger, shop):
+    @ledger.tool()
+    def refund(order_id: str):
+        shop.refund(order_id, 1)
+        return {"ok": False, "error": "receipt_not_sent"}
+
+    for answer in (refund("A1"), refund("A1")):
+        assert (answer.status, answer.result["error"]) == ("needs_review", "receipt_not_sent")
+    assert shop.effects == 1
+
+
 def test_fails_on_fails_and_lets_the_call_be_made_again(ledger, shop):
     closed = [True]
 

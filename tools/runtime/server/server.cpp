@@ -1,14 +1,11 @@
 #include "server/server.hpp"
 
-#include <poll.h>
 #include <sys/stat.h>
 
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/ssl.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
 #include <unordered_set>
 
@@ -16,57 +13,20 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/uptime.hpp"
+#include "server/connection.hpp"
+#include "server/request_parser.hpp"
 
 namespace opledger {
 namespace {
 
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
-using boost::beast::string_view;
 using boost::system::error_code;
-using Socket = asio::generic::stream_protocol::socket;
+using Socket = Connection::Socket;
 using Acceptor = asio::basic_socket_acceptor<asio::generic::stream_protocol>;
 
-constexpr Duration request_timeout = 20s, idle_timeout = 75s, write_timeout = 60s, drain_timeout = 5s,
-                   budget_wait = 10s;
-constexpr std::uint32_t header_bytes_max = 32 << 10;
-constexpr std::size_t connections_max = 25'000, read_bytes = 1024;
-
-class Parser final : public http::basic_parser<true> {
- public:
-  explicit Parser(ServerRequest& request) : request_(request) {
-    header_limit(header_bytes_max);
-    body_limit(UINT64_MAX);
-  }
-
-  std::size_t bytes_max = 0;
-
- private:
-  void on_request_impl(http::verb, string_view method, string_view target, int, error_code&) override {
-    request_.method = method;
-    request_.target = target;
-    request_.headers.reserve(8);
-  }
-  void on_field_impl(http::field, string_view name, string_view value, error_code&) override {
-    request_.headers.emplace_back(name, value);
-  }
-  void on_header_impl(error_code&) override {}
-  void on_body_init_impl(const boost::optional<std::uint64_t>& length, error_code&) override {
-    request_.body.reserve(length.value_or(0));
-  }
-  std::size_t on_body_impl(string_view body, error_code& error) override {
-    if (request_.body.append(body).size() > bytes_max) error = http::error::body_limit;
-    return body.size();
-  }
-  std::size_t on_chunk_body_impl(std::uint64_t, string_view body, error_code& error) override {
-    return on_body_impl(body, error);
-  }
-  void on_response_impl(int, string_view, int, error_code&) override {}
-  void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
-  void on_finish_impl(error_code&) override {}
-
-  ServerRequest& request_;
-};
+constexpr Duration idle_timeout = 75s, drain_timeout = 5s, budget_wait = 10s;
+constexpr std::size_t connections_max = 25'000;
 
 std::string bytes_of(const ServerResponse& response, bool keep_alive, bool with_body = true) {
   const std::string_view reason = http::obsolete_reason(static_cast<http::status>(response.status));
@@ -94,73 +54,6 @@ class Busy {
 
  private:
   std::size_t& count_;
-};
-
-/// One client's bytes, plain or through TLS.
-class Connection {
- public:
-  Connection(Socket socket, asio::ssl::context* tls) : socket_(std::move(socket)) {
-    error_code error;
-    error = socket_.set_option(asio::ip::tcp::no_delay(true), error);
-    error = socket_.non_blocking(true, error);
-    if (tls != nullptr) tls_.emplace(socket_, *tls);
-  }
-
-  Task<bool> shake_hands() {
-    const Promise<bool> done;
-    if (tls_)
-      tls_->async_handshake(asio::ssl::stream_base::server, [done](const error_code& error) { done.set(!error); });
-    if (!tls_) done.set(true);
-    co_return co_await done.future();
-  }
-
-  /// Adds to `unread`. False at the end.
-  Future<bool> read() {
-    const Promise<bool> done;
-    const std::size_t known = unread.size();
-    unread.resize(known + read_size_);
-    auto finish = [this, done, known, alive = std::weak_ptr(alive_)](const error_code& error, std::size_t size) {
-      if (alive.expired()) return;
-      unread.resize(known + size);
-      read_size_ = size == read_size_ ? 64 * read_bytes : read_bytes;
-      done.set(!error);
-    };
-    const auto space = asio::buffer(&unread[known], read_size_);
-    tls_ ? tls_->async_read_some(space, std::move(finish)) : socket_.async_read_some(space, std::move(finish));
-    return done.future();
-  }
-
-  Future<bool> write(std::string bytes) {
-    deadline = uptime() + write_timeout;
-    error_code error;
-    const std::size_t sent = tls_ ? 0 : socket_.write_some(asio::buffer(bytes), error);
-    if (sent == bytes.size()) return Future<bool>(true);
-    const Promise<bool> done;
-    const auto kept = std::make_shared<std::string>(std::move(bytes));
-    auto finish = [done, kept](const error_code& failure, std::size_t) { done.set(!failure); };
-    const auto rest = asio::buffer(*kept) + sent;
-    tls_ ? asio::async_write(*tls_, rest, std::move(finish)) : asio::async_write(socket_, rest, std::move(finish));
-    return done.future();
-  }
-
-  [[nodiscard]] bool is_present() {
-    pollfd watched{socket_.native_handle(), POLLRDHUP, 0};
-    return socket_.is_open() && poll(&watched, 1, 0) == 0;
-  }
-
-  void close() {
-    error_code error;
-    error = socket_.close(error);
-  }
-
-  std::string unread;
-  Duration deadline = uptime() + request_timeout;
-
- private:
-  Socket socket_;
-  std::optional<asio::ssl::stream<Socket&>> tls_;
-  std::size_t read_size_ = read_bytes;
-  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
 };
 
 }  // namespace
@@ -232,12 +125,12 @@ struct Server::Parts {
   }
 
   // Reads the headers, or once it has those the body. False if the client has gone. Throws Error.
-  static Task<bool> read_part(Connection& connection, Parser& parser) {
+  static Task<bool> read_part(Connection& connection, RequestParser& parser) {
     const bool wants_body = parser.is_header_done();
     parser.eager(wants_body);
     for (bool has_begun = false;;) {
       if (!connection.unread.empty()) {
-        if (!std::exchange(has_begun, true)) connection.deadline = uptime() + request_timeout;
+        if (!std::exchange(has_begun, true)) connection.deadline = uptime() + Connection::request_timeout;
         error_code error;
         connection.unread.erase(0, parser.put(asio::buffer(connection.unread), error));
         if (error == http::error::need_more && connection.unread.size() > 2 * request_bytes_max)
@@ -262,7 +155,7 @@ struct Server::Parts {
     const std::shared_ptr<void> until_done(nullptr, [&share](void*) { share->on_granted = nullptr; });
     if (!share->is_granted()) co_await granted.wait(budget_wait);
     if (!share->is_granted()) throw Error(Code::overloaded, "Too many large requests are under way.");
-    connection.deadline = uptime() + request_timeout;
+    connection.deadline = uptime() + Connection::request_timeout;
     co_return share;
   }
 
@@ -278,7 +171,7 @@ struct Server::Parts {
 
   Task<bool> exchange(Connection& connection, bool is_local) {
     ServerRequest request{.is_local = is_local, .is_present = [&connection] { return connection.is_present(); }};
-    Parser parser(request);
+    RequestParser parser(request);
     Allowance allowance;
     std::shared_ptr<Budget::Share>& share = request.share;
     std::optional<Error> refusal;
