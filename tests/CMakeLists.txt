@@ -8,6 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
 add_executable(opledger_simulate ${sources})
 target_link_libraries(opledger_simulate PRIVATE opledger_test_support opledger_allocator)
 add_test(NAME simulation COMMAND opledger_simulate --seeds 300)
+add_test(NAME simulation.bounce_after_a_resend COMMAND opledger_simulate --seed 1012184)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp scenarios/*.cpp storage/*.cpp)
 add_executable(opledger_tests ${sources})

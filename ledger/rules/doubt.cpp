@@ -39,6 +39,11 @@ std::int64_t next_probe(const Decision& d) {
 
 void on_absence_proven(Decision& d, Json evidence) {
   Operation& op = d.op;
+  if (op.bounced) {
+    d.fail("rejected", "The provider reports that it failed.");
+    evidence.add("reason", "It has no other effect than the one that failed.");
+    return d.record("lookup", std::move(evidence));
+  }
   if (d.tool->provider.caches_errors) {
     ++op.generation;
     op.key_first_used.reset();

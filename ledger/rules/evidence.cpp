@@ -29,16 +29,33 @@ void raise_duplicate(Decision& d, const std::string& first, const std::string& s
   d.alert("duplicate_effect", concat("The provider has two objects for one operation: ", first, " and ", second, "."));
 }
 
+// It was sent afresh, so the success that has now failed may be one attempt's while another's stands.
+void doubt_other_attempts(Decision& d) {
+  Operation& op = d.op;
+  op.dead_outcomes.push_back(std::exchange(op.outcome_id, ""));
+  op.result = nullptr;
+  op.bounced = true;
+  op.told.reset();
+  add_doubt(d, op.age.least + d.tool->timeout);
+  op.message =
+      concat("The provider reports that ", op.dead_outcomes.back(), " failed, but the write was sent more than once.");
+  d.wake_in(0ms);
+}
+
 // For evidence that may be stale, or about another object.
 void weigh(Decision& d, const Verdict& verdict) {
   const Operation& op = d.op;
-  if (verdict.kind == Kind::unknown || verdict.kind == Kind::retry_later) return;
+  if (verdict.kind == Kind::unknown || verdict.kind == Kind::retry_later ||
+      contains(op.dead_outcomes, verdict.outcome_id))
+    return;
   if (is_other_object(op, verdict) && op.status != Status::failed) {
     if (is_effect(verdict)) raise_duplicate(d, op.outcome_id, verdict.outcome_id);
   } else if (verdict.kind != Kind::failed) {
     take_outcome(d, verdict);
   } else if (op.took_effect()) {
-    take_failure(d, verdict);
+    const bool had_succeeded = op.status == Status::succeeded || op.bounced;
+    const bool may_have_another = op.rested_on_absence && op.attempts > 1 && !op.outcome_id.empty() && !op.erased;
+    had_succeeded&& may_have_another ? doubt_other_attempts(d) : take_failure(d, verdict);
   }
 }
 

@@ -137,6 +137,21 @@ TEST_F(Evidence, ALatePendingDoesNotClearTheDoubtOfAFreshSend) {
   EXPECT_TRUE(operation(answer).in_doubt());
 }
 
+TEST_F(Evidence, ALateSuccessThatBouncesDoesNotHideAFreshSend) {
+  declare("{send: caller, poll: caller}");
+  const Answer answer = refund("", 0s);
+  const Json first = next_task();
+  advance(1min);
+  decide(Verb::resolve, answer, {.resend = true});
+  ASSERT_TRUE(next_task()["do"].is("send"));
+  report(first, R"({"verdict": "succeeded", "outcome_id": "re_1"})");
+  decide(Verb::recheck, answer);
+  report(next_task(), R"({"verdict": "failed", "outcome_id": "re_1"})");
+  const Answer retry = refund();
+  EXPECT_EQ(retry.operation_id, answer.operation_id);
+  EXPECT_EQ(retry.status, Status::needs_review);
+}
+
 TEST_F(Evidence, LookupsObeyRetryAfterAndReviewStillComesInTime) {
   declare(concat(with_lookup, with_webhook));
   world.provider.lookup_fails = [] { return true; };

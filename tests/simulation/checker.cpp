@@ -65,7 +65,7 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
       wrong(answer.operation_id, " was called ", name_of(answer.status), ", and had an effect.");
     if (answer.operation_id.empty() || told.restores != restores_) continue;
     const auto op = co_await read_operation(engine.store, answer.operation_id);
-    if (!op || (answer.ok && op->outcome_id != answer.outcome_id))
+    if (!op || (answer.ok && op->outcome_id != answer.outcome_id && !bounced.contains(answer.outcome_id)))
       wrong("The answer about ", answer.operation_id, " was forgotten.");
   }
   if (!has_end) wrong("Its caller never got to an end.");

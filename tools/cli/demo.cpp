@@ -64,7 +64,8 @@ class Demo {
     secret_ = loop.random_hex();
     configuration.set(
         "tokens",
-        Json::array({Json::object({{"name", token}, {"token", secret_}, {"role", "operator"}, {"tenants", "all"}})}));
+        Json::array({Json::object({{"name", token}, {"token", secret_}, {"role", "operator"}, {"tenants", "all"}}),
+                     Json::object({{"name", "agent"}, {"token", secret_ + "-agent"}, {"role", "caller"}})}));
     std::ofstream(folder_ / "opledger.yaml") << configuration.pretty();
   }
 
@@ -132,8 +133,10 @@ class Demo {
   }
 
   Future<HttpReply> send(const std::string& url, const Json& body, Duration patience) {
+    // Calls have a token of their own, since nobody may approve their own call.
+    const std::string secret = url.ends_with("/v1/calls") ? secret_ + "-agent" : secret_;
     HttpRequest request{
-        .url = url, .headers = {{"Authorization", "Bearer " + secret_}}, .deadline = loop_.now().steady + patience};
+        .url = url, .headers = {{"Authorization", "Bearer " + secret}}, .deadline = loop_.now().steady + patience};
     if (!body.is_null()) std::tie(request.method, request.body) = std::pair("POST", body.dump());
     return http_.send(std::move(request));
   }
