@@ -201,7 +201,8 @@ std::string nearest(std::string_view name, const std::vector<std::string>& candi
     const std::string other = lowercase(std::string_view(candidate).substr(0, 200));
     if (const auto distance = edit_distance(wanted, other); distance < least)
       std::tie(least, best) = std::pair(distance, candidate);
-    if ((compared += other.size()) > compared_bytes_max) break;
+    compared += other.size();
+    if (compared > compared_bytes_max) break;
   }
   return best;
 }

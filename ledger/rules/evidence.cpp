@@ -45,9 +45,8 @@ void doubt_other_attempts(Decision& d) {
 // For evidence that may be stale, or about another object.
 void weigh(Decision& d, const Verdict& verdict) {
   const Operation& op = d.op;
-  if (verdict.kind == Kind::unknown || verdict.kind == Kind::retry_later ||
-      contains(op.dead_outcomes, verdict.outcome_id))
-    return;
+  if (verdict.kind == Kind::unknown || verdict.kind == Kind::retry_later) return;
+  if (verdict.outcome_id != op.outcome_id && contains(op.dead_outcomes, verdict.outcome_id)) return;
   if (is_other_object(op, verdict) && op.status != Status::failed) {
     if (is_effect(verdict)) raise_duplicate(d, op.outcome_id, verdict.outcome_id);
   } else if (verdict.kind != Kind::failed) {

@@ -80,8 +80,8 @@ class Compiler {
           "is not a pattern that can be enforced. Backreferences and lookarounds are not supported, except "
           "lookaheads right after a leading ^.");
     }
-    if ((pattern_steps_ += pattern->size()) > pattern_steps_max)
-      field.refuse("makes this schema's patterns too large together.");
+    pattern_steps_ += pattern->size();
+    if (pattern_steps_ > pattern_steps_max) field.refuse("makes this schema's patterns too large together.");
     return std::move(*pattern);
   }
 
