@@ -76,6 +76,10 @@ TEST_F(Evidence, AWriteThatRecoveryHasMadeSinceItsErrorIsNotReplaced) {
   const Answer again = call({.repeat_of = first.operation_id});
   EXPECT_TRUE(again.ok && again.replayed);
   EXPECT_EQ(effects(), 1);
+
+  // The caller knows now, so the same call is a deliberate repeat.
+  EXPECT_FALSE(call({.repeat_of = first.operation_id}).replayed);
+  EXPECT_EQ(effects(), 2);
 }
 
 TEST_F(Evidence, AWebhookThatOvertakesTheReplyIsKeptByEitherId) {

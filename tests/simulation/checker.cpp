@@ -58,7 +58,11 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
       wrong(answer.operation_id, " was called succeeded, with no effect.");
     if (answer.ok && effect != effects.end() && remembers_all && (*effect)->amount != told.amount)
       wrong("A write of ", told.amount, " was swallowed by one of ", (*effect)->amount, ".");
-    if (answer.ok && answer.operation_id == told.repeat_of && !wish.replacements_asked.contains(told.repeat_of))
+    // A restore can forget that a caller heard of the success after an error, and then a repeat looks like a
+    // replacement.
+    const bool may_be_replacement =
+        wish.replacements_asked.contains(told.repeat_of) || (told.restores > 0 && erred_.contains(told.repeat_of));
+    if (answer.ok && answer.operation_id == told.repeat_of && !may_be_replacement)
       wrong("A deliberate repeat was swallowed.");
     if ((answer.status == Status::failed || answer.status == Status::denied) &&
         references.contains(answer.operation_id))
