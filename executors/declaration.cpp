@@ -91,7 +91,7 @@ class ToolBuilder {
     if (declaration_["authorize"])
       tool_.authorize =
           Step{build_executor({Purpose::authorize, declaration_["authorize"], Field(no_outcome)}, surroundings_),
-               lane_of(declaration_["authorize"])};
+               pool_of(declaration_["authorize"])};
     const OutcomeReader outcome(declaration_["outcome"]);
     tool_.read_value = [outcome, is_read = tool_.read_only](const Json& value, const Bindings& bindings) {
       Verdict verdict = outcome.read_reply(value, bindings, is_read);
@@ -114,7 +114,7 @@ class ToolBuilder {
     return {purpose, declaration_.required(key), declaration_["outcome"], can_follow_};
   }
 
-  [[nodiscard]] std::string lane_of(const Field& step) const {
+  [[nodiscard]] std::string pool_of(const Field& step) const {
     // Tools share a provider's cap when they share its address and ask for the same number.
     if (step["http"])
       return concat(UrlTemplate(step["http"].required("url")).origin(), ' ', tool_.provider.concurrency);
@@ -129,7 +129,7 @@ class ToolBuilder {
     const StepDeclaration declaration = declared(purpose, key);
     if (runs_in_caller(declaration.step)) return {};
     auto executor = build_executor(declaration, surroundings_);
-    return {std::move(executor), lane_of(declaration.step)};
+    return {std::move(executor), pool_of(declaration.step)};
   }
 
   void add_lookup() {
@@ -174,7 +174,7 @@ class ToolBuilder {
         freeze(request_to_freeze(source.json()), source["http"] ? references_in(source["http"]) : carried_by_code());
     const StepDeclaration declaration = declared(tool_.read_only ? Purpose::read : Purpose::send, "send");
     auto sender = std::make_shared<FrozenSender>(declaration, surroundings_, tool_.request->digest);
-    tool_.send = Step{std::move(sender), lane_of(source)};
+    tool_.send = Step{std::move(sender), pool_of(source)};
     if (contains(tool_.request->carried, "since") || contains(tool_.request->carried, "since.unix")) {
       source.refuse("refers to ${since}, which is for lookups and listings: it would change between attempts.");
     }

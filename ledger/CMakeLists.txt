@@ -1,4 +1,5 @@
 opledger_part(opledger_ledger)
+target_include_directories(opledger_ledger PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(opledger_ledger
   PUBLIC Threads::Threads
   PRIVATE Boost::json Boost::url OpenSSL::Crypto spdlog::spdlog PkgConfig::libpq PkgConfig::re2 PkgConfig::libutf8proc

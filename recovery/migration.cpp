@@ -42,18 +42,18 @@ Task<> clear(Store& store, char kind) {
 
 Task<std::int64_t> migrate(Store& from, Store& to, std::string target_name,
                            std::function<void(std::int64_t)> progress) {
-  const Record charter = co_await from.get(ledger_key);
+  const Record header = co_await from.get(ledger_key);
   const Record there = co_await to.get(ledger_key);
   const Record state_there = co_await to.get(state_key);
-  if (!charter) throw Error(Code::not_found, "There is no ledger to move.");
-  if (there && there.value != charter.value)
+  if (!header) throw Error(Code::not_found, "There is no ledger to move.");
+  if (there && there.value != header.value)
     throw Error(Code::wrong_state, "The target holds another ledger. Name an empty folder or database.");
   if (there && LedgerState::decode(state_there).fenced_to.empty())
     throw Error(Code::wrong_state, "This ledger is already live in the target.");
 
   LedgerState state = co_await fence(from, std::move(target_name));
   state.fenced_to = unfinished;
-  Transaction opening{.writes = {{ledger_key, charter.value}, {state_key, state.encode()}}};
+  Transaction opening{.writes = {{ledger_key, header.value}, {state_key, state.encode()}}};
   co_await commit_or_conflict(to, std::move(opening));
 
   const std::int64_t events_there = co_await last_event(to);

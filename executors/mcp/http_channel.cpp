@@ -4,7 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "engine/turns.hpp"
+#include "base/locks.hpp"
 #include "json/text.hpp"
 #include "mcp/channel.hpp"
 
@@ -119,14 +119,14 @@ class HttpChannel final : public Channel {
     awaited_->erase(key);
     if (reply.error.empty()) body.finish();
     // After the deliveries.
-    const Turns::Turn turn = co_await deliveries_.take("");
+    const Locks::Lock lock = co_await deliveries_.take("");
     co_await loop_.yield();
     co_return reply;
   }
 
   // libcurl cannot be called from its own callbacks, and whoever takes a message may answer it.
   Task<> deliver(std::string text) {
-    const Turns::Turn turn = co_await deliveries_.take("");
+    const Locks::Lock lock = co_await deliveries_.take("");
     co_await loop_.yield();
     try {
       Json message = co_await parse_message(loop_, std::move(text));
@@ -162,7 +162,7 @@ class HttpChannel final : public Channel {
   Events events_;
   std::string session_, version_;
   std::shared_ptr<std::set<std::string>> awaited_ = std::make_shared<std::set<std::string>>();
-  Turns deliveries_{loop_};  // A large message is read on another thread, and none may overtake it.
+  Locks deliveries_{loop_};  // A large message is read on another thread, and none may overtake it.
   Scope scope_;
 };
 

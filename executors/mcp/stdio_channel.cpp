@@ -2,7 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "engine/turns.hpp"
+#include "base/locks.hpp"
 #include "mcp/channel.hpp"
 
 namespace opledger::mcp {
@@ -48,7 +48,7 @@ class StdioChannel final : public Channel {
   }
 
   Task<> take(std::string line) {
-    const Turns::Turn turn = co_await deliveries_.take("");
+    const Locks::Lock lock = co_await deliveries_.take("");
     Json message;
     try {
       message = co_await parse_message(loop_, std::move(line));
@@ -64,7 +64,7 @@ class StdioChannel final : public Channel {
     exited_.notify();
     events_.on_broken();
     co_await drained_.wait(exit_wait);
-    const Turns::Turn turn = co_await deliveries_.take("");
+    const Locks::Lock lock = co_await deliveries_.take("");
     const std::string cause = concat("The MCP server ended with status ", status, " before it had answered.");
     for (const auto id : std::exchange(unanswered_, {}))
       events_.on_end(id, Reply::failure(Fault::internal, cause, Reply::Fate::lost));
@@ -77,7 +77,7 @@ class StdioChannel final : public Channel {
   std::set<std::int64_t> unanswered_;
   Signal drained_, exited_;
   std::optional<Timer> last_chance_;
-  Turns deliveries_{loop_};  // A large message is read on another thread, and none may overtake it.
+  Locks deliveries_{loop_};  // A large message is read on another thread, and none may overtake it.
   Scope scope_;
 };
 

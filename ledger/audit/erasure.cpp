@@ -26,7 +26,7 @@ Task<> strip(Engine& engine, Change::Entry& entry) {
 
 // False if it is unsettled, or changed after `settled_before`. Its events must have been indexed already.
 Task<bool> erase_if_settled(Engine& engine, std::string operation_id, Duration settled_before, bool seal_first) {
-  const Turns::Turn turn = co_await engine.turns.take(place_of(operation_id).value_or(Place()).intent);
+  const Locks::Lock lock = co_await engine.locks.take(ref_of(operation_id).value_or(OperationRef()).intent);
   for (;;) {
     Change change(engine);
     Change::Entry* entry = co_await change.find(operation_id);
@@ -40,8 +40,8 @@ Task<bool> erase_if_settled(Engine& engine, std::string operation_id, Duration s
       const Record line = co_await engine.store.get(key);
       if (auto erased = without_payload(line.value)) change.write(std::move(key), std::move(erased));
     }
-    const Ending ending = co_await change.commit();
-    if (ending == Ending::committed) co_return true;
+    const CommitResult ending = co_await change.commit();
+    if (ending == CommitResult::committed) co_return true;
   }
 }
 

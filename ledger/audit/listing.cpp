@@ -21,7 +21,7 @@ std::string cursor_of(const Operation& op) { return concat(op.opened_us, '.', op
 Listed read_cursor(std::string_view cursor) {
   const auto dot = cursor.find('.');
   const auto opened_us = parse_integer(cursor.substr(0, dot));
-  if (!opened_us || *opened_us < 0 || !place_of(cursor.substr(dot + 1)))
+  if (!opened_us || *opened_us < 0 || !ref_of(cursor.substr(dot + 1)))
     throw Error(Code::bad_request, "cursor is not the next_cursor of an earlier page.");
   return {*opened_us, std::string(cursor.substr(dot + 1))};
 }

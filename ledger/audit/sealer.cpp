@@ -64,7 +64,7 @@ Task<ChainHead> Sealer::catch_up() {
 Task<ChainHead> Sealer::seal_durable() {
   const std::int64_t target = co_await last_event(engine_.store);
   for (;;) {
-    const Turns::Turn turn = co_await engine_.turns.take("sealer");
+    const Locks::Lock lock = co_await engine_.locks.take("sealer");
     const Record sealed = co_await engine_.store.get(std::string(keys::sealed));
     ChainHead head = ChainHead::parse(sealed.value).value_or(ChainHead());
     if (head.position >= target) co_return head;

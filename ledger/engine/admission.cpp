@@ -77,7 +77,7 @@ class Admitter {
           !repeated_->op.told_for())
         candidate.place = repeated_place;
       if (!candidate.place) co_return std::nullopt;
-      const Place place{request_.intent, *candidate.place};
+      const OperationRef place{request_.intent, *candidate.place};
       Entry* entry = co_await change_.at(place);
       if (entry == nullptr)
         throw Error(Code::store_unavailable, "The store has lost an earlier operation for this write.");
@@ -175,7 +175,7 @@ class Admitter {
 
   Task<> read_repeated() {
     if (call_.repeat_of.empty() || tool_.repeat.kind == Repeat::Kind::always) co_return;
-    if (place_of(call_.repeat_of).value_or(Place()).intent == request_.intent)
+    if (ref_of(call_.repeat_of).value_or(OperationRef()).intent == request_.intent)
       repeated_ = co_await change_.find(call_.repeat_of);
     if (repeated_ == nullptr) {
       throw Error(Code::wrong_state,
@@ -249,7 +249,7 @@ class Admitter {
   }
 
   Admission open() {
-    if (!engine_.lanes.has_room(tool_.send->lane, call_.context.tenant, Engine::queued_max)) {
+    if (!engine_.limiter.has_room(tool_.send->pool, call_.context.tenant, Engine::queued_max)) {
       throw Error(Code::overloaded, concat("Already ", Engine::queued_max, " calls wait for this provider."));
     }
     if (replaced_ != nullptr) replaced_->op.passed_over = replaced_->is_edited = true;

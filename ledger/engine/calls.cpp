@@ -31,14 +31,14 @@ class InFlight {
 // Anything but a clear yes denies.
 Task<> authorize(Engine& engine, const Caller& caller, const Request& request, Duration deadline) {
   const Tool& tool = *request.tool;
-  const auto claim = std::make_shared<Lanes::Claim>(Lanes::Claim{Signal(engine.loop)});
-  claim->slot = engine.lanes.try_take(tool.authorize->lane, tool.provider.concurrency);
-  if (!claim->slot && !engine.lanes.is_closed()) {
-    engine.lanes.park(tool.authorize->lane, request.call.context.tenant, claim);
+  const auto claim = std::make_shared<Limiter::Claim>(Limiter::Claim{Signal(engine.loop)});
+  claim->permit = engine.limiter.try_take(tool.authorize->pool, tool.provider.concurrency);
+  if (!claim->permit && !engine.limiter.is_closed()) {
+    engine.limiter.park(tool.authorize->pool, request.call.context.tenant, claim);
     co_await wait_while_present(engine.loop, claim->granted, caller,
                                 std::max(deadline, engine.loop.now().steady + tool.timeout));
   }
-  if (!claim->slot) throw Error(Code::overloaded, "The permission check had no room for this call in time.");
+  if (!claim->permit) throw Error(Code::overloaded, "The permission check had no room for this call in time.");
 
   Job job{.bindings = {.tool = tool.name,
                        .arguments = request.call.arguments,
@@ -53,7 +53,7 @@ Task<> authorize(Engine& engine, const Caller& caller, const Request& request, D
 // Another node's commits wake nobody here, so on a shared store the record is read again from time to time.
 Task<bool> await_news(Engine& engine, Waiter& waiter, Duration deadline, Duration& interval) {
   const Duration now = engine.loop.now().steady;
-  const bool closing = engine.lanes.is_closed() && !engine.running.contains(waiter->latest->id);
+  const bool closing = engine.limiter.is_closed() && !engine.running.contains(waiter->latest->id);
   if (closing) co_return false;
   if (!engine.store.is_shared()) co_return co_await waiter.wait_until(deadline);
   const bool has_news = co_await waiter.wait_until(std::min(deadline, now + interval));
@@ -71,13 +71,13 @@ Task<bool> await_news(Engine& engine, Waiter& waiter, Duration deadline, Duratio
 }
 
 // The answer has gone already. The turn is kept until the line is durable, so that the chain does not fork.
-Task<> record_replay(Engine& engine, [[maybe_unused]] Turns::Turn turn, std::unique_ptr<Change> change) {
+Task<> record_replay(Engine& engine, [[maybe_unused]] Locks::Lock lock, std::unique_ptr<Change> change) {
   const std::string id = change->entries().back().op.id;
   std::vector<Event> events = change->entries().back().events;
   change->let_linger();
   co_await engine.loop.yield();
   try {
-    for (Ending ending = co_await change->commit(); ending == Ending::conflict; ending = co_await change->commit()) {
+    for (CommitResult ending = co_await change->commit(); ending == CommitResult::conflict; ending = co_await change->commit()) {
       change = std::make_unique<Change>(engine);
       Entry* entry = co_await change->find(id);
       if (entry == nullptr) co_return;
@@ -115,7 +115,7 @@ struct Entrance {
 };
 
 Task<> enter(Engine& engine, const Caller& caller, const Request& request, bool is_first, Entrance& entrance) {
-  Turns::Turn turn = co_await engine.turns.take(request.intent);
+  Locks::Lock lock = co_await engine.locks.take(request.intent);
   auto change = std::make_unique<Change>(engine);
   Admission& admission = entrance.admission = co_await admit(*change, request, is_first);
   if (admission.kind == Kind::blocked) co_return;
@@ -124,7 +124,7 @@ Task<> enter(Engine& engine, const Caller& caller, const Request& request, bool 
   if (admission.kind == Kind::replayed && engine.state.fenced_to.empty() && !admission.changes_later_decisions &&
       &entry == &change->entries().back()) {
     entrance.reply = Reply{answer_from(entry.op, *request.tool, true), {}};
-    engine.scope.spawn(record_replay(engine, std::move(turn), std::move(change)));
+    engine.scope.spawn(record_replay(engine, std::move(lock), std::move(change)));
     co_return;
   }
   if (admission.kind != Kind::refused) {
@@ -132,12 +132,12 @@ Task<> enter(Engine& engine, const Caller& caller, const Request& request, bool 
     note_told(entry, caller);
     drive(*change, entry);
   }
-  const Ending ending = co_await change->commit();
-  if (ending == Ending::over_limit)
+  const CommitResult ending = co_await change->commit();
+  if (ending == CommitResult::over_limit)
     throw Error(Code::limit_exceeded,
                 concat("This would pass a limit of ", request.tool->name, ": ", describe_limits(*request.tool), "."));
-  if (ending == Ending::conflict) entrance.waiter.reset();
-  if (ending == Ending::committed && admission.kind == Kind::refused) entrance.reply = Reply{admission.refusal, {}};
+  if (ending == CommitResult::conflict) entrance.waiter.reset();
+  if (ending == CommitResult::committed && admission.kind == Kind::refused) entrance.reply = Reply{admission.refusal, {}};
 }
 
 Task<Reply> run_request(Engine& engine, const Caller& caller, const Request& request, Duration deadline) {
@@ -234,7 +234,7 @@ Task<Reply> await_answer(Engine& engine, Waiter& waiter, Duration deadline) {
 }
 
 Task<Reply> run_call(Engine& engine, const Caller& caller, Call call, const PlaceInTurn* place) {
-  if (engine.lanes.is_closed()) co_return Reply{refusal(Code::overloaded, "The ledger is shutting down."), {}};
+  if (engine.limiter.is_closed()) co_return Reply{refusal(Code::overloaded, "The ledger is shutting down."), {}};
   std::optional<InFlight> in_flight;
   Reply reply;
   try {

@@ -52,7 +52,7 @@ Task<Change::Entry*> Change::load(std::string key, std::string intent) {
     entry.request = co_await frozen_request(engine_, op.frozen);
   op.age.advance(engine_.loop.now());
   entry.dice = engine_.loop.random();
-  entry.place = {std::move(intent), is_head ? std::ssize(op.earlier) : place_of(op.id).value_or(Place()).index};
+  entry.place = {std::move(intent), is_head ? std::ssize(op.earlier) : ref_of(op.id).value_or(OperationRef()).index};
   entry.is_head = is_head;
   entry.recorded_status = entry.stored_status = op.status;
   entry.stored_outcome_id = op.outcome_id;
@@ -68,7 +68,7 @@ Task<Change::Entry*> Change::head(std::string intent) {
   co_return co_await load(keys::head(intent), intent);
 }
 
-Task<Change::Entry*> Change::at(Place place) {
+Task<Change::Entry*> Change::at(OperationRef place) {
   const Entry* latest = co_await head(place.intent);
   if (latest == nullptr || place.index > latest->place.index) co_return nullptr;
   for (auto& entry : entries_) {
@@ -78,7 +78,7 @@ Task<Change::Entry*> Change::at(Place place) {
 }
 
 Task<Change::Entry*> Change::find(std::string operation_id) {
-  const auto place = place_of(operation_id);
+  const auto place = ref_of(operation_id);
   if (!place) co_return nullptr;
   Entry* entry = co_await at(*place);
   co_return entry != nullptr && entry->op.id == operation_id ? entry : nullptr;
@@ -122,7 +122,7 @@ Change::Entry& Change::open(const std::string& intent, Entry* head, std::shared_
   return entry;
 }
 
-void Change::promise_to(Waiters::Seat seat) {
+void Change::promise_to(Waiters::Handle seat) {
   ++seat->promises;
   promised_.push_back(std::move(seat));
 }
@@ -169,7 +169,7 @@ void Change::publish(Entry& entry) {
   engine_.hooks.schedule(op.id, needs_wake ? std::optional(*op.next_step - op.age.likely) : std::nullopt);
 }
 
-Task<Ending> Change::commit() {
+Task<CommitResult> Change::commit() {
   if (!engine_.state.fenced_to.empty()) throw Error(Code::store_unavailable, "This ledger has moved to another store.");
   for (auto& entry : entries_) {
     if (entry.must_be_written()) co_await draw_consequences(*this, entry);
@@ -179,21 +179,21 @@ Task<Ending> Change::commit() {
     if (entry.must_be_written()) write_entry(entry);
   }
   const bool is_shared = engine_.store.is_shared();
-  if (state_version_ != engine_.state.version) co_return Ending::conflict;
+  if (state_version_ != engine_.state.version) co_return CommitResult::conflict;
   if (is_shared) transaction_.expected.emplace_back(keys::state, state_version_);
 
   if (transaction_.pace == Pace::soon && is_alone()) transaction_.pace = Pace::alone;
 
-  Ending ending = Ending::committed;
+  CommitResult ending = CommitResult::committed;
   if (!transaction_.writes.empty()) ending = co_await engine_.store.commit(std::move(transaction_));
-  if (ending == Ending::indeterminate) {
+  if (ending == CommitResult::indeterminate) {
     for (const auto& entry : entries_) engine_.hooks.schedule(entry.op.id, read_back_delay);
     for (const auto& undo : undos_) undo();
     throw Error(Code::store_unavailable,
                 "The ledger could not confirm its record, so it sent nothing for this call. " + engine_.store.fault());
   }
-  if (ending == Ending::conflict && is_shared) co_await refresh_state(engine_);
-  if (ending != Ending::committed) co_return ending;
+  if (ending == CommitResult::conflict && is_shared) co_await refresh_state(engine_);
+  if (ending != CommitResult::committed) co_return ending;
 
   for (const auto& act : acts_) act();
   for (auto& entry : entries_) {

@@ -13,7 +13,7 @@ class Change {
  public:
   /// One operation in it.
   struct Entry : Decision {
-    Place place;
+    OperationRef place;
     bool is_head = false;
     bool is_new = false;
     bool is_edited = false;  // To be written even if no event was recorded.
@@ -41,7 +41,7 @@ class Change {
 
   /// The latest operation of an intent, or null.
   Task<Entry*> head(std::string intent);
-  Task<Entry*> at(Place place);
+  Task<Entry*> at(OperationRef place);
   /// Null if there is none.
   Task<Entry*> find(std::string operation_id);
   /// The standing of each place of the head's intent, with this change's decisions.
@@ -52,13 +52,13 @@ class Change {
 
   void let_linger() { transaction_.pace = Pace::lingering; }
   /// Keeps a waiter until this change has ended.
-  void promise_to(Waiters::Seat seat);
+  void promise_to(Waiters::Handle seat);
   /// `act` runs once the change is durable.
   void then(std::function<void()> act) { acts_.push_back(std::move(act)); }
   /// `undo` runs if it cannot be known whether the change is durable.
   void if_indeterminate(std::function<void()> undo) { undos_.push_back(std::move(undo)); }
   /// Throws `store_unavailable` if the end is indeterminate.
-  Task<Ending> commit();
+  Task<CommitResult> commit();
 
  private:
   Task<Entry*> load(std::string key, std::string intent);
@@ -71,7 +71,7 @@ class Change {
   std::int64_t state_version_;  // Of the ledger's state that its decisions began from.
   Transaction transaction_;
   std::list<Entry> entries_;
-  std::vector<Waiters::Seat> promised_;
+  std::vector<Waiters::Handle> promised_;
   std::vector<std::function<void()>> acts_;
   std::vector<std::function<void()>> undos_;
 };

@@ -69,7 +69,7 @@ Task<> stop_successor(Change& change, Entry& entry) {
   const Entry* head = co_await change.head(entry.place.intent);
   const auto next = change.sequence(*head).find_first_not_of(standing::passed_over, entry.place.index + 1);
   if (next == std::string::npos) co_return;
-  const Place place{entry.place.intent, static_cast<std::int64_t>(next)};
+  const OperationRef place{entry.place.intent, static_cast<std::int64_t>(next)};
   Entry& successor = *co_await change.at(place);
   // One that followed a lapsed error is a write of its own.
   if (entry.stored_status != Status::failed && successor.op.repeat_of != entry.op.id) co_return;

@@ -4,19 +4,19 @@
 
 namespace opledger {
 
-Engine::Engine(Loop& its_loop, Store& its_store, const Charter& charter)
+Engine::Engine(Loop& its_loop, Store& its_store, const StoreHeader& header)
     : loop(its_loop),
       store(its_store),
-      names(charter.secret),
-      store_id(charter.store_id),
-      turns(loop),
+      names(header.secret),
+      store_id(header.store_id),
+      locks(loop),
       queues(loop),
-      lanes(
-          [this](const std::string& id, Lanes::Slot slot) { scope.spawn(resume_in_lane(*this, id, std::move(slot))); }),
+      limiter(
+          [this](const std::string& id, Limiter::Permit slot) { scope.spawn(resume_in_lane(*this, id, std::move(slot))); }),
       waiters(loop) {}
 
 Engine::~Engine() {
-  lanes.close();
+  limiter.close();
   scope.abandon();
 }
 
@@ -32,7 +32,7 @@ std::shared_ptr<const Tool> Engine::tool_of(const Operation& operation) const {
 
 Bindings Engine::bindings_for(const Operation& op, std::int64_t places_ahead) const {
   std::string id = op.id;
-  if (auto place = place_of(op.id); place && places_ahead != 0)
+  if (auto place = ref_of(op.id); place && places_ahead != 0)
     id = names.operation_id({place->intent, place->index + places_ahead});
   std::string key = names.key(id, places_ahead != 0 ? 0 : op.generation);
   return {.tool = op.tool,
@@ -48,7 +48,7 @@ Bindings Engine::bindings_for(const Operation& op, std::int64_t places_ahead) co
 }
 
 Task<std::optional<Operation>> read_operation(Store& store, std::string operation_id) {
-  const auto place = place_of(operation_id);
+  const auto place = ref_of(operation_id);
   if (!place) co_return std::nullopt;
   // The head first: an operation moves from there to its own key, and never back.
   const std::vector<std::string> homes{keys::head(place->intent), keys::earlier(*place)};

@@ -4,10 +4,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "engine/lanes.hpp"
+#include "engine/limiter.hpp"
 #include "engine/queues.hpp"
 #include "engine/state.hpp"
-#include "engine/turns.hpp"
+#include "base/locks.hpp"
 #include "engine/waiters.hpp"
 #include "record/event.hpp"
 #include "record/names.hpp"
@@ -30,7 +30,7 @@ struct Engine {
   static constexpr std::size_t calls_max = 20'000;  // Being admitted or waiting, in all.
   static constexpr std::size_t queued_max = 5'000;  // Calls that wait for their turn at one provider.
 
-  Engine(Loop& its_loop, Store& its_store, const Charter& charter);
+  Engine(Loop& its_loop, Store& its_store, const StoreHeader& header);
   Engine(const Engine&) = delete;
   ~Engine();
 
@@ -40,7 +40,7 @@ struct Engine {
   [[nodiscard]] std::shared_ptr<const Tool> tool_of(const Operation& operation) const;
   [[nodiscard]] Bindings bindings_for(const Operation& operation, std::int64_t places_ahead = 0) const;
   /// Nothing is in flight or being committed.
-  [[nodiscard]] bool is_idle() const { return jobs == 0 && turns.are_all_free(); }
+  [[nodiscard]] bool is_idle() const { return jobs == 0 && locks.are_all_free(); }
 
   Loop& loop;
   Store& store;
@@ -53,9 +53,9 @@ struct Engine {
   bool keeps_notices = false;
   EngineHooks hooks;
 
-  Turns turns;
+  Locks locks;
   Queues queues;
-  Lanes lanes;
+  Limiter limiter;
   Waiters waiters;
   std::unordered_multimap<std::string, std::int64_t> running;  // This node's attempts, and as token 0 its inquiries.
   std::int64_t jobs = 0;

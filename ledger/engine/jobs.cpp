@@ -84,7 +84,7 @@ Task<> keep_alive(Engine& engine, std::string operation_id, std::int64_t token, 
 }
 
 Task<> run_attempt(Engine& engine, std::shared_ptr<const Tool> tool, std::string operation_id, std::int64_t token,
-                   Job job, Lanes::Slot slot) {
+                   Job job, Limiter::Permit slot) {
   const Running running(engine, operation_id, token);
   Executor& executor = *tool->send->executor;
   const auto is_running = executor.may_overrun() ? std::make_shared<bool>(true) : nullptr;
@@ -103,7 +103,7 @@ Task<> run_attempt(Engine& engine, std::shared_ptr<const Tool> tool, std::string
 }
 
 Task<> run_inquiry(Engine& engine, std::shared_ptr<const Tool> tool, std::string operation_id, Action action,
-                   Inquiry inquiry, Job job, Lanes::Slot slot) {
+                   Inquiry inquiry, Job job, Limiter::Permit slot) {
   Running running(engine, operation_id, running_inquiry);
   Findings findings;
   Verdict verdict;
@@ -151,7 +151,7 @@ std::int64_t record_attempt(Change& change, Entry& entry, bool by_caller) {
   return token;
 }
 
-void start_job(Change& change, Entry& entry, Action action, Lanes::Slot slot) {
+void start_job(Change& change, Entry& entry, Action action, Limiter::Permit slot) {
   Engine& engine = change.engine();
   const Duration deadline = entry.op.age.read_at.steady + entry.tool->timeout;
   if (action == Action::send) {

@@ -57,27 +57,27 @@ void look_again_later(Change& change, const Entry& entry) {
 
 void offer_to_worker(Change& change, Entry& entry, Action action) {
   Engine& engine = change.engine();
-  if (auto seat = engine.lanes.is_closed() ? nullptr : engine.waiters.worker_for(entry.op))
+  if (auto seat = engine.limiter.is_closed() ? nullptr : engine.waiters.worker_for(entry.op))
     return give_task(change, entry, action, seat);
   escalate_if_overdue(entry);
   change.then([&engine, &entry] { engine.waiters.want_worker(entry.op); });
   look_again_later(change, entry);
 }
 
-void start_or_park(Change& change, Entry& entry, Action action, const Step& step, Lanes::Slot slot) {
+void start_or_park(Change& change, Entry& entry, Action action, const Step& step, Limiter::Permit slot) {
   Engine& engine = change.engine();
-  if (!slot || !slot->is_of(step.lane) || engine.lanes.is_closed())
-    slot = engine.lanes.try_take(step.lane, entry.tool->provider.concurrency);
+  if (!slot || !slot->is_of(step.pool) || engine.limiter.is_closed())
+    slot = engine.limiter.try_take(step.pool, entry.tool->provider.concurrency);
   if (slot) return start_job(change, entry, action, std::move(slot));
   change.then([&engine, &entry, &step] {
-    engine.lanes.park(step.lane, entry.op.tenant, entry.op.id, engine.waiters.is_awaited(entry.op.id));
+    engine.limiter.park(step.pool, entry.op.tenant, entry.op.id, engine.waiters.is_awaited(entry.op.id));
   });
   look_again_later(change, entry);
 }
 
 }  // namespace
 
-void drive(Change& change, Entry& entry, Lanes::Slot slot) {
+void drive(Change& change, Entry& entry, Limiter::Permit slot) {
   Engine& engine = change.engine();
   apply_guard(engine, entry);
   watch_attempt(engine, entry);
@@ -94,8 +94,8 @@ void drive(Change& change, Entry& entry, Lanes::Slot slot) {
   }
 }
 
-Task<Operation> update_reading(Engine& engine, std::string operation_id, ReadingEdit edit, Lanes::Slot slot) {
-  const Turns::Turn turn = co_await engine.turns.take(place_of(operation_id).value_or(Place()).intent);
+Task<Operation> update_reading(Engine& engine, std::string operation_id, ReadingEdit edit, Limiter::Permit slot) {
+  const Locks::Lock lock = co_await engine.locks.take(ref_of(operation_id).value_or(OperationRef()).intent);
   for (;;) {
     Change change(engine);
     Entry* entry = co_await change.find(operation_id);
@@ -108,8 +108,8 @@ Task<Operation> update_reading(Engine& engine, std::string operation_id, Reading
       on_heartbeat(*entry, running_function);
     if (edit) co_await edit(change, *entry);
     drive(change, *entry, slot);
-    const Ending ending = co_await change.commit();
-    if (ending == Ending::committed) co_return std::move(entry->op);
+    const CommitResult ending = co_await change.commit();
+    if (ending == CommitResult::committed) co_return std::move(entry->op);
   }
 }
 
@@ -134,7 +134,7 @@ Task<> apply_findings(Change& change, Entry& entry, Inquiry inquiry, const Findi
   on_findings(entry, inquiry, findings, owned_elsewhere);
 }
 
-Task<> wake(Engine& engine, std::string operation_id, Lanes::Slot slot) {
+Task<> wake(Engine& engine, std::string operation_id, Limiter::Permit slot) {
   try {
     const Operation op = co_await update_reading(engine, operation_id, nullptr, std::move(slot));
     // Waking early changes nothing, so no commit has asked for the next wake.
@@ -147,7 +147,7 @@ Task<> wake(Engine& engine, std::string operation_id, Lanes::Slot slot) {
   }
 }
 
-Task<> resume_in_lane(Engine& engine, std::string operation_id, Lanes::Slot slot) {
+Task<> resume_in_lane(Engine& engine, std::string operation_id, Limiter::Permit slot) {
   // A line of operations that no longer want their slots must not hand it down one stack.
   co_await engine.loop.yield();
   co_await wake(engine, std::move(operation_id), std::move(slot));

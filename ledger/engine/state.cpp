@@ -7,7 +7,7 @@
 
 namespace opledger {
 
-Task<Charter> open_charter(Store& store, Loop& loop) {
+Task<StoreHeader> open_header(Store& store, Loop& loop) {
   Record record = co_await store.get(std::string(keys::ledger));
   if (!record) {
     Range any = Range::with_prefix({keys::operation});
@@ -23,13 +23,13 @@ Task<Charter> open_charter(Store& store, Loop& loop) {
     if (!record)
       throw Error(Code::store_unavailable, "The store has operations but has lost its secret. Restore a backup.");
   }
-  const Json charter = parse_stored(record.value);
-  if (charter["format"].integer() != store_format || charter["canonical"].integer() != canonical_version) {
+  const Json header = parse_stored(record.value);
+  if (header["format"].integer() != store_format || header["canonical"].integer() != canonical_version) {
     throw Error(Code::store_unavailable,
-                concat("The store has format ", charter["format"].text(), ", and this opledger reads format ",
+                concat("The store has format ", header["format"].text(), ", and this opledger reads format ",
                        store_format, ". Use a newer opledger; the store was not changed."));
   }
-  co_return Charter{charter["id"].string(), charter["secret"].string()};
+  co_return StoreHeader{header["id"].string(), header["secret"].string()};
 }
 
 LedgerState LedgerState::decode(const Record& record) {

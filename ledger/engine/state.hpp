@@ -8,13 +8,13 @@ namespace opledger {
 inline constexpr std::int64_t store_format = 1;
 
 /// What a ledger is given when it is founded, and never changes.
-struct Charter {
+struct StoreHeader {
   std::string store_id;
   std::string secret;
 };
 
-/// Reads the charter, founding the ledger if the store is empty. Throws for a store of a newer format.
-Task<Charter> open_charter(Store& store, Loop& loop);
+/// Reads the header, founding the ledger if the store is empty. Throws for a store of a newer format.
+Task<StoreHeader> open_header(Store& store, Loop& loop);
 
 /// The few facts that every decision depends on. They are one record, so one expected version covers them.
 struct LedgerState {

@@ -44,7 +44,7 @@ Ticket verify(const Names& names, const std::string& task_id) {
 
 }  // namespace
 
-void give_task(Change& change, Entry& entry, Action action, const Waiters::Seat& seat) {
+void give_task(Change& change, Entry& entry, Action action, const Waiters::Handle& seat) {
   Engine& engine = change.engine();
   Ticket ticket{.operation_id = entry.op.id,
                 .action = action,
@@ -70,7 +70,7 @@ void give_task(Change& change, Entry& entry, Action action, const Waiters::Seat&
 Task<Json> next_task(Engine& engine, const Caller& caller, std::vector<std::string> tools, Duration wait) {
   const Duration deadline = engine.loop.now().steady + wait;
   Waiter waiter(engine.waiters, caller, tools);
-  for (bool has_time = true; has_time && waiter->task.is_null() && waiter->is_present() && !engine.lanes.is_closed();) {
+  for (bool has_time = true; has_time && waiter->task.is_null() && waiter->is_present() && !engine.limiter.is_closed();) {
     if (const auto wanted = engine.waiters.take_wanted(tools, caller)) {
       co_await wake(engine, *wanted);
       co_await waiter.wait_until(0ms);

@@ -8,7 +8,7 @@
 namespace opledger {
 
 /// Records the step, and hands it to a waiting worker once that is durable.
-void give_task(Change& change, Change::Entry& entry, Action action, const Waiters::Seat& seat);
+void give_task(Change& change, Change::Entry& entry, Action action, const Waiters::Handle& seat);
 
 /// A task of one of these tools, or null if there is none within `wait`.
 Task<Json> next_task(Engine& engine, const Caller& caller, std::vector<std::string> tools, Duration wait);

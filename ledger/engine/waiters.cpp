@@ -17,71 +17,71 @@ Task<bool> wait_while_present(Loop& loop, Signal& signal, const Caller& caller, 
 Waiter::Waiter(Waiters& all, const Caller& who, std::string operation_id, bool tells)
     : all_(all),
       operation_id_(std::move(operation_id)),
-      seat_(std::make_shared<Seat>(Seat{Signal(all.loop_), &who, tells})) {
-  auto& seats = all_.by_operation_[operation_id_];
-  place_ = seats.insert(seats.end(), seat_);
+      state_(std::make_shared<State>(State{Signal(all.loop_), &who, tells})) {
+  auto& waiters = all_.by_operation_[operation_id_];
+  place_ = waiters.insert(waiters.end(), state_);
 }
 
 Waiter::Waiter(Waiters& all, const Caller& who, std::vector<std::string> tools) : Waiter(all, who, "", false) {
-  seat_->tools = std::move(tools);
+  state_->tools = std::move(tools);
 }
 
 Waiter::~Waiter() {
-  seat_->caller = nullptr;
-  const auto seats = all_.by_operation_.find(operation_id_);
-  seats->second.erase(place_);
-  if (seats->second.empty()) all_.by_operation_.erase(seats);
+  state_->caller = nullptr;
+  const auto waiters = all_.by_operation_.find(operation_id_);
+  waiters->second.erase(place_);
+  if (waiters->second.empty()) all_.by_operation_.erase(waiters);
 }
 
 Task<bool> Waiter::wait_until(Duration deadline) {
-  const bool has_news = co_await wait_while_present(all_.loop_, seat_->signal, *seat_->caller, deadline);
-  while (seat_->promises > 0) co_await seat_->signal.wait(1min);
+  const bool has_news = co_await wait_while_present(all_.loop_, state_->signal, *state_->caller, deadline);
+  while (state_->promises > 0) co_await state_->signal.wait(1min);
   co_return has_news;
 }
 
-const std::list<Waiters::Seat>& Waiters::seats_at(const std::string& operation_id) const {
-  static const std::list<Seat> none;
-  const auto seats = by_operation_.find(operation_id);
-  return seats == by_operation_.end() ? none : seats->second;
+const std::list<Waiters::Handle>& Waiters::waiting_for(const std::string& operation_id) const {
+  static const std::list<Handle> none;
+  const auto waiters = by_operation_.find(operation_id);
+  return waiters == by_operation_.end() ? none : waiters->second;
 }
 
-Waiters::Seat Waiters::listener_of(const std::string& operation_id) const {
-  for (const auto& seat : seats_at(operation_id)) {
-    if (seat->tells && seat->is_present()) return seat;
+Waiters::Handle Waiters::listener_of(const std::string& operation_id) const {
+  for (const auto& waiter : waiting_for(operation_id)) {
+    if (waiter->tells && waiter->is_present()) return waiter;
   }
   return nullptr;
 }
 
-Waiters::Seat Waiters::worker_for(const Operation& operation) const {
-  for (const auto& seat : seats_at(operation.id)) {
-    if (seat->can_take_task()) return seat;
+Waiters::Handle Waiters::worker_for(const Operation& operation) const {
+  for (const auto& waiter : waiting_for(operation.id)) {
+    if (waiter->can_take_task()) return waiter;
   }
-  for (const auto& seat : seats_at("")) {
-    if (contains(seat->tools, operation.tool) && seat->caller->covers(operation.tenant) && seat->can_take_task())
-      return seat;
+  for (const auto& waiter : waiting_for("")) {
+    if (contains(waiter->tools, operation.tool) && waiter->caller->covers(operation.tenant) && waiter->can_take_task())
+      return waiter;
   }
   return nullptr;
 }
 
 void Waiters::announce(const std::shared_ptr<const Operation>& operation) const {
-  for (const auto& seat : seats_at(operation->id)) {
-    const auto known = std::exchange(seat->latest, operation);
+  for (const auto& waiter : waiting_for(operation->id)) {
+    const auto known = std::exchange(waiter->latest, operation);
     // Each retry commits a line of history, which must not wake all the retries before it.
     const bool is_news = !known || known->status != operation->status || known->replays == operation->replays;
-    if (is_news && operation->status != Status::sending) seat->signal.notify();
+    if (is_news && operation->status != Status::sending) waiter->signal.notify();
   }
 }
 
 void Waiters::wake_all() const {
   for (const auto& entry : by_operation_) {
-    for (const auto& seat : entry.second) seat->signal.notify();
+    for (const auto& waiter : entry.second) waiter->signal.notify();
   }
 }
 
 void Waiters::want_worker(const Operation& operation) {
   wanted_[{operation.tool, operation.tenant}].insert(operation.id);
   // A worker may have come while this operation's commit was syncing.
-  if (const Seat seat = worker_for(operation)) seat->signal.notify();
+  if (const Handle waiter = worker_for(operation)) waiter->signal.notify();
 }
 
 std::optional<std::string> Waiters::take_wanted(const std::vector<std::string>& tools, const Caller& caller) {

@@ -27,7 +27,7 @@ class Waiter {
   ~Waiter();
 
   /// What commits share with a waiter, which may leave before they end.
-  struct Seat {
+  struct State {
     Signal signal;
     const Caller* caller;  // Null once it has left.
     bool tells = false;
@@ -43,28 +43,28 @@ class Waiter {
     }
   };
 
-  Seat* operator->() const { return seat_.get(); }
+  State* operator->() const { return state_.get(); }
   /// Waits for news. False once `deadline` has passed, or the caller has hung up, with nothing promised.
   Task<bool> wait_until(Duration deadline);
 
  private:
   Waiters& all_;
   std::string operation_id_;
-  std::shared_ptr<Seat> seat_;
-  std::list<std::shared_ptr<Seat>>::iterator place_;
+  std::shared_ptr<State> state_;
+  std::list<std::shared_ptr<State>>::iterator place_;
 };
 
 class Waiters {
  public:
-  using Seat = std::shared_ptr<Waiter::Seat>;
+  using Handle = std::shared_ptr<Waiter::State>;
 
   explicit Waiters(Loop& loop) : loop_(loop) {}
 
   /// One that would be told this operation's outcome.
-  [[nodiscard]] Seat listener_of(const std::string& operation_id) const;
+  [[nodiscard]] Handle listener_of(const std::string& operation_id) const;
   [[nodiscard]] bool is_awaited(const std::string& operation_id) const { return by_operation_.contains(operation_id); }
   /// One that could run this operation's next step, preferring its own caller.
-  [[nodiscard]] Seat worker_for(const Operation& operation) const;
+  [[nodiscard]] Handle worker_for(const Operation& operation) const;
   void announce(const std::shared_ptr<const Operation>& operation) const;
   void wake_all() const;
 
@@ -76,10 +76,10 @@ class Waiters {
  private:
   friend class Waiter;
 
-  [[nodiscard]] const std::list<Seat>& seats_at(const std::string& operation_id) const;
+  [[nodiscard]] const std::list<Handle>& waiting_for(const std::string& operation_id) const;
 
   Loop& loop_;
-  std::unordered_map<std::string, std::list<Seat>> by_operation_;  // Workers that poll are under the empty id.
+  std::unordered_map<std::string, std::list<Handle>> by_operation_;  // Workers that poll are under the empty id.
   std::map<std::pair<std::string, std::string>, std::set<std::string>> wanted_;  // By tool and tenant.
   std::pair<std::string, std::string> last_wanted_;
 };

@@ -16,7 +16,7 @@ std::string Names::digest(std::initializer_list<std::string_view> parts) const {
   return hmac_.token(parts, intent_length);
 }
 
-std::string Names::operation_id(const Place& place) const {
+std::string Names::operation_id(const OperationRef& place) const {
   const std::string index = fixed_hex(place.index, place_length);
   return concat(id_prefix, place.intent, index, hmac_.token({"id", place.intent, index}, check_length));
 }
@@ -30,14 +30,14 @@ std::string Names::key(std::string_view operation_id, std::int64_t generation) c
   return key;
 }
 
-std::optional<Place> place_of(std::string_view id) {
+std::optional<OperationRef> ref_of(std::string_view id) {
   if (id.size() != id_prefix.size() + intent_length + place_length + check_length || !id.starts_with(id_prefix))
     return std::nullopt;
   id.remove_prefix(id_prefix.size());
   const auto index = parse_integer(id.substr(intent_length, place_length), 16);
   const auto is_plain = [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'); };
   if (!index || !std::all_of(id.begin(), id.end(), is_plain)) return std::nullopt;
-  return Place{std::string(id.substr(0, intent_length)), *index};
+  return OperationRef{std::string(id.substr(0, intent_length)), *index};
 }
 
 namespace keys {
@@ -46,7 +46,7 @@ std::string of(char kind, std::string_view rest) { return concat(kind, rest); }
 std::string at(char kind, std::int64_t position) { return of(kind, fixed_hex(position, position_length)); }
 std::int64_t position_in(std::string_view key) { return parse_integer(key.substr(1), 16).value_or(0); }
 std::string head(std::string_view intent) { return of(operation, intent); }
-std::string earlier(const Place& place) {
+std::string earlier(const OperationRef& place) {
   return concat(operation, place.intent, fixed_hex(place.index, place_length));
 }
 

@@ -9,7 +9,7 @@
 namespace opledger {
 
 /// Where an operation stands in its intent's sequence.
-struct Place {
+struct OperationRef {
   std::string intent;
   std::int64_t index = 0;
 };
@@ -26,7 +26,7 @@ class Names {
   /// 100 bits that stand for `parts` without revealing them.
   [[nodiscard]] std::string digest(std::initializer_list<std::string_view> parts) const;
   /// "op_", the intent, the place and a check: 36 characters. So an id leads to its record with no index.
-  [[nodiscard]] std::string operation_id(const Place& place) const;
+  [[nodiscard]] std::string operation_id(const OperationRef& place) const;
   /// In the shape of a UUID.
   [[nodiscard]] std::string key(std::string_view operation_id, std::int64_t generation) const;
 
@@ -36,7 +36,7 @@ class Names {
 };
 
 /// Nothing for text that is not shaped like an operation's id.
-[[nodiscard]] std::optional<Place> place_of(std::string_view operation_id);
+[[nodiscard]] std::optional<OperationRef> ref_of(std::string_view operation_id);
 
 /// The store's keys. The first letter tells the kind; docs/architecture.md has the table.
 namespace keys {
@@ -53,7 +53,7 @@ inline constexpr char alert = 'a', due = 'd', event = 'e', scope = 'g', mark = '
 [[nodiscard]] std::int64_t position_in(std::string_view key);
 /// An intent's latest operation is kept under the intent itself, so that the usual write touches one record.
 [[nodiscard]] std::string head(std::string_view intent);
-[[nodiscard]] std::string earlier(const Place& place);
+[[nodiscard]] std::string earlier(const OperationRef& place);
 [[nodiscard]] std::string owner(const Names& names, std::string_view tenant, std::string_view tool,
                                 std::string_view outcome_id);
 

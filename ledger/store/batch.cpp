@@ -34,10 +34,10 @@ std::optional<std::string> added(const std::string& counter, const Addition& add
 
 }  // namespace
 
-Ending Batch::add(const Transaction& transaction) {
+CommitResult Batch::add(const Transaction& transaction) {
   for (const auto& [key, version] : transaction.expected) {
     // Nobody can have read what this batch wrote, since it is not durable yet.
-    if (written_.contains(key) || read_(key).version != version) return Ending::conflict;
+    if (written_.contains(key) || read_(key).version != version) return CommitResult::conflict;
   }
   std::unordered_map<std::string, std::string> changed;
   for (const auto& addition : transaction.additions) {
@@ -45,7 +45,7 @@ Ending Batch::add(const Transaction& transaction) {
     if (is_new)
       counter->second = counters_.contains(addition.key) ? counters_.at(addition.key) : read_(addition.key).value;
     auto value = added(counter->second, addition);
-    if (!value) return Ending::over_limit;
+    if (!value) return CommitResult::over_limit;
     counter->second = std::move(*value);
   }
   for (auto& [key, value] : changed) counters_[key] = std::move(value);
@@ -54,7 +54,7 @@ Ending Batch::add(const Transaction& transaction) {
     written_.insert(write.key);
   }
   events_.insert(events_.end(), transaction.events.begin(), transaction.events.end());
-  return Ending::committed;
+  return CommitResult::committed;
 }
 
 std::int64_t version_of(std::string_view value) {

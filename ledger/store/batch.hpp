@@ -17,7 +17,7 @@ class Batch {
   explicit Batch(Read read) : read_(std::move(read)) {}
 
   /// An accepted transaction must outlive the batch, and its ending holds only once the batch is durable.
-  [[nodiscard]] Ending add(const Transaction& transaction);
+  [[nodiscard]] CommitResult add(const Transaction& transaction);
 
   /// In order; a key may appear more than once.
   [[nodiscard]] const std::vector<const Write*>& writes() const { return writes_; }

@@ -35,8 +35,8 @@ class Health {
 /// A transaction on its way through a store's committer.
 struct Commit {
   Transaction transaction;
-  Promise<Ending> promise;
-  Ending ending = Ending::indeterminate;
+  Promise<CommitResult> promise;
+  CommitResult ending = CommitResult::indeterminate;
 
   void finish() const { promise.set(ending); }
 };

@@ -77,7 +77,7 @@ void write(PostgresConnection& connection, std::vector<Commit>& commits) {
     for (const auto& [key, version] : commit.transaction.expected) assumed.try_emplace(key, Record{"", version});
     for (const auto& addition : commit.transaction.additions) unknown.push_back(addition.key);
   }
-  std::vector<Ending> endings(commits.size());
+  std::vector<CommitResult> endings(commits.size());
   do {
     fetch(connection, unknown, assumed);
     Batch batch([&](const std::string& key) { return assumed.at(key); });
@@ -112,8 +112,8 @@ class SharedStore final : public PostgresStore {
     });
   }
 
-  Future<Ending> commit(Transaction transaction) override {
-    if (!health_.is_good()) return Future<Ending>(Ending::indeterminate);
+  Future<CommitResult> commit(Transaction transaction) override {
+    if (!health_.is_good()) return Future<CommitResult>(CommitResult::indeterminate);
     Commit job{std::move(transaction)};
     auto future = job.promise.future();
     committer_->add(std::move(job));

@@ -36,8 +36,8 @@ class MergingStore final : public RocksStore {
     return read<Page>([range = std::move(range)](RocksDatabase& database) { return database.scan(range); });
   }
 
-  Future<Ending> commit(Transaction transaction) override {
-    if (!health_.is_good()) return Future<Ending>(Ending::indeterminate);
+  Future<CommitResult> commit(Transaction transaction) override {
+    if (!health_.is_good()) return Future<CommitResult>(CommitResult::indeterminate);
     const Pace pace = transaction.pace;
     Commit job{std::move(transaction)};
     auto future = job.promise.future();
@@ -97,7 +97,7 @@ class MergingStore final : public RocksStore {
       auto record = recent_.find(key);
       return record ? std::move(*record) : database_->get(key);
     });
-    std::vector<Ending> endings;
+    std::vector<CommitResult> endings;
     endings.reserve(commits.size());
     for (const auto& commit : commits) endings.push_back(batch.add(commit.transaction));
     std::vector<const Write*> operations = batch.writes();

@@ -18,10 +18,10 @@ Range Range::last_with_prefix(std::string prefix) {
 }
 
 Task<bool> commit_or_conflict(Store& store, Transaction transaction) {
-  const Ending ending = co_await store.commit(std::move(transaction));
-  if (ending == Ending::indeterminate)
+  const CommitResult ending = co_await store.commit(std::move(transaction));
+  if (ending == CommitResult::indeterminate)
     throw Error(Code::store_unavailable, "The store could not confirm a write. " + store.fault());
-  co_return ending == Ending::committed;
+  co_return ending == CommitResult::committed;
 }
 
 Task<std::vector<Row>> Rows::next_page() {

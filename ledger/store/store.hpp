@@ -69,7 +69,7 @@ struct Transaction {
   Pace pace = Pace::soon;
 };
 
-enum class Ending : std::uint8_t {
+enum class CommitResult : std::uint8_t {
   committed,
   conflict,
   over_limit,
@@ -85,7 +85,7 @@ class Store {
   virtual Future<Record> get(std::string key) = 0;
   virtual Future<Page> scan(Range range) = 0;
   /// All or nothing, and durable before it ends as committed. Transactions that are ready together share one sync.
-  virtual Future<Ending> commit(Transaction transaction) = 0;
+  virtual Future<CommitResult> commit(Transaction transaction) = 0;
   /// Rewrites the files, so that values that were overwritten are gone from the disk.
   virtual Future<> scrub() = 0;
   /// Empty when it is healthy.

@@ -14,7 +14,7 @@ namespace opledger {
 /// One way of reaching the provider: to send, to look up, to poll.
 struct Step {
   std::shared_ptr<Executor> executor;  // Null if the step runs in the caller.
-  std::string lane;                    // Steps with one lane share a cap on concurrency.
+  std::string pool;  // Steps in one pool share a cap on concurrency.
 };
 
 struct Lookup {

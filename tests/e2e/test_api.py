@@ -17,7 +17,7 @@ ROLES = {
     "auditor": "auditor operator",
     "operator": "operator",
 }
-BODY_READERS = ["tools/runtime/api/*.cpp", "ledger/tool/executor.cpp", "ledger/model/claims.cpp"]
+BODY_READERS = ["tools/server/api/*.cpp", "ledger/tool/executor.cpp", "ledger/model/claims.cpp"]
 
 
 def field_sets(node: object) -> Iterator[frozenset[str]]:
@@ -30,7 +30,7 @@ def field_sets(node: object) -> Iterator[frozenset[str]]:
 
 class Description(Case):
     def test_it_has_exactly_the_routes_in_the_source(self):
-        source = "".join(path.read_text() for path in (ROOT / "tools/runtime/api").glob("*_routes.cpp"))
+        source = "".join(path.read_text() for path in (ROOT / "tools/server/api").glob("*_routes.cpp"))
         coded = re.findall(r'\{"([A-Z]+)",\s+"(/[^"]*)",\s+Needs::(\w+?)_?,', source)
         described = [(method, re.sub(r"\{\w+\}", "*", path), op["x-needs"]) for (method, path), op in ROUTES.items()]
         self.assertCountEqual(described, coded)
@@ -43,7 +43,7 @@ class Description(Case):
         self.assertEqual(coded - set(field_sets(DESCRIPTION)), set())
 
     def test_it_has_every_query_parameter_that_the_source_reads(self):
-        source = "".join(path.read_text() for path in (ROOT / "tools/runtime/api").glob("*_routes.cpp"))
+        source = "".join(path.read_text() for path in (ROOT / "tools/server/api").glob("*_routes.cpp"))
         coded = set(re.findall(r'query(?:\(\)|\))?\["(\w+)"\]', source))
         parameters = [resolve(each, DESCRIPTION) for route in ROUTES.values() for each in route.get("parameters", [])]
         self.assertEqual({each["name"] for each in parameters if each["in"] == "query"}, coded)

@@ -9,8 +9,8 @@ from support.schema import violations
 
 SCHEMA = json.loads((ROOT / "docs/opledger.schema.json").read_text())
 READERS = [
-    "tools/runtime/config/settings.cpp",
-    "tools/runtime/gateway/wrapped.cpp",
+    "tools/configuration/settings.cpp",
+    "tools/gateway/wrapped.cpp",
     "ledger/tool/tool.cpp",
     "ledger/model/outputs.cpp",
     "executors/**/*.cpp",

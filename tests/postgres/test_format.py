@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cluster import Database, Node, Sandbox
 
-STORAGE = Path(__file__).resolve().parent.parent / "storage"
+STORAGE = Path(__file__).resolve().parent.parent / "cpp/storage"
 RECORDS = dict(line.split("\t") for line in (STORAGE / "format-1.tsv").read_text().splitlines())
 OPERATIONS = [json.loads(value) for key, value in RECORDS.items() if key.startswith("o")]
 EVENTS = [json.loads(value) for key, value in sorted(RECORDS.items()) if key.startswith("e")]

@@ -10,7 +10,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from cluster import PROGRAMS, DatabaseCase, eventually, request
 
-STORAGE = Path(__file__).resolve().parent.parent / "storage"
+STORAGE = Path(__file__).resolve().parent.parent / "cpp/storage"
 
 
 class Troubles(DatabaseCase):

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "base/text.hpp"
-#include "config/document.hpp"
+#include "configuration/document.hpp"
 #include "io/wait.hpp"
 
 namespace opledger::bench {

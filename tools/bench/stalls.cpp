@@ -1,7 +1,7 @@
 #include "stalls.hpp"
 
 #include "base/text.hpp"
-#include "config/document.hpp"
+#include "configuration/document.hpp"
 
 namespace opledger::bench {
 namespace {

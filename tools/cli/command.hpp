@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "config/settings.hpp"
+#include "configuration/settings.hpp"
 
 namespace opledger {
 

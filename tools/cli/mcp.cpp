@@ -8,11 +8,11 @@
 #include <csignal>
 #include <filesystem>
 
-#include "api/api.hpp"
+#include "server/api/api.hpp"
 #include "command.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/results.hpp"
-#include "node/node.hpp"
+#include "library/node.hpp"
 
 namespace opledger {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "api/api.hpp"
+#include "server/api/api.hpp"
 #include "io/wait.hpp"
 #include "json/text.hpp"
 

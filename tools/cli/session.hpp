@@ -1,6 +1,6 @@
 #pragma once
 
-#include "node/node.hpp"
+#include "library/node.hpp"
 
 namespace opledger {
 

@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "api/api.hpp"
+#include "server/api/api.hpp"
 #include "base/log.hpp"
 #include "command.hpp"
 #include "json/text.hpp"

@@ -6,7 +6,7 @@ build_instrumented build-asan address,undefined,fuzzer-no-link "${targets[@]/#/f
 for target in "${targets[@]}"; do
   corpus=build-asan/corpus/$target
   mkdir -p "$corpus"
-  cp tests/fuzz/seed.json tools/sandbox/opledger.yaml "$corpus"
+  cp tests/cpp/fuzz/seed.json tools/sandbox/opledger.yaml "$corpus"
   # shellcheck disable=SC2016
   echo '[{"url": "http://x.example/${args.a}", "headers": {"A": "${args.a}"}, "form": {"b": ["${args}"]}}, {"a": 1}]' >"$corpus/request"
   echo "== $target"

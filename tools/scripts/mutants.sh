@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 commands=$(ninja -C build -t commands opledger_simulate)
 link=$(tail -n 1 <<<"$commands")
 survivors=0
-for patch in tests/simulation/mutants/*.patch; do
+for patch in tests/cpp/simulation/mutants/*.patch; do
   source_file=$(sed -n 's|^+++ b/||p' "$patch")
   patch --quiet --output="$scratch/mutant.cpp" "$source_file" "$patch"
   compile=$(grep -F -- "-c $PWD/$source_file" <<<"$commands")

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 from support.schema import resolve, violations
 
 ROOT = Path(__file__).resolve().parents[3]
-DESCRIPTION = json.loads((ROOT / "tools/runtime/api/openapi.json").read_text())
+DESCRIPTION = json.loads((ROOT / "tools/server/api/openapi.json").read_text())
 ROUTES = {(method.upper(), path): op for path, item in DESCRIPTION["paths"].items() for method, op in item.items()}
 
 

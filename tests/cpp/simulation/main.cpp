@@ -1,0 +1,55 @@
+#include <iostream>
+
+#include "base/log.hpp"
+#include "simulation/simulation.hpp"
+
+namespace {
+
+using namespace opledger;
+using opledger::testing::Report;
+using opledger::testing::Simulation;
+
+// The same seed gives the same run, so the history is only kept on a second one.
+void explain(std::int64_t seed) {
+  const Report report = Simulation(seed, true).run();
+  const auto& [order, problem] = report.violations.at(0);
+  for (const auto& line : report.history) {
+    if (contains(line, order + ":") || contains(line, "*:")) std::cout << line << '\n';
+  }
+  std::cout << "\nSeed " << seed << ", " << order << ": " << problem << '\n';
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  std::map<std::string, std::int64_t> options;
+  for (int i = 1; i < count; i += 2) {
+    const auto number = i + 1 < count ? parse_integer(words[i + 1]) : std::nullopt;
+    if (!number || !contains({"--seed", "--seconds", "--seeds", "--trace"}, words[i])) {
+      std::cerr << "usage: simulate [--seed FIRST] [--seconds S | --seeds COUNT]\nWith only --seed it runs that one; "
+                   "with nothing, ten seconds.\nsimulate --trace SEED prints that run as JSON lines.\n";
+      return 2;
+    }
+    options[words[i]] = *number;
+  }
+  if (options.empty()) options["--seconds"] = 10;
+  log::set_level("off");
+  if (options.contains("--trace")) {
+    for (const auto& line : Simulation(options["--trace"], true).run().trace) std::cout << line << '\n';
+    return 0;
+  }
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(options["--seconds"]);
+  const std::int64_t first = options.contains("--seed") ? options["--seed"] : 1;
+  std::int64_t seeds = 0, operations = 0, crashes = 0, violations = 0;
+  do {
+    const Report report = Simulation(first + seeds, false).run();
+    if (!report.violations.empty()) explain(first + seeds);
+    ++seeds;
+    operations += report.operations;
+    crashes += report.crashes;
+    violations += std::ssize(report.violations);
+  } while (violations == 0 && (seeds < options["--seeds"] || std::chrono::steady_clock::now() < end));
+  std::cout << "seeds " << first << " to " << first + seeds - 1 << ", " << operations << " operations, " << crashes
+            << " crashes, " << violations << " violations\n";
+  return violations == 0 ? 0 : 1;
+}

@@ -1,0 +1,151 @@
+#include "simulation/simulation.hpp"
+
+#include "record/due.hpp"
+
+namespace opledger::testing {
+namespace {
+
+constexpr int wishes_per_seed = 200;
+constexpr Duration stormy_time = 10min, calm_time_max = 6h;
+
+Weather weather_for(std::uint64_t seed) {
+  Timeline dice(~seed);
+  Weather weather{.fault_percent = dice.chance(12) ? 50 : 8,
+                  .nodes = dice.chance(7) ? 3U : 1U,
+                  .has_outages = dice.chance(10),
+                  .has_jumps = dice.chance(30),
+                  .has_restore = dice.chance(8),
+                  .has_workers = dice.chance(8)};
+  // Where another process judges an attempt's end, a pause between the deadline's check and the first byte is outside
+  // the promise.
+  weather.has_pauses = !weather.has_workers && dice.chance(30);
+  return weather;
+}
+
+}  // namespace
+
+Simulation::Simulation(std::uint64_t seed, bool keeps_history)
+    : weather_(weather_for(seed)), world_(seed, weather_.nodes), keeps_history_(keeps_history) {
+  declare_tools();
+  FakeProvider& provider = world_.provider;
+  provider.next_fault = [this] {
+    if (dice_.now() < outage_until_) return Fault::throttle;
+    return !is_calm_ && dice_.chance(weather_.fault_percent)
+               ? static_cast<Fault>(1 + dice_.random() % static_cast<int>(Fault::bounce_before_reply))
+               : Fault::none;
+  };
+  provider.lookup_fails = [this] {
+    return dice_.now() < outage_until_ || (!is_calm_ && dice_.chance(weather_.fault_percent / 2));
+  };
+  provider.lookup_errs_in_200 = [this] { return !is_calm_ && dice_.chance(weather_.fault_percent / 2); };
+  provider.retry_after = dice_.chance(20) ? 30s : 0s;
+  provider.send_webhook = [this](const Effect& effect) { actors_.spawn(send_webhook(effect)); };
+  provider.on_send = [this](const Bindings& request) {
+    if (replaced_.contains(request.operation_id))
+      violation(request.arguments["order"].text(),
+                request.operation_id + " was sent again after it had been replaced.");
+  };
+  provider.lookup_time = [this] { return dice_.chance(30) ? dice_.between(1s, 4s) : 5ms; };
+  provider.lateness = [this](Duration bound) { return dice_.chance(50) ? bound : dice_.between(0ms, bound); };
+  if (keeps_history_) provider.log = [this](const std::string& line) { note(line); };
+  world_.on_event = [this](const Operation& operation, const Event& event) { observe(operation, event); };
+}
+
+// Every mix of keys, lookup, bound and cached errors.
+void Simulation::declare_tools() {
+  static const Json common = Json::parse(R"({
+    "identity": ["order"], "ignore": ["reason"], "amount": "${args.amount}", "timeout": "5s", "approval": {"above": 900},
+    "webhook": {"secret": "unused", "outcome_id": "/id"},
+    "retry": {"first_delay": "2s", "max_delay": "1m", "max_attempts": 6, "review_after": "3m", "expires_after": "2h"}})");
+  for (int mix = 0; mix < 16; ++mix) {
+    const bool has_keys = (mix & 1) != 0, has_lookup = (mix & 2) != 0, has_bound = (mix & 4) != 0,
+               caches_errors = (mix & 8) != 0;
+    if (caches_errors && !has_keys) continue;
+    Json tool = common;
+    Json provider = Json::object({{"caches_errors", caches_errors},
+                                  {"read_lag", dice_.chance(50) ? "6s" : "0s"},
+                                  {"concurrency", dice_.chance(20) ? 1 : 100}});
+    if (has_keys) provider.add("key_lifetime", "5m");
+    if (has_bound) provider.add("commit_within", "10s");
+    tool.add("provider", provider);
+    const std::string_view runner = weather_.has_workers && dice_.chance(40) ? "caller" : "fake";
+    tool.add("send", runner);
+    if (has_lookup) tool.add("lookup", runner);
+    if (dice_.chance(25)) {
+      tool.add("resource", "${args.order}");
+      tool.add("limits", Json::array({Json::object({{"per", "resource"}, {"max_amount", limit_per_order}})}));
+    }
+    const std::string name = concat("refund", has_keys ? "_keys" : "", has_lookup ? "_lookup" : "",
+                                    has_bound ? "_bound" : "", caches_errors ? "_caching" : "");
+    world_.declare(name, tool);
+  }
+  world_.declare(
+      "cancel",
+      Json::parse(R"({"identity": ["order"], "provider": {"commit_within": "10s"}, "lookup": "fake", "timeout": "5s",
+    "undoes": {"tool": "refund_keys_lookup_bound", "outcome_id": "${args.outcome}"}})"));
+}
+
+void Simulation::note(const std::string& line) {
+  if (keeps_history_) report_.history.push_back(concat(dice_.now().count(), " ms  ", line));
+}
+
+void Simulation::observe(const Operation& op, const Event& event) {
+  const std::string order = op.arguments["order"].text();
+  if (keeps_history_)
+    note(concat(order, ": ", op.id, ' ', event.type, " -> ", name_of(event.status), ' ', event.data.dump()));
+  if (event.type == "call") ++report_.operations;
+  if (op.erred) erred_.insert(op.id);
+  if (event.status == Status::awaiting_approval && under_review_.insert("approve " + op.id).second)
+    actors_.spawn(decide_approval(op.id));
+  if (event.status == Status::needs_review && !settles_alone(op.tool) && under_review_.insert(op.id).second)
+    actors_.spawn(review(op.id, op.tool, order));
+}
+
+Report Simulation::run() {
+  for (std::size_t node = 0; node < weather_.nodes; ++node) {
+    world_.start(node);
+    for (const auto& [name, tool] : world_.tools) trace_declaration(node, name, tool.second);
+  }
+  dice_.advance(1s);
+  for (int i = 0; i < wishes_per_seed; ++i) {
+    const auto tool = std::next(world_.tools.begin(), 1 + static_cast<int>(dice_.random() % (world_.tools.size() - 1)));
+    Wish& wish = wishes_.emplace_back(Wish{tool->first, concat("order-", 100 + i)});
+    actors_.spawn(pursue(wish, false));
+  }
+  for (int i = 0; weather_.has_workers && i < 3; ++i) actors_.spawn(work(i == 0));
+  actors_.spawn(make_trouble());
+  dice_.advance(stormy_time);
+  is_calm_ = true;
+  note("*: the faults stop");
+
+  const auto has_unsettled = [&] {
+    const auto due = world_.disk.records.lower_bound({keys::due});
+    return due != world_.disk.records.end() && due->first[0] == keys::due;
+  };
+  do {
+    dice_.advance(2min);
+    // An operator also goes through the inbox, for what no event told them of.
+    for (auto due = world_.disk.records.lower_bound({keys::due});
+         due != world_.disk.records.end() && due->first[0] == keys::due; ++due) {
+      const OperationRef place = *ref_of(decode_due(due->first, due->second).operation_id);
+      const auto earlier = world_.disk.records.find(keys::earlier(place));
+      const Operation op = decode_operation(
+          earlier != world_.disk.records.end() ? earlier->second : world_.disk.records.at(keys::head(place.intent)));
+      observe(op, {.type = "inbox", .status = op.status});
+    }
+  } while ((callers_ > 0 || webhooks_ > 0 || has_unsettled() || dice_.now() < outage_until_) &&
+           dice_.now() < calm_time_max);
+  if (callers_ > 0) violation("*", "A caller never got its answer.");
+  dice_.advance(30min);
+
+  const auto checked = world_.ask<bool>(0, [this](Engine& engine) { return check(engine); });
+  while (!checked.await_ready() && dice_.step(2 * calm_time_max)) {
+  }
+  if (!checked.await_ready() || !world_.processes[0]) violation("*", "The ledger could not be checked.");
+  trace_end();
+  actors_.abandon();
+  for (std::size_t node = 0; node < weather_.nodes; ++node) world_.crash(node);
+  return std::move(report_);
+}
+
+}  // namespace opledger::testing

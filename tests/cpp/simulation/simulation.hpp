@@ -1,0 +1,99 @@
+#pragma once
+
+#include <set>
+
+#include "support/world.hpp"
+
+namespace opledger::testing {
+
+/// One write that a user wants, with what its callers were told.
+struct Wish {
+  std::string tool;
+  std::string order;
+  struct Told {
+    Answer answer;
+    std::int64_t amount;
+    std::string repeat_of;
+    int restores;  // How many there had been.
+  };
+  std::vector<Told> told;
+  std::set<std::string> repeats_asked;
+  std::set<std::string> replacements_asked;  // Those of the repeats that named an operation in doubt.
+  std::string undone;                        // An outcome whose cancellation succeeded.
+  bool was_given_up = false;
+};
+
+/// Which troubles one seed has. Leaving some out of each run lets the others go deep.
+struct Weather {
+  int fault_percent = 0;
+  std::size_t nodes = 1;
+  bool has_outages = false, has_jumps = false, has_pauses = false, has_restore = false, has_workers = false;
+};
+
+struct Report {
+  std::int64_t operations = 0;
+  std::int64_t crashes = 0;
+  std::vector<std::pair<std::string, std::string>> violations;  // The order, and what is wrong.
+  std::vector<std::string> history;
+  std::vector<std::string> trace;  // JSON lines, for tests/model.
+};
+
+inline constexpr std::int64_t approval_above = 900, limit_per_order = 1500;
+
+/// One seeded run: callers, workers, an operator and a failing machine around the production engine.
+class Simulation {
+ public:
+  Simulation(std::uint64_t seed, bool keeps_history);
+  Report run();
+
+ private:
+  // actors.cpp
+  Task<> pursue(Wish& wish, bool is_rival);
+  Task<std::optional<Answer>> call(Wish& wish, Call call);
+  Task<> undo(Wish& wish, std::string outcome_id);
+  Task<> send_webhook(Effect effect);
+  Task<> work(bool dies_easily);
+  Task<> run_task(Json task, bool dies);
+  Task<> review(std::string operation_id, std::string tool, std::string order);
+  Task<> decide_approval(std::string operation_id);
+  Task<> make_trouble();
+  Task<> restart(std::size_t node, Duration downtime, bool reboots);
+  Task<> restore(Disk backup);
+
+  // checker.cpp
+  Task<bool> check(Engine& engine);
+  Task<> check_wish(Engine& engine, const Wish& wish);
+  [[nodiscard]] bool settles_alone(const std::string& tool) const;
+
+  // trace.cpp
+  void trace_declaration(std::size_t node, const std::string& tool, const Json& declaration);
+  void trace_end();
+
+  void declare_tools();
+  void observe(const Operation& operation, const Event& event);
+  void note(const std::string& line);
+  void violation(const std::string& order, const std::string& problem) {
+    report_.violations.emplace_back(order, problem);
+  }
+  std::size_t any_node() { return world_.timeline.random() % weather_.nodes; }
+
+  Weather weather_;
+  World world_;
+  Timeline& dice_ = world_.timeline;
+  bool keeps_history_;
+  bool is_calm_ = false;
+  Duration outage_until_{};
+  int restores_ = 0;
+  int callers_ = 0;
+  std::deque<Wish> wishes_;
+  std::set<std::string> approved_, under_review_;
+  std::set<std::string> replaced_;  // A caller has been given another operation in their place.
+  std::set<std::string> erred_;     // They have had an error in a 200.
+  int webhooks_ = 0;
+  const Caller caller_{.token = "agent"}, worker_{.token = "worker", .runs_tasks = true},
+      operator_{.token = "operator"};
+  Report report_;
+  Scope actors_;
+};
+
+}  // namespace opledger::testing

@@ -1,0 +1,38 @@
+// What tests/model needs to check that a run is also a run of the model. Times are of the wall clock, in milliseconds.
+
+#include "simulation/simulation.hpp"
+
+namespace opledger::testing {
+namespace {
+
+std::string line_of(std::string kind, Json value) { return Json::object({{std::move(kind), std::move(value)}}).dump(); }
+
+}  // namespace
+
+void Simulation::trace_declaration(std::size_t node, const std::string& tool, const Json& declaration) {
+  if (!keeps_history_) return;
+  const Duration wall = dice_.now() + world_.clock.wall_offset;
+  report_.trace.push_back(line_of(
+      "declared", Json::object({{"node", node}, {"tool", tool}, {"at", wall.count()}, {"declaration", declaration}})));
+}
+
+void Simulation::trace_end() {
+  if (!keeps_history_) return;
+  report_.trace.push_back(line_of("weather", Json::object({{"nodes", weather_.nodes},
+                                                           {"jumps", weather_.has_jumps},
+                                                           {"restore", weather_.has_restore},
+                                                           {"workers", weather_.has_workers},
+                                                           {"pauses", weather_.has_pauses}})));
+  for (const auto& [key, line] : world_.disk.records) {
+    if (key[0] == keys::event) report_.trace.push_back(concat(R"({"event":)", line, '}'));
+  }
+  for (const auto& [order, effect] : world_.provider.effects) {
+    report_.trace.push_back(
+        line_of("effect", Json::object({{"id", effect.id},
+                                        {"operation_id", effect.reference},
+                                        {"at", (effect.made_at + MachineClock().wall_offset).count()},
+                                        {"fails", effect.fails}})));
+  }
+}
+
+}  // namespace opledger::testing

@@ -1,0 +1,163 @@
+#include "configuration/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "profiles/profiles.hpp"
+#include "store/postgres.hpp"
+
+namespace opledger {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 4> role_names{"caller", "worker", "auditor", "operator"};
+
+std::string path_in(const std::string& folder, const std::string& path) {
+  std::string whole = (fs::path(folder) / path).lexically_normal();
+  if (whole.size() > 1 && whole.ends_with('/')) whole.pop_back();
+  return whole;
+}
+
+std::vector<Token> read_tokens(const Field& list) {
+  std::vector<Token> tokens;
+  for (const auto& field : list.list()) {
+    field.allow_only({"name", "token", "role", "tenants"});
+    Token token{field.required("name").text(), std::string(trimmed(expand_environment(field.required("token")))),
+                read_role(field.required("role"))};
+    if (token.secret.empty()) field["token"].refuse("must not be empty.");
+    if (!field["tenants"].json().is("all"))
+      token.tenants = field["tenants"] ? field["tenants"].texts() : std::vector<std::string>{"default"};
+    for (const auto& other : tokens) {
+      if (other.secret == token.secret) field["token"].refuse(concat("is the same as that of \"", other.name, "\"."));
+    }
+    tokens.push_back(std::move(token));
+  }
+  return tokens;
+}
+
+Json expanded(const Field& field) {
+  if (!field.json().is_object()) return field.json().is_string() ? Json(expand_environment(field)) : field.json();
+  Json value = Json::object();
+  for (const auto& [name, member] : field.entries()) value.edit_members().emplace_back(name, expanded(member));
+  return value;
+}
+
+Listening read_listening(const Field& root, const std::string& folder) {
+  const Field listen = root["listen"];
+  const bool is_nested = listen.json().is_object();
+  if (is_nested) listen.allow_only({"address", "tls"});
+  const Field address = is_nested ? listen["address"] : listen;
+  const Field tls = is_nested && listen["tls"] ? listen["tls"] : root["tls"];
+  Listening listening;
+  if (address) listening.address = expand_environment(address);
+  const auto port = parse_integer(listening.address.substr(listening.address.rfind(':') + 1));
+  if (!contains(listening.address, ":") || !port || *port < 0 || *port > 65535)
+    address.refuse("must be a host and a port, such as 127.0.0.1:7411.");
+  if (!tls) return listening;
+  tls.allow_only({"cert", "key"});
+  const auto file = [&](std::string_view key) {
+    std::string path = path_in(folder, expand_environment(tls.required(key)));
+    if (!fs::exists(path)) tls[key].refuse(concat("names ", path, ", which does not exist."));
+    return path;
+  };
+  return {listening.address, file("cert"), file("key")};
+}
+
+std::shared_ptr<const Tool> read_configured_tool(const std::string& name, const Field& field, const Settings& settings,
+                                                 const Surroundings& surroundings) {
+  Json declaration = field.json();
+  if (field["profile"])
+    declaration =
+        merged(Document::parse(field["profile"].text(), std::string(profile_text(field["profile"]))).root, declaration);
+  const auto functions = settings.functions.find(name);
+  return std::make_shared<const Tool>(
+      build_tool(name, Field(declaration, field.pointer()), surroundings,
+                 functions == settings.functions.end() ? Functions() : functions->second));
+}
+
+Declarations read_declarations(const Settings& settings, Surroundings& surroundings) {
+  const Field root(settings.document.root);
+  Declarations all{.retention = root["retention"].duration()};
+  if (all.retention == 0ms)
+    root["retention"].refuse("must be longer than zero. Leave it out to keep payloads for ever.");
+  if (surroundings.checks_environment) {
+    all.listening = read_listening(root, settings.folder);
+    all.tokens = read_tokens(root["tokens"]);
+    for (const auto& tenant : root["tenants"].entries()) (void)tenant.second.entries();
+    all.tenant_values = expanded(root["tenants"]);
+  }
+  all.servers = mcp::read_servers(root, surroundings);
+  for (const auto& [name, field] : root["tools"].entries()) {
+    for (const std::string_view step : {"send", "lookup", "poll"}) {
+      if (field[step]["mcp"]) (void)field[step]["mcp"].required("server");
+    }
+    all.tools.push_back(read_configured_tool(name, field, settings, surroundings));
+    const auto& undoes = all.tools.back()->undoes;
+    if (undoes && !root["tools"][undoes->tool]) field["undoes"]["tool"].refuse("names a tool that is not declared.");
+  }
+  for (const auto& entry : settings.functions) (void)root["tools"].required(entry.first);
+  for (const auto& [name, field] : root["outputs"].entries()) all.outputs.emplace(name, Output(name, field));
+  const Json no_outcome;
+  if (root["notify"]) all.notify = build_executor({Purpose::notify, root["notify"], Field(no_outcome)}, surroundings);
+  return all;
+}
+
+}  // namespace
+
+std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }
+
+Role read_role(const Field& field) {
+  const std::string name = field.one_of({"caller", "worker", "auditor", "operator"});
+  return static_cast<Role>(std::find(role_names.begin(), role_names.end(), name) - role_names.begin());
+}
+
+Settings Settings::from(Document document, const std::string& folder) {
+  Settings settings{std::move(document), fs::absolute(folder)};
+  try {
+    const Field root(settings.document.root);
+    root.allow_only(
+        {"store", "listen", "tls", "tokens", "tenants", "tools", "mcp_servers", "outputs", "retention", "notify"});
+    settings.store = root["store"] ? expand_environment(root["store"]) : "ledger-data";
+    if (settings.store.empty() || (contains(settings.store, "://") && !settings.uses_postgres()))
+      root["store"].refuse("must be a folder or a postgresql:// URL.");
+    if (settings.uses_postgres()) PostgresStore::check_url(settings.store);
+    if (!settings.uses_postgres()) settings.store = path_in(settings.folder, settings.store);
+  } catch (const Error& error) {
+    throw settings.document.locate(error);
+  }
+  return settings;
+}
+
+Settings Settings::load(const std::string& path) {
+  Settings settings = from(Document::load(path), fs::absolute(path).parent_path());
+  settings.file = fs::absolute(path);
+  return settings;
+}
+
+bool Settings::uses_postgres() const { return store.starts_with("postgresql://") || store.starts_with("postgres://"); }
+
+Declarations Declarations::build(const Settings& settings, Surroundings& surroundings) {
+  try {
+    return read_declarations(settings, surroundings);
+  } catch (const Error& error) {
+    throw settings.document.locate(error);
+  }
+}
+
+std::vector<std::string> profile_names() {
+  std::vector<std::string> names;
+  for (const auto& file : profile_files()) names.push_back(fs::path(file.name).stem());
+  return names;
+}
+
+std::string_view profile_text(const Field& name) {
+  for (const auto& file : profile_files()) {
+    if (file.name == name.text() + ".yaml") return file.content;
+  }
+  name.refuse(concat("is not a known profile. There are: ", join(profile_names(), ", "), "."));
+}
+
+}  // namespace opledger

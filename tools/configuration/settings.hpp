@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+
+#include "configuration/document.hpp"
+#include "declaration.hpp"
+#include "gateway/wrapped.hpp"
+#include "model/outputs.hpp"
+
+namespace opledger {
+
+enum class Role : std::uint8_t { caller, worker, auditor, operator_ };
+
+[[nodiscard]] std::string_view name_of(Role role);
+[[nodiscard]] Role read_role(const Field& field);
+
+struct Token {
+  std::string name;
+  std::string secret;
+  Role role = Role::caller;
+  std::optional<std::vector<std::string>> tenants;  // Nothing means all.
+  bool is_session = false;                          // A console session, which stands for the token that made it.
+};
+
+/// A configuration, read as far as is needed to find its store.
+struct Settings {
+  Document document;
+  std::string folder;
+  std::string store;  // An absolute path, or a PostgreSQL URL.
+  std::map<std::string, Functions> functions;
+  std::string file;  // An absolute path, if it was read from one.
+
+  /// Throws `bad_configuration`.
+  [[nodiscard]] static Settings from(Document document, const std::string& folder);
+  [[nodiscard]] static Settings load(const std::string& path);
+
+  [[nodiscard]] bool uses_postgres() const;
+};
+
+struct Listening {
+  std::string address = "127.0.0.1:7411";
+  std::string certificate_file, key_file;
+};
+
+/// The rest of a configuration, ready to use.
+struct Declarations {
+  Listening listening;
+  std::vector<Token> tokens;
+  Json tenant_values;
+  std::vector<std::shared_ptr<const Tool>> tools;
+  std::vector<mcp::WrappedServer> servers;
+  std::map<std::string, Output> outputs;
+  std::shared_ptr<Executor> notify;
+  std::optional<Duration> retention;
+
+  /// Adds the MCP servers to `surroundings`. Throws `bad_configuration`.
+  [[nodiscard]] static Declarations build(const Settings& settings, Surroundings& surroundings);
+};
+
+[[nodiscard]] std::vector<std::string> profile_names();
+/// The profile's YAML. Throws Error.
+[[nodiscard]] std::string_view profile_text(const Field& name);
+
+}  // namespace opledger

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "gateway/worker.hpp"
+
+namespace opledger::mcp {
+
+/// An MCP server of both eras, whatever carries its messages. It offers configured tools and wrapped servers.
+class Gateway {
+ public:
+  struct Offer {
+    std::vector<std::shared_ptr<const Tool>> tools;
+    std::vector<WrappedServer> servers;
+    Json tenant_values;
+    std::string place;  // See results.hpp.
+  };
+
+  Gateway(Loop& loop, std::unique_ptr<Link> link, Offer offer);
+  Gateway(const Gateway&) = delete;
+  ~Gateway();
+
+  /// Takes a message or a batch. True if a response is due.
+  bool receive(const std::shared_ptr<Client>& client, Json message);
+  /// An older client hears of changes for as long as it stays.
+  void add_listener(const std::shared_ptr<Client>& client) { listeners_.emplace_back(client); }
+  /// Starts the servers and their recovery, once. An empty tenant means all.
+  void start(const std::string& tenant);
+  /// Answers what is open, and lets writes in flight finish.
+  Task<> finish_work();
+
+  /// Null for a tool that is not known yet.
+  [[nodiscard]] const Json& input_schema(const std::string& tool) const;
+  [[nodiscard]] bool is_closing() const { return questions_.is_closing; }
+
+ private:
+  using Respond = std::function<void(const Json&)>;
+
+  bool take(const std::shared_ptr<Client>& client, Json message, const Respond& respond);
+  void take_notification(const std::shared_ptr<Client>& client, const std::string& method, const Json& params);
+  void announce(const WrappedServer& server, const std::string& method, const Json& params);
+  void greet(const Exchange& exchange);
+
+  Task<> serve(std::shared_ptr<Exchange> exchange);
+  Task<Reply> dispatch(std::shared_ptr<Exchange> exchange);
+  Task<Reply> introduce(std::shared_ptr<Exchange> exchange);
+  Task<Reply> list(std::shared_ptr<Exchange> exchange, std::string key);
+  Task<Reply> call(std::shared_ptr<Exchange> exchange);
+  Task<Reply> tell_status(std::shared_ptr<Exchange> exchange);
+  Task<Reply> listen(std::shared_ptr<Exchange> exchange);
+  Task<Reply> forward(std::shared_ptr<Exchange> exchange, Connection& server, std::shared_ptr<WrappedTool> tool);
+  Task<Reply> forward_to_first(std::shared_ptr<Exchange> exchange);
+
+  Loop& loop_;
+  std::unique_ptr<Link> link_;
+  Offer offer_;
+  Exchanges open_;
+  std::vector<std::weak_ptr<Client>> listeners_;
+  ServerTools server_tools_;
+  Questions questions_;
+  Worker worker_;
+  bool has_started_ = false;
+  Scope scope_;
+};
+
+}  // namespace opledger::mcp

@@ -1,0 +1,85 @@
+#include "server/api/access.hpp"
+
+#include "engine/marks.hpp"
+
+namespace opledger {
+
+namespace {
+
+constexpr Duration code_life = 2min, session_life = 12h;
+// Marks outlast what they bar, in case a clock is set back.
+constexpr Duration mark_life = 2 * session_life;
+
+Token owner() { return {.role = Role::operator_}; }
+
+}  // namespace
+
+Access::Access(Engine& engine, std::vector<Token> configured)
+    : engine_(engine), tokens_(std::move(configured)), are_generated_(tokens_.empty()) {
+  if (!are_generated_) return;
+  for (const Role role : {Role::caller, Role::worker, Role::auditor, Role::operator_})
+    tokens_.push_back({std::string(name_of(role)), generated_token(role), role});
+}
+
+std::string Access::generated_token(Role role) const {
+  if (!are_generated_) throw Error(Code::wrong_state, "The configuration lists its own tokens, so none is generated.");
+  return concat("opl_", name_of(role), '_', engine_.names.digest({"token", name_of(role), "1"}),
+                engine_.names.digest({"token", name_of(role), "2"}));
+}
+
+Task<std::optional<Token>> Access::identify(const ServerRequest& request) {
+  const std::string header = find_header(request.headers, "authorization").value_or("");
+  // Whoever can reach the owner-only socket can read the store itself.
+  if (header.empty() && request.is_local) co_return owner();
+  if (lowercase(std::string_view(header).substr(0, 7)) != "bearer ") co_return std::nullopt;
+  const std::string_view given = trimmed(std::string_view(header).substr(7));
+  for (const auto& token : tokens_) {
+    if (secrets_equal(token.secret, given)) co_return token;
+  }
+  auto session = maker_of("session", given);
+  if (!session) co_return std::nullopt;
+  const Record has_ended = co_await engine_.store.get(mark_key(engine_.names, "signed out", given));
+  if (session->name.empty()) session->name = "console";
+  session->secret = given;
+  session->is_session = true;
+  co_return has_ended ? std::nullopt : session;
+}
+
+std::string Access::tag_of(const Token& token) const {
+  return engine_.names.digest({"maker", token.name, token.secret});
+}
+
+std::string Access::sign(std::string_view kind, Duration life, const Token& maker) const {
+  const std::string text =
+      concat((engine_.loop.now().wall + life).count(), '.', engine_.loop.random_hex(), '.', tag_of(maker));
+  return concat(text, '.', engine_.names.digest({kind, text}));
+}
+
+std::optional<Token> Access::maker_of(std::string_view kind, std::string_view text) const {
+  const auto parts = split(text, '.');
+  if (parts.size() != 4 || parse_integer(parts[0]) <= engine_.loop.now().wall.count()) return std::nullopt;
+  const std::string_view signed_text = text.substr(0, text.rfind('.'));
+  if (!secrets_equal(concat(signed_text, '.', engine_.names.digest({kind, signed_text})), text)) return std::nullopt;
+  for (const auto& token : tokens_) {
+    if (tag_of(token) == parts[2]) return token;
+  }
+  return tag_of(owner()) == parts[2] ? std::optional(owner()) : std::nullopt;
+}
+
+std::string Access::sign_in_code(const Token& maker) const { return sign("sign-in", code_life, maker); }
+
+Task<std::string> Access::redeem(std::string code) {
+  const auto maker = maker_of("sign-in", code);
+  bool is_unused = false;
+  if (maker) is_unused = co_await set_mark(engine_, mark_key(engine_.names, "signed in", code), mark_life);
+  if (!is_unused)
+    throw Error(Code::unauthorized,
+                "This sign-in link has expired or has been used. Run `opledger console` for a new one.");
+  co_return sign("session", session_life, *maker);
+}
+
+Task<> Access::sign_out(Token token) {
+  if (token.is_session) co_await set_mark(engine_, mark_key(engine_.names, "signed out", token.secret), mark_life);
+}
+
+}  // namespace opledger

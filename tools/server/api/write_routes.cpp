@@ -1,0 +1,217 @@
+// Calls, turns, checks, workers' tasks and providers' notices.
+
+#include "server/api/api.hpp"
+#include "engine/calls.hpp"
+#include "engine/tasks.hpp"
+#include "json/text.hpp"
+#include "model/turn.hpp"
+#include "rules/answers.hpp"
+#include "rules/arguments.hpp"
+#include "webhooks.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr int notices_per_second_max = 100;
+
+Json as_it_is(Json body) { return body; }
+
+// A call can wait long, and must not keep other tenants of its token from being read.
+void charge_to_tenant(const ApiRequest& asked, const Context& context) {
+  if (asked.http.share &&
+      !asked.http.share->move_to(concat("tenant ", asked.token.name, ' ', excerpt(context.tenant))))
+    throw Error(Code::overloaded, "Too many of this tenant's large calls are under way.");
+}
+
+Task<ServerResponse> post_call(ApiRequest& asked) {
+  Json json = co_await asked.read(&as_it_is);
+  const Field body(json);
+  body.allow_only({"tool", "arguments", "call_id", "context", "wait", "intent_key", "repeat_of", "take_tasks"});
+  Call call{.tool = body.required("tool").text(),
+            .call_id = body["call_id"].text(),
+            .context = read_context(body["context"]),
+            .intent_key = body["intent_key"].text(),
+            .repeat_of = body["repeat_of"].text(),
+            .wait = body["wait"].duration()};
+  if (body["intent_key"]) check_intent_key(call.intent_key);
+  if (const auto key = find_header(asked.http.headers, "idempotency-key")) {
+    check_intent_key(*key);
+    if (!call.intent_key.empty() && call.intent_key != *key)
+      body["intent_key"].refuse("differs from the Idempotency-Key header.");
+    call.intent_key = *key;
+  }
+  asked.caller.runs_tasks = asked.caller.runs_tasks && body["take_tasks"].flag(true);
+  if (Json* arguments = json.find("arguments")) call.arguments = std::move(*arguments);
+  charge_to_tenant(asked, call.context);
+  Reply reply = co_await run_call(asked.engine, asked.caller, std::move(call));
+  co_return answer_response(reply.answer, std::move(reply.task));
+}
+
+// An SDK's response may be handed over as the text that it came as.
+Json response_in(const Field& body) {
+  const Json& response = body.required("response").json();
+  return response.is_string() ? parse_json(response.string(), {.keep_duplicates = true}) : response;
+}
+
+TurnRequest read_turn(const Json& json) {
+  const Field body(json);
+  body.allow_only({"format", "response", "context", "wait", "skip_unknown"});
+  return {body.required("format").text(), response_in(body), read_context(body["context"]), body["wait"].duration(),
+          body["skip_unknown"].flag()};
+}
+
+Task<ServerResponse> post_turn(ApiRequest& asked) {
+  TurnRequest turn = co_await asked.read(&read_turn);
+  charge_to_tenant(asked, turn.context);
+  co_return json_response(co_await run_turn(asked.engine, asked.caller, std::move(turn)));
+}
+
+struct CheckRequest {
+  Context context;
+  std::vector<Claim> claims;
+  std::optional<std::string> output;
+  std::string format;
+  Json response;
+};
+
+CheckRequest read_check(const Json& json) {
+  const Field body(json);
+  body.allow_only({"context", "claims", "output", "format", "response"});
+  CheckRequest check{read_context(body["context"])};
+  if (body["output"]) {
+    if (body["claims"]) body["claims"].refuse("cannot stand beside `output`, which has its own.");
+    check.response = response_in(body);
+    check.format = body.required("format").text();
+    check.output = body["output"].text();
+  } else {
+    check.claims = read_claims(body.required("claims"));
+  }
+  return check;
+}
+
+Task<ServerResponse> post_check(ApiRequest& asked) {
+  CheckRequest check = co_await asked.read(&read_check);
+  if (check.output) {
+    const Output& output = asked.node.output(*check.output);
+    co_return json_response(
+        co_await output.check(asked.engine, asked.caller, check.context, check.format, check.response));
+  }
+  co_return json_response(co_await check_claims(asked.engine, asked.caller, check.context, std::move(check.claims),
+                                                std::vector<std::string>()));
+}
+
+Task<ServerResponse> get_tools(ApiRequest& asked) {
+  const std::string format = asked.http.query()["format"].string();
+  co_return json_response(co_await tool_definitions(asked.engine, format));
+}
+
+Task<ServerResponse> get_output(ApiRequest& asked) {
+  co_return json_response(asked.node.output(asked.names[0]).setting(asked.http.query()["format"].string()));
+}
+
+Task<ServerResponse> put_tool(ApiRequest& asked) {
+  const std::string& name = asked.names[0];
+  if (const auto tool = asked.engine.find_tool(name); asked.node.is_configured(name) && !tool->send->executor) {
+    // The worker may still run it, under the configuration's terms.
+    Json refused =
+        refusal(Code::forbidden, name + " is in the ledger's configuration, and a worker cannot replace it.").to_json();
+    refused.add("runs_in_caller", true);
+    co_return json_response(refused, 403);
+  }
+  if (!asked.http.is_local && asked.node.surroundings.mcp_servers.contains(name.substr(0, name.find(':'))) &&
+      contains(name, ":"))
+    throw Error(Code::forbidden, name + " belongs to a configured MCP server, and a worker cannot declare it.");
+  Json declaration = co_await asked.read(&as_it_is);
+  co_await asked.node.declare(asked.caller, name, std::move(declaration));
+  co_return json_response(
+      Json::object({{"ok", true}, {"name", name}, {"protection", describe_protection(*asked.engine.find_tool(name))}}));
+}
+
+Task<ServerResponse> post_tasks(ApiRequest& asked) {
+  const Json json = co_await asked.read(&as_it_is);
+  const Field body(json);
+  body.allow_only({"tools", "wait", "tenant"});
+  if (body["tenant"]) asked.caller.tenants = std::vector{asked.caller.tenant_for({.tenant = body["tenant"].text()})};
+  if (body["tools"].json().items().size() > tools_max)
+    throw Error(Code::too_large, "A worker can wait for at most 10,000 tools.");
+  const std::vector<std::string> tools = body.required("tools").texts();
+  const Duration wait = std::min(body["wait"].duration().value_or(30s), wait_max);
+  if (asked.engine.limiter.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
+  const Json task = co_await next_task(asked.engine, asked.caller, tools, wait);
+  co_return json_response(Json::object({{"task", task}}));
+}
+
+Task<ServerResponse> post_report(ApiRequest& asked) {
+  const bool is_abandoned = asked.http.query()["abandoned"].is("true");
+  Json report = co_await asked.read(&as_it_is);
+  Reply reply = co_await report_task(asked.engine, asked.caller, asked.names[0], std::move(report), is_abandoned);
+  co_return answer_response(reply.answer, std::move(reply.task));
+}
+
+Task<ServerResponse> post_heartbeat(ApiRequest& asked) {
+  const bool is_overdue = asked.body()["overdue"].is_true();
+  const Extension extension = co_await extend_task(asked.engine, asked.caller, asked.names[0], is_overdue);
+  co_return json_response(
+      Json::object({{"ok", true}, {"timeout_ms", extension.left.count()}, {"current", extension.is_current}}));
+}
+
+// The reply goes on for as long as the client stays, and a private server stays while any such reply does.
+// With a task, hanging up before its report says that its worker has died.
+Task<ServerResponse> get_attach(ApiRequest& asked) {
+  Node& node = asked.node;
+  if (asked.engine.limiter.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
+  ++node.api->attached;
+  const std::shared_ptr<Node> stay(&node, [task_id = asked.http.query()["task"].string()](Node* left) {
+    --left->api->attached;
+    if (!task_id.empty() && !left->engine->limiter.is_closed())
+      left->engine->scope.spawn(abandon_task(*left->engine, task_id));
+  });
+  ServerResponse response{.content_type = "text/plain"};
+  response.stream = [&node, stay, is_present = asked.http.is_present]() -> Task<std::string> {
+    while (is_present() && !node.engine->limiter.is_closed()) co_await node.loop.sleep(200ms);
+    co_return "";
+  };
+  co_return response;
+}
+
+Task<ServerResponse> post_notice(ApiRequest& asked) {
+  const auto tool = tool_of_webhook(asked.engine, asked.names);
+  auto& [second, count] = asked.node.api->notices_this_second[tool->name];
+  if (const Duration now = asked.engine.loop.now().steady; now - second >= 1s)
+    std::tie(second, count) = std::pair(now, 0);
+  if (++count > notices_per_second_max)
+    throw Error(Code::overloaded, concat("More than ", notices_per_second_max, " notices came in one second."));
+
+  const Json notice = co_await asked.read(&as_it_is);
+  const auto text_at = [&](const std::string& pointer) { return pointer.empty() ? "" : notice.at(pointer).text(); };
+  co_await take_webhook(asked.engine, tool->name, text_at(tool->webhook->operation_id),
+                        text_at(tool->webhook->outcome_id));
+  // The same whether or not it was ours, or the provider would send it again and again.
+  co_return json_response(Json::object({{"ok", true}}));
+}
+
+}  // namespace
+
+std::shared_ptr<const Tool> tool_of_webhook(const Engine& engine, const std::vector<std::string>& names) {
+  auto tool = engine.find_tool(names[0]);
+  if (!tool || !tool->webhook || !secrets_equal(tool->webhook->secret.value({}).text(), names[1]))
+    throw Error(Code::not_found, "There is no such webhook.");
+  return tool;
+}
+
+std::vector<Route> write_routes() {
+  using Needs = Route::Needs;
+  return {{"POST", "/v1/calls", Needs::caller, post_call},
+          {"POST", "/v1/turns", Needs::caller, post_turn},
+          {"POST", "/v1/checks", Needs::caller, post_check},
+          {"GET", "/v1/tools", Needs::caller, get_tools},
+          {"GET", "/v1/outputs/*", Needs::caller, get_output},
+          {"PUT", "/v1/tools/*", Needs::worker, put_tool},
+          {"POST", "/v1/tasks", Needs::worker, post_tasks},
+          {"POST", "/v1/tasks/*", Needs::worker, post_report},
+          {"POST", "/v1/tasks/*/heartbeat", Needs::worker, post_heartbeat},
+          {"GET", "/v1/attach", Needs::worker, get_attach},
+          {"POST", "/v1/webhooks/*/*", Needs::nothing, post_notice}};
+}
+
+}  // namespace opledger
