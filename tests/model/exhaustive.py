@@ -1,0 +1,260 @@
+"""The configurations of system.pml that spin searches, and the bugs that it must find when they are planted."""
+
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import spin
+
+SWITCHES = [
+    *("KEYS", "CACHES_ERRORS", "IDEMPOTENT", "LOOKUP", "BOUND", "PENDING", "PERSON", "KNOWN_GAP"),
+    *("EDIT_SITE", "EDIT_MARKER", "EDIT_SEND", "EDIT_LOOKUP", "EDIT_FACTS"),
+]
+
+# Each has two nodes unless it says ONE_NODE. One without PERSON must settle alone.
+CONFIGURATIONS = {
+    "bare": "PERSON",
+    "bound": "BOUND PERSON",
+    "keys": "KEYS PERSON",
+    "keys-bound": "KEYS BOUND CACHES_ERRORS PERSON",
+    "keys-lookup": "KEYS LOOKUP PERSON",
+    "idempotent": "IDEMPOTENT BOUND",
+    "lookup": "LOOKUP BOUND",
+    "lookup-keys": "LOOKUP BOUND KEYS",
+    "lookup-caching": "LOOKUP BOUND KEYS CACHES_ERRORS",
+    "one-node": "LOOKUP BOUND KEYS CACHES_ERRORS ONE_NODE",
+    "pending": "LOOKUP BOUND PENDING",
+    "pending-keys": "LOOKUP BOUND KEYS PENDING",
+    "pending-person": "LOOKUP PENDING PERSON",
+    "pending-keys-person": "KEYS PENDING PERSON ONE_NODE",
+    "known-gap": "LOOKUP PENDING PERSON KNOWN_GAP",
+    "known-gap-keys": "KEYS PENDING PERSON ONE_NODE KNOWN_GAP",
+    "edit-site": "LOOKUP BOUND KEYS EDIT_SITE PERSON",
+    "edit-marker": "LOOKUP BOUND EDIT_MARKER PERSON",
+    "edit-marker-caching": "LOOKUP BOUND KEYS CACHES_ERRORS EDIT_MARKER PERSON ONE_NODE",
+    "edit-send": "LOOKUP BOUND KEYS EDIT_SEND",
+    "edit-lookup": "LOOKUP BOUND EDIT_LOOKUP",
+    "edit-facts": "LOOKUP BOUND KEYS EDIT_FACTS",
+}
+SLICE = ["keys", "lookup-keys", "one-node", "edit-marker"]
+
+
+@dataclass
+class Bug:
+    name: str
+    configuration: str
+    breaks: str  # The property that must catch it. The others are switched off.
+    right: str
+    wrong: str
+    file: str = "rules.pml"
+    in_slice: bool = False
+
+
+BUGS = [
+    Bug(
+        "send-before-the-record-is-durable",
+        "one-node",
+        "at_most_one_effect",
+        "me.job == recorded && me.time_left > 0",
+        "(me.job == recorded || me.job == committing) && me.time_left > 0",
+        file="system.pml",
+    ),
+    Bug(
+        "skip-the-compare-and-swap",
+        "lookup",
+        "at_most_one_effect",
+        ":: nodes[i].job == committing -> end_job(nodes[i])",
+        ":: false",
+        file="system.pml",
+        in_slice=True,
+    ),
+    Bug(
+        "trust-an-early-empty-lookup",
+        "lookup",
+        "at_most_one_effect",
+        "is_after_quiet_time(op, tool, findings.began_ago)",
+        "true",
+    ),
+    Bug(
+        "judge-a-lookup-by-its-end",
+        "lookup",
+        "at_most_one_effect",
+        "is_after_quiet_time(op, tool, findings.began_ago)",
+        "is_after_quiet_time(op, tool, 0)",
+        in_slice=True,
+    ),
+    Bug("forget-the-read-lag", "lookup", "at_most_one_effect", " + facts(op, tool).read_lag", ""),
+    Bug(
+        "resend-past-the-keys-life",
+        "keys",
+        "at_most_one_effect",
+        "op.key_used && lands_in_time(op, tool) && has_margin(op, tool)",
+        "op.key_used",
+    ),
+    Bug(
+        "forget-that-a-resend-can-land-late",
+        "keys-bound",
+        "at_most_one_effect",
+        " + max(facts(op, tool).commit_within, 0)",
+        "",
+    ),
+    Bug("use-all-of-a-keys-life-without-a-bound", "keys", "at_most_one_effect", " && has_margin(op, tool)", ""),
+    Bug(
+        "let-a-refusal-clear-doubt",
+        "keys",
+        "no_failure_with_effect",
+        "verdict.kind == failed && (!op.doubt || speaks_for_earlier_attempts(op, verdict))",
+        "verdict.kind == failed",
+    ),
+    Bug(
+        "let-throttling-clear-doubt",
+        "keys",
+        "at_most_one_effect",
+        "op.status = (op.doubt -> unknown : queued)",
+        "clear_doubt(op); op.status = queued",
+    ),
+    Bug(
+        "take-a-crash-for-unsent",
+        "one-node",
+        "at_most_one_effect",
+        "{ add_doubt(op, op.deadline_ago) }",
+        "{ clear_attempt(op); op.status = (op.doubt -> unknown : queued) }",
+    ),
+    Bug(
+        "end-a-lost-attempt-before-its-deadline",
+        "one-node",
+        "at_most_one_effect",
+        "add_doubt(op, op.deadline_ago)",
+        "add_doubt(op, 0)",
+    ),
+    Bug(
+        "take-an-error-for-success",
+        "bare",
+        "no_success_without_effect",
+        "verdict.kind == unknown -> add_doubt(op, 0);",
+        "verdict.kind == unknown -> take_outcome(op, succeeded, 1);",
+        in_slice=True,
+    ),
+    Bug(
+        "trust-a-lookup-that-an-edit-made-blind",
+        "edit-marker",
+        "at_most_one_effect",
+        "revision[tool].request == frozen_under(op, tool).request",
+        "true",
+        in_slice=True,
+    ),
+    Bug(
+        "judge-a-lookup-by-the-revision-at-its-end",
+        "edit-marker",
+        "at_most_one_effect",
+        " && is_looked_up_alike(op, findings.asked_by)",
+        "",
+    ),
+    Bug(
+        "use-the-new-sites-facts-for-the-old",
+        "edit-site",
+        "at_most_one_effect",
+        "(goes_to_same_place(op, tool) -> tool : op.frozen)",
+        "tool",
+        in_slice=True,
+    ),
+    Bug(
+        "resend-to-the-new-site",
+        "edit-site",
+        "at_most_one_effect",
+        "me.outgoing.sent_as = me.draft.frozen",
+        "me.outgoing.sent_as = me.runs",
+        file="system.pml",
+    ),
+    Bug(
+        "ignore-facts-that-an-edit-added",
+        "edit-facts",
+        "settles",
+        "(goes_to_same_place(op, tool) -> tool : op.frozen)",
+        "request_of(op, tool)",
+    ),
+    Bug(
+        "distrust-every-edited-lookup",
+        "edit-lookup",
+        "settles",
+        "revision[tool].request == frozen_under(op, tool).request",
+        "false",
+    ),
+    Bug(
+        "wait-for-ever-for-another-nodes-attempt",
+        "lookup",
+        "settles",
+        " || op.deadline_ago >= 0",
+        "",
+        in_slice=True,
+    ),
+    Bug(
+        "let-each-lookup-put-off-the-quiet-time",
+        "lookup",
+        "settles",
+        "-> on_absence_proven(op, tool)\n  :: else",
+        "-> on_absence_proven(op, tool)\n  :: else -> op.ended_ago = 0",
+    ),
+]
+
+
+def defines_of(configuration: str) -> list[str]:
+    chosen = set(CONFIGURATIONS[configuration].split())
+    if strays := chosen - {*SWITCHES, "ONE_NODE"}:
+        raise spin.CheckFailed(f"{configuration} has unknown switches: {strays}")
+    nodes = 1 if "ONE_NODE" in chosen else 2
+    return [f"-DNODES={nodes}", *(f"-D{switch}={int(switch in chosen)}" for switch in SWITCHES)]
+
+
+def verify(folder: Path, configuration: str) -> int:
+    began = time.monotonic()
+    spin.copy_model(folder)
+    defines = defines_of(configuration)
+    spin.build(folder, "system.pml", defines, ["-O1"])
+    search = spin.search(folder, "-a")
+    if search.errors:
+        print(spin.run(folder, "spin", *defines, "-t", "-p", "system.pml"), file=sys.stderr)
+        raise spin.CheckFailed(f"{configuration} breaks a property, by the steps above:\n{search.output}")
+    print(f"holds   {configuration:42} {search.states:10,} states {time.monotonic() - began:5.1f} s")
+    return search.states
+
+
+def finds_violation(folder: Path, configuration: str, of: str) -> bool:
+    """Searches the model that is in the folder, for this property alone."""
+    defines = defines_of(configuration)
+    if of == "settles":
+        spin.build(folder, "system.pml", [*defines, "-DPROMISE=true"], [])
+        return "acceptance cycle (at depth" in spin.search(folder, "-a").output
+    spin.build(folder, "system.pml", [*defines, f"-DPROMISE={of}"], ["-DNOCLAIM", "-DSAFETY"])
+    return "assertion violated 0 " in spin.search(folder).output
+
+
+def confirm_gap(folder: Path, configuration: str) -> None:
+    spin.copy_model(folder)
+    if not finds_violation(folder, configuration, "no_failure_with_effect"):
+        raise spin.CheckFailed(f"{configuration} has no gap any more. Check all properties there, and mend the manual.")
+    print(f"gap     {configuration:42} no_failure_with_effect does not hold")
+
+
+def catch(folder: Path, bug: Bug) -> None:
+    spin.copy_model(folder)
+    text = (folder / bug.file).read_text()
+    if text.count(bug.right) != 1:
+        raise spin.CheckFailed(f"{bug.name} cannot be planted: {bug.file} must have `{bug.right}` exactly once.")
+    (folder / bug.file).write_text(text.replace(bug.right, bug.wrong))
+    if not finds_violation(folder, bug.configuration, bug.breaks):
+        raise spin.CheckFailed(f"The planted bug {bug.name} did not break {bug.breaks}.")
+    print(f"caught  {bug.name:42} by {bug.breaks}")
+
+
+def check(folder: Path, is_full: bool) -> None:
+    configurations = list(CONFIGURATIONS) if is_full else SLICE
+    states = sum(verify(folder, configuration) for configuration in configurations)
+    for configuration in configurations:
+        if "KNOWN_GAP" in CONFIGURATIONS[configuration]:
+            confirm_gap(folder, configuration)
+    bugs = [bug for bug in BUGS if is_full or bug.in_slice]
+    for bug in bugs:
+        catch(folder, bug)
+    print(f"{len(configurations)} configurations hold in {states:,} states, and {len(bugs)} planted bugs are caught.")
