@@ -16,6 +16,8 @@ const refund = ledger.tool({
   name: "refund",
   parameters,
   identity: ["order", "context.actor"],
+  formerly: ["refund_order"],
+  ignoreCase: ["order", "/notes/0"],
   failsOn: [RangeError, OpenAI.BadRequestError],
   send: async (op, { amount, copies }) =>
     copies > 1 ? op.failed("One copy only.") : op.succeeded("re_1", { amount: amount.toString() }),
@@ -29,6 +31,8 @@ await refund({ order: "1", amount: new Decimal(1) });
 console.log((await refund({ order: 1n, amount: new Decimal(1) })).result?.total);
 // @ts-expect-error: there is no such parameter.
 ledger.tool({ name: "misspelt", parameters, identity: ["ordr"], send: () => null });
+// @ts-expect-error: there is no such parameter.
+ledger.tool({ name: "misspelt", parameters, ignoreCase: ["ordr"], send: () => null });
 
 const mail = ledger.tool({
   name: "mail",

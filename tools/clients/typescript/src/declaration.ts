@@ -13,6 +13,8 @@ type Place<Input> = (keyof NoInfer<Input> & string) | `/${string}`;
 /** Beside the functions, these are the configuration's tool keys in camel case. */
 export interface ToolOptions<Input = Record<string, unknown>, Args = Input, Returned = unknown> {
   name: string;
+  /** The names that it had before. Retries find their earlier operations, and calls by those names still work. */
+  formerly?: readonly string[];
   description?: string;
   parameters?: Parameters<Input, Args>;
 
@@ -27,6 +29,8 @@ export interface ToolOptions<Input = Record<string, unknown>, Args = Input, Retu
 
   identity?: readonly (Place<Input> | "context.actor")[];
   ignore?: readonly Place<Input>[];
+  /** Arguments whose letter case does not make a call another write. */
+  ignoreCase?: readonly Place<Input>[];
   identityVersion?: number;
   /** `"never"`, `"per_request"` or a duration. */
   repeat?: Duration;

@@ -104,6 +104,9 @@ export class Ledger extends Audit {
     };
     const timeoutMs = waitMs === undefined ? undefined : waitMs + replyGraceMs;
     const request = { method: "POST", path: "/v1/calls", body: toJson(call, strictly), signal } as const;
+    // The ledger knows a former name only once the rename is declared.
+    const renamed = tool ? undefined : workshop?.renamedFrom(name);
+    if (renamed) await workshop?.ready([renamed]);
     if (!workshop || !tool) return (await this.#askCall({ ...request, timeoutMs })).body as Answer<Result>;
 
     await workshop.ready([tool]);
@@ -113,10 +116,10 @@ export class Ledger extends Audit {
     return answer as Answer<Result>;
   }
 
-  /** Definitions for a model's API: of the tools named in `only`, or else of all that the ledger has. */
+  /** Definitions for a model's API: of the tools named in `only`, or else of all that the context's tenant has. */
   async tools<Definition = VendorShape>(format: Format, only?: readonly ToolName[]): Promise<Definition[]> {
     await this.#workshop?.ready();
-    const { tools } = await this.#export<{ tools: Definition[] }>("/v1/tools", format);
+    const { tools } = await this.#export<{ tools: Definition[] }>("/v1/tools", format, this.#contextWith().tenant);
     return only ? pickDefinitions(tools, only) : tools;
   }
 
@@ -183,8 +186,9 @@ export class Ledger extends Audit {
     return this.connection.json({ method: "POST", path: "/v1/checks", body, isRepeatable: true });
   }
 
-  async #export<Body>(path: string, format: Format): Promise<Body> {
-    const request = { method: "GET", path: `${path}?format=${encodeURIComponent(format)}` } as const;
+  async #export<Body>(path: string, format: Format, tenant?: string): Promise<Body> {
+    const query = `format=${encodeURIComponent(format)}${tenant ? `&tenant=${encodeURIComponent(tenant)}` : ""}`;
+    const request = { method: "GET", path: `${path}?${query}` } as const;
     const reply = await this.connection.ask<{ warnings?: string[] }>(request);
     for (const warning of unlessRefused(reply).warnings ?? []) {
       if (!this.#warned.has(warning)) this.#log(warning);

@@ -50,6 +50,7 @@ class Client:
         check_names(options, CallOptions)
         wait = None if (given := options.get("wait")) is None else seconds(given)
         is_ours = tool in self._definitions
+        own_name = tool if is_ours else self._renamed_from(tool)
         members = {
             **options,
             "tool": tool,
@@ -61,11 +62,16 @@ class Client:
         body = exact_json.dumps({name: value for name, value in members.items() if value is not None})
 
         def call(line: Line, loop: asyncio.AbstractEventLoop | None) -> Answer:
-            if is_ours:
-                self.worker.start(tool)
-            return self._runner.call(body, wait, line, loop)
+            if own_name is not None:
+                self.worker.start(own_name)
+            # Under another declaration's `repeat`, the same call could be a second write.
+            is_repeatable = own_name is None or not self.worker.is_outdated(own_name)
+            return self._runner.call(body, wait, line, loop, is_repeatable)
 
         return call
+
+    def _renamed_from(self, name: str) -> str | None:
+        return next((each.name for each in list(self._definitions.values()) if name in each.former_names), None)
 
     def get(self, path: str) -> Json:
         return unless_refused(self.transport.ask("GET", path))

@@ -20,6 +20,8 @@ class Definition:
         if "name" not in options and not hasattr(function, "__name__"):
             raise TypeError("This function has no name of its own. Give one, as in name='refund'.")
         self.name = options.get("name", send.name)
+        formerly = options.get("formerly") or ()
+        self.former_names = (formerly,) if isinstance(formerly, str) else tuple(formerly)
         self.parameters = Parameters(send)
         self.fails_on = failures_in(options)
         self.is_read_only = options.get("read_only", False)

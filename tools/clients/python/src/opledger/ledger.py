@@ -117,7 +117,7 @@ class Ledger(Records):
         return await self.named(tool).acall(arguments, **options)
 
     def tools(self, format: Format, only: Iterable[LedgerTool | str] | None = None) -> list[Any]:
-        """The `tools` of a request to that model API: all that the ledger has, or `only` these."""
+        """The `tools` of a request to that model API: all that the context's tenant has, or `only` these."""
         names = None if only is None else [tool if isinstance(tool, str) else tool.name for tool in only]
         return definitions_of(self._client, format, names)
 

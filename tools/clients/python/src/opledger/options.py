@@ -14,10 +14,12 @@ class ToolOptions(TypedDict, total=False):
     """The keys of a configured tool, with the facts about its provider among them."""
 
     name: str
+    formerly: Sequence[str]
     description: str
     fails_on: type[Exception] | Sequence[type[Exception]]
     identity: Sequence[str]
     ignore: Sequence[str]
+    ignore_case: Sequence[str]
     identity_version: int
     repeat: Duration
     model_may_repeat: bool

@@ -31,10 +31,12 @@ class Runner:
         self._sending: set[str] = set()
         self._closed = threading.Event()
 
-    def call(self, body: str, wait: float | None, line: Line, loop: asyncio.AbstractEventLoop | None) -> Answer:
+    def call(
+        self, body: str, wait: float | None, line: Line, loop: asyncio.AbstractEventLoop | None, is_repeatable: bool
+    ) -> Answer:
         began = time.monotonic()
         longest = LONGEST_WAIT_SECONDS if wait is None else wait
-        reply = self._transport.ask("POST", "/v1/calls", body, wait=longest, line=line)
+        reply = self._transport.ask("POST", "/v1/calls", body, wait=longest, line=line, is_repeatable=is_repeatable)
         if reply["status"] == "refused" and line.is_in_doubt:
             log.warning("A call may have taken effect before the ledger refused it. %s", reply["error"]["message"])
             return answer_without_ledger()

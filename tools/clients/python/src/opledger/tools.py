@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from typing_extensions import Unpack
 
 from .answers import Answer, Json
 from .client import Client, PreparedCall
+from .context import current_context
 from .definition import Definition
 from .errors import LedgerError, Refused
 from .exact_json import with_floats
@@ -108,7 +109,10 @@ class AsyncTool(_FunctionTool, Generic[P]):
 
 def definitions_of(client: Client, format: Format, names: Iterable[str] | None) -> list[Any]:
     client.worker.start()
-    tools: list[Any] = with_floats(client.get(f"/v1/tools?{urlencode({'format': format})}")["tools"])
+    query: dict[str, str] = {"format": format}
+    if tenant := current_context().get("tenant"):
+        query["tenant"] = tenant
+    tools: list[Any] = with_floats(client.get(f"/v1/tools?{urlencode(query, quote_via=quote)}")["tools"])
     if names is None:
         return tools
     wanted, seen = {_plain(name): name for name in names}, set[str]()

@@ -70,10 +70,12 @@ class Transport:
         wait: float = 0,
         line: Line | None = None,
         once: bool = False,
+        is_repeatable: bool = True,
     ) -> Json:
         """The reply, even a refusal. Unless `once`, it asks again for `patience` seconds while the ledger is away.
 
-        `wait` is how long the server may take on purpose.
+        `wait` is how long the server may take on purpose. Unless `is_repeatable`, it does not ask again once the
+        ledger may have acted.
         """
         line = line or Line()
         give_up_at: float | None = None
@@ -87,7 +89,8 @@ class Transport:
                 if line.hung_up.is_set():
                     raise HungUp from None
                 give_up_at = give_up_at or time.monotonic() + self.patience
-                if once or isinstance(error, ssl.SSLCertVerificationError) or time.monotonic() >= give_up_at:
+                is_last = once or (line.is_in_doubt and not is_repeatable)
+                if is_last or isinstance(error, ssl.SSLCertVerificationError) or time.monotonic() >= give_up_at:
                     doubt = " It may have acted on the request." if line.is_in_doubt else ""
                     raise Unavailable(f"Cannot reach {self.server}: {str(error).rstrip('.')}.{doubt}") from error
             if line.hung_up.wait(delay):

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from . import exact_json
@@ -18,7 +19,39 @@ from .transport import Transport, unless_refused
 _SETTLE_SECONDS = 0.5
 _POLL_SECONDS = 20
 _RETRY_SECONDS = 1
+_REDECLARE_SECONDS_MIN = 1
 _TASKS_AT_ONCE_MAX = 64
+
+
+@dataclass
+class _Declared:
+    """A definition as it was sent, and what the ledger has made of it."""
+
+    definition: Definition
+    steps: int
+    body: str
+    revision: str | None = None
+    """None if the configuration declares the tool, or the server has no revisions."""
+    is_outdated: bool = False
+    was_refused: bool = False
+    redeclare_at: float = 0
+
+    def note(self, is_outdated: bool) -> None:
+        if is_outdated and not self.is_outdated:
+            self.was_refused = False
+            log.warning(
+                "This process's declaration of %s is outdated: another worker's holds, here too. This process goes on "
+                "working under it, and declares its own again once that worker has gone.",
+                self.definition.name,
+            )
+        self.is_outdated = is_outdated
+
+
+@dataclass(eq=False)
+class _Poll:
+    revisions: dict[str, str | None]
+    """Of each tool that it asks for."""
+    line: Line = field(default_factory=Line)
 
 
 class Worker:
@@ -27,8 +60,9 @@ class Worker:
         self._runner = runner
         self._definitions = definitions
         self._lock = threading.Lock()
-        self._declared: dict[str, tuple[Definition, int]] = {}
-        self._polled: list[str] = []
+        self._declared: dict[str, _Declared] = {}
+        self._latest_poll = _Poll({})
+        self._polls: set[_Poll] = set()
         self._timer: threading.Timer | None = None
         self._line = Line()
         self._slots = threading.Semaphore(_TASKS_AT_ONCE_MAX)
@@ -64,20 +98,42 @@ class Worker:
         if self._timer is not None:
             self._timer.cancel()
         self._line.hang_up()
+        for poll in list(self._polls):
+            poll.line.hang_up()
+
+    def is_outdated(self, name: str) -> bool:
+        """Whether another worker's declaration held when the ledger last said."""
+        return name in self._declared and self._declared[name].is_outdated
 
     def _is_declared(self, definition: Definition) -> bool:
-        return self._declared.get(definition.name) == (definition, len(definition.steps))
+        declared = self._declared.get(definition.name)
+        return declared is not None and declared.definition is definition and declared.steps == len(definition.steps)
 
     def _declare(self, definition: Definition) -> None:
         if self._is_declared(definition):
             return
-        steps = len(definition.steps)
-        path = f"/v1/tools/{quote(definition.name, safe='')}"
-        reply = self._transport.ask("PUT", path, exact_json.dumps(definition.declaration()))
+        name = definition.name
+        declared = _Declared(definition, len(definition.steps), exact_json.dumps(definition.declaration()))
+        reply = self._put(declared)
+        # A notebook has gone back to an earlier definition, and this process's own polls keep the later one alive.
+        if reply.get("outdated") and self._hang_up_on_others(name, reply["revision"]):
+            reply = self._put(declared)
+        declared.revision = reply.get("revision")
+        declared.is_outdated = self.is_outdated(name)
+        declared.note(bool(reply.get("outdated")))
+        self._declared[name] = declared
+
+    def _put(self, declared: _Declared, line: Line | None = None, once: bool = False) -> Json:
+        path = f"/v1/tools/{quote(declared.definition.name, safe='')}"
+        reply = self._transport.ask("PUT", path, declared.body, line=line, once=once)
         # The configuration declares it, and its terms hold.
-        if not reply.get("runs_in_caller"):
-            unless_refused(reply)
-        self._declared[definition.name] = (definition, steps)
+        return reply if reply.get("runs_in_caller") else unless_refused(reply)
+
+    def _hang_up_on_others(self, name: str, revision: str) -> bool:
+        others = [poll for poll in list(self._polls) if poll.revisions.get(name) not in (None, revision)]
+        for poll in others:
+            poll.line.hang_up()
+        return bool(others)
 
     def _start_unattended(self) -> None:
         while any(_is_being_imported(definition) for definition in list(self._definitions.values())):
@@ -93,28 +149,71 @@ class Worker:
                 return log.error("%s", error)
 
     def _poll_declared(self) -> None:
-        if len(self._declared) > len(self._polled):
-            self._polled = list(self._declared)
-            threading.Thread(target=self._poll, args=(self._polled,), name="opledger worker", daemon=True).start()
+        revisions = {name: declared.revision for name, declared in self._declared.items()}
+        if revisions != self._latest_poll.revisions or self._latest_poll.line.hung_up.is_set():
+            self._latest_poll = poll = _Poll(revisions)
+            self._polls.add(poll)
+            threading.Thread(target=self._keep_polling, args=(poll,), name="opledger worker", daemon=True).start()
 
-    def _poll(self, tools: list[str]) -> None:
-        body = exact_json.dumps({"tools": tools, "wait": spelled(_POLL_SECONDS)})
-        # A poll that has been replaced is left to end by itself, since hanging up could lose a task on its way here.
-        while tools is self._polled and self._slots.acquire():
-            task, asked_at = None, time.monotonic()
-            try:
-                reply = self._transport.ask("POST", "/v1/tasks", body, wait=_POLL_SECONDS, line=self._line)
-                task = unless_refused(reply)["task"]
-            except HungUp:
-                return
-            except LedgerError as error:
-                if self._line.hung_up.wait(_RETRY_SECONDS):
-                    return
-                log.warning("Cannot take recovery tasks for now. %s", error)
+    def _keep_polling(self, poll: _Poll) -> None:
+        request: Json = {"tools": list(poll.revisions), "wait": spelled(_POLL_SECONDS)}
+        # A server that gives no revisions refuses the key.
+        if revisions := {name: revision for name, revision in poll.revisions.items() if revision is not None}:
+            request["revisions"] = revisions
+        body = exact_json.dumps(request)
+        try:
+            # One that has been replaced is left to end by itself, since hanging up could lose a task on its way here.
+            while poll is self._latest_poll and not self._line.hung_up.is_set():
+                try:
+                    self._follow_revisions(poll, self._take_task(body, poll.line))
+                except LedgerError as error:
+                    if poll.line.hung_up.wait(_RETRY_SECONDS):
+                        return
+                    log.warning("Cannot take recovery tasks for now. %s", error)
+        except HungUp:
+            return
+        finally:
+            self._polls.discard(poll)
+
+    def _take_task(self, body: str, line: Line) -> set[str]:
+        """Gives the tools that the ledger calls outdated."""
+        self._slots.acquire()
+        task, asked_at = None, time.monotonic()
+        try:
+            reply = unless_refused(self._transport.ask("POST", "/v1/tasks", body, wait=_POLL_SECONDS, line=line))
+            task = reply["task"]
+        finally:
             if task is None:
                 self._slots.release()
-            else:
-                threading.Thread(target=self._work, args=(task, asked_at), name="opledger task", daemon=True).start()
+        if task is not None:
+            threading.Thread(target=self._work, args=(task, asked_at), name="opledger task", daemon=True).start()
+        return set(reply.get("outdated", ()))
+
+    def _follow_revisions(self, poll: _Poll, outdated: set[str]) -> None:
+        with self._lock:
+            if poll is not self._latest_poll:
+                return
+            for name, declared in self._declared.items():
+                declared.note(name in outdated)
+                # Polls that bring tasks can end many times a second.
+                if declared.is_outdated and time.monotonic() >= declared.redeclare_at:
+                    self._redeclare(declared, poll.line)
+            self._poll_declared()
+
+    def _redeclare(self, declared: _Declared, line: Line) -> None:
+        try:
+            # Only once: a retry could reach a restarted ledger before the newer worker has shown that it is alive.
+            reply = self._put(declared, line, once=True)
+        except Refused as error:
+            if not declared.was_refused:
+                log.warning("%s cannot be declared again. %s", declared.definition.name, error)
+            declared.was_refused = True
+        except Unavailable:
+            pass  # The next poll will say so.
+        else:
+            declared.revision = reply.get("revision")
+            declared.note(bool(reply.get("outdated")))
+        declared.redeclare_at = time.monotonic() + _REDECLARE_SECONDS_MIN
 
     def _work(self, task: Json, asked_at: float) -> None:
         try:

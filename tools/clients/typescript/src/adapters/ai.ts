@@ -20,7 +20,7 @@ export async function aiTools(
   ledger: Ledger,
   options: AdapterOptions<Execution> = {},
 ): Promise<Record<string, Tool<object, Answer>>> {
-  const entries = (await describeTools(ledger, options.only)).map(({ name, description, parametersJsonSchema }) => {
+  const entries = (await describeTools(ledger, options)).map(({ name, description, parametersJsonSchema }) => {
     const execute = async (input: object, execution: Execution): Promise<Answer> => {
       const { toolCallId: callId, abortSignal: signal } = execution;
       const context = contextFrom(options, execution);

@@ -4,7 +4,7 @@ import type { FunctionTool } from "@openai/agents";
 import { plainName } from "../definitions.js";
 import { toJson } from "../json.js";
 import type { Ledger } from "../ledger.js";
-import { type AdapterOptions, answerForModel, contextFrom, describeTools } from "./shared.js";
+import { type AdapterOptions, answerForModel, contextFrom, definitionsFor, describeTools } from "./shared.js";
 
 interface ChatTool {
   function: Pick<FunctionTool, "name" | "parameters" | "strict">;
@@ -15,8 +15,8 @@ export async function agentTools<Context = unknown>(
   ledger: Ledger,
   options: AdapterOptions<Context> = {},
 ): Promise<FunctionTool<Context>[]> {
-  const described = await describeTools(ledger, options.only);
-  const exported = await ledger.tools<ChatTool>("openai-chat", described);
+  const described = await describeTools(ledger, options);
+  const exported = await definitionsFor<ChatTool>(ledger, "openai-chat", { ...options, only: described });
   const definitions = new Map(exported.map((definition) => [definition.function.name, definition.function]));
   return described.map(({ name, description = "", parametersJsonSchema }) => ({
     type: "function",

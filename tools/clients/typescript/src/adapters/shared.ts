@@ -4,7 +4,7 @@ import type { ToolName } from "../definitions.js";
 import { LedgerError, ledgerIsAway, unknownOutcome } from "../errors.js";
 import { toJson } from "../json.js";
 import type { CallOptions, Ledger } from "../ledger.js";
-import type { Answer, Context, JsonSchema } from "../types.js";
+import type { Answer, Context, Format, JsonSchema } from "../types.js";
 
 export interface AdapterOptions<FrameworkContext> extends Pick<CallOptions, "wait"> {
   /** The tools to offer. By default, all that the ledger has. */
@@ -19,9 +19,19 @@ export interface Described {
   parametersJsonSchema: JsonSchema;
 }
 
+/** The definitions for the options' tenant. One that a function gives is not known until a call is made. */
+export function definitionsFor<Definition>(
+  ledger: Ledger,
+  format: Format,
+  { context, only }: AdapterOptions<never>,
+): Promise<Definition[]> {
+  const tenant = typeof context === "function" ? undefined : context?.tenant;
+  return ledger.context({ tenant }, () => ledger.tools<Definition>(format, only));
+}
+
 /** Gemini's shape is the one with each tool's own name, and its schema as it was written. */
-export async function describeTools(ledger: Ledger, only?: readonly ToolName[]): Promise<Described[]> {
-  const [group] = await ledger.tools<{ functionDeclarations: Described[] }>("gemini", only);
+export async function describeTools(ledger: Ledger, options: AdapterOptions<never>): Promise<Described[]> {
+  const [group] = await definitionsFor<{ functionDeclarations: Described[] }>(ledger, "gemini", options);
   return group?.functionDeclarations ?? [];
 }
 

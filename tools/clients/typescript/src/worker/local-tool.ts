@@ -1,8 +1,16 @@
 import { type AnyToolOptions, declarationOf } from "../declaration.js";
 import { durationMs } from "../duration.js";
-import { LedgerError } from "../errors.js";
+import { LedgerError, type Log, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
-import type { Connection } from "../transport/connection.js";
+import type { Ask, Connection } from "../transport/connection.js";
+
+interface Declared {
+  revision?: string;
+  outdated?: boolean;
+  runs_in_caller?: boolean;
+}
+
+const redeclareMsMin = 1000;
 
 /** A tool whose functions are in this process. */
 export class LocalTool {
@@ -11,23 +19,37 @@ export class LocalTool {
   #declared?: Promise<void>;
   /** The configuration declares it too, and then its terms hold in place of the options. */
   #isConfigured = false;
+  #revision?: string;
+  /** Set while another worker's declaration holds in place of the options. */
+  #outdated?: { wasRefused: boolean };
+  #redeclareAt = 0;
 
   constructor(
     readonly options: AnyToolOptions,
     private readonly connection: Connection,
+    private readonly log: Log,
   ) {
     this.#declaration = toJson(declarationOf(options));
     this.defaultWaitMs = Math.max(30_000, durationMs(options.timeout ?? 0) + 10_000);
   }
 
+  /** Undefined if the configuration declares the tool, or the server has no revisions. */
+  get revision(): string | undefined {
+    return this.#revision;
+  }
+
+  get #optionsHold(): boolean {
+    return !this.#isConfigured && !this.#outdated;
+  }
+
   /** Whether a call whose answer was lost is certain to be deduped if it is made again. */
   get isSafeToAskAgain(): boolean {
-    return !this.#isConfigured && ["never", "per_request", undefined].some((repeat) => repeat === this.options.repeat);
+    return this.#optionsHold && ["never", "per_request", undefined].some((repeat) => repeat === this.options.repeat);
   }
 
   /** Whether a plain return value may mean something other than success. */
   get needsReading(): boolean {
-    return this.#isConfigured || this.options.outcome !== undefined;
+    return !this.#optionsHold || this.options.outcome !== undefined;
   }
 
   /** Does it once. A failure is not remembered, so the next use tries again. */
@@ -38,14 +60,45 @@ export class LocalTool {
     }));
   }
 
-  async #put(): Promise<void> {
+  /** An outdated tool is declared again, so that it takes hold once the newer worker has gone. Never throws. */
+  async afterPoll(isOutdated: boolean, signal: AbortSignal): Promise<void> {
+    this.#note(isOutdated);
+    const spell = this.#outdated;
+    // Polls that bring tasks can end many times a second.
+    if (!spell || performance.now() < this.#redeclareAt) return;
+    try {
+      // Only once: a retry could reach a restarted ledger before the newer worker has shown that it is alive.
+      await this.#put({ signal, isBackground: true, patienceMs: 0 });
+    } catch (error) {
+      // The next poll will tell of a ledger that is away.
+      if (error instanceof LedgerError && !isTransient(error) && !signal.aborted) {
+        if (!spell.wasRefused) this.log(error.message);
+        spell.wasRefused = true;
+      }
+    }
+    this.#redeclareAt = performance.now() + redeclareMsMin;
+  }
+
+  async #put(manner: Pick<Ask, "signal" | "isBackground" | "patienceMs"> = {}): Promise<void> {
     const { name } = this.options;
     const path = `/v1/tools/${encodeURIComponent(name)}`;
-    const request = { method: "PUT", path, body: this.#declaration, isRepeatable: true } as const;
-    const { body, refusal } = await this.connection.ask<{ runs_in_caller?: boolean }>(request);
+    const request = { method: "PUT", path, body: this.#declaration, isRepeatable: true, ...manner } as const;
+    const { body, refusal } = await this.connection.ask<Declared>(request);
     this.#isConfigured = body.runs_in_caller === true;
     if (refusal && !this.#isConfigured) {
       throw new LedgerError(refusal.code, `The tool ${name} cannot be declared. ${refusal.message}`);
     }
+    this.#revision = body.revision;
+    this.#note(body.outdated === true);
+  }
+
+  #note(isOutdated: boolean): void {
+    if (!isOutdated) this.#outdated = undefined;
+    if (!isOutdated || this.#outdated) return;
+    this.#outdated = { wasRefused: false };
+    this.log(
+      `This process's declaration of ${this.options.name} is outdated: another worker's holds, here too. ` +
+        "This process goes on working under it, and declares its own again once that worker has gone.",
+    );
   }
 }

@@ -34,11 +34,15 @@ export class Workshop {
   }
 
   add(options: AnyToolOptions): void {
-    const tool = new LocalTool(options, this.connection);
+    const tool = new LocalTool(options, this.connection, this.log);
     if (this.tools.has(options.name)) throw new TypeError(`The tool ${options.name} is already defined.`);
     this.tools.set(options.name, tool);
     // Tools that are defined together share a poll. Breaking off an open poll to add to it could lose a task.
     if (this.#newcomers.push(tool) === 1) queueMicrotask(() => void this.#serve(this.#newcomers.splice(0)));
+  }
+
+  renamedFrom(name: string): LocalTool | undefined {
+    return [...this.tools.values()].find(({ options }) => [options.formerly].flat().includes(name));
   }
 
   async ready(tools: Iterable<LocalTool> = this.tools.values()): Promise<void> {
@@ -93,17 +97,30 @@ export class Workshop {
   }
 
   async #takeTask(tools: LocalTool[], busy: Set<Promise<unknown>>): Promise<void> {
-    const reply = await this.connection.ask<AnswerWithTask>({
+    const { signal } = this.#closing;
+    const revisions = tools.flatMap(({ options, revision }) => (revision ? [[options.name, revision] as const] : []));
+    const reply = await this.connection.ask<AnswerWithTask & { outdated?: string[] }>({
       method: "POST",
       path: "/v1/tasks",
-      body: toJson({ tools: tools.map(({ options }) => options.name), wait: durationText(pollMs) }),
-      signal: this.#closing.signal,
+      body: toJson({
+        tools: tools.map(({ options }) => options.name),
+        // A server that gives no revisions refuses the key.
+        revisions: revisions.length > 0 ? Object.fromEntries(revisions) : undefined,
+        wait: durationText(pollMs),
+      }),
+      signal,
       timeoutMs: pollMs + replyGraceMs,
       isBackground: true,
       isRepeatable: true,
     });
     const tool = this.tools.get(unlessRefused(reply).task?.tool ?? "");
-    if (!tool) return;
+    if (tool) this.#start(tool, reply, busy);
+    // The next poll waits for this, since it keeps alive only a revision that holds when it begins.
+    const outdated = new Set(reply.body.outdated);
+    await Promise.all(tools.map((each) => each.afterPoll(outdated.has(each.options.name), signal)));
+  }
+
+  #start(tool: LocalTool, reply: Reply<AnswerWithTask>, busy: Set<Promise<unknown>>): void {
     const run: Promise<unknown> = this.track(tool, Promise.resolve(reply), { deadline: 0 })
       .catch((error: unknown) => this.log(describeError(error)))
       .finally(() => busy.delete(run));
