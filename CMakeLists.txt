@@ -17,6 +17,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${OPLEDGER_WERROR}>:-Werror>)
 # g++ 12 reports these wrongly inside libstdc++ at -O2.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+# With this optimisation g++ 12 can corrupt a vector that a coroutine moves twice in a row.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 
 include(cmake/libraries.cmake)
 include(cmake/speed.cmake)

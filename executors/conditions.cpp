@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "json/text.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -71,7 +72,7 @@ Conditions::Test::Test(const Field& source) {
     }
     return;
   }
-  source.allow_only({"contains", "exists"});
+  source.allow_only(config_keys::condition);
   if (source["exists"]) exists = source["exists"].flag();
   if (source["contains"]) part.emplace(source["contains"]);
   if (!exists && !part) value.emplace(source);

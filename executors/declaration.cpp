@@ -8,6 +8,7 @@
 #include "local/command.hpp"
 #include "local/function.hpp"
 #include "mcp/step.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -86,6 +87,8 @@ class ToolBuilder {
     if (can_look) add_lookup();
     if (can_poll) tool_.poll = step(Purpose::poll, "poll", {.send = functions_.poll});
     add_send();
+    for (const auto& [name, server] : surroundings_.mcp_servers)
+      tool_.server_addresses.set(name, mcp::origin_digest(server->address()));
     if (declaration_["listing"]) tool_.listing = build_executor(declared(Purpose::listing, "listing"), surroundings_);
     const Json no_outcome;
     if (declaration_["authorize"])
@@ -127,7 +130,7 @@ class ToolBuilder {
               tool_.name};
     }
     const StepDeclaration declaration = declared(purpose, key);
-    if (runs_in_caller(declaration.step)) return {};
+    if (kind_of(declaration.step) == ExecutorKind::caller) return {};
     auto executor = build_executor(declaration, surroundings_);
     return {std::move(executor), pool_of(declaration.step)};
   }
@@ -165,7 +168,7 @@ class ToolBuilder {
 
   void add_send() {
     const Field source = declaration_["send"];
-    if (functions_.send || !source.json().is_object() || runs_in_caller(source)) {
+    if (functions_.send || !source.json().is_object() || kind_of(source) == ExecutorKind::caller) {
       tool_.send = step(Purpose::send, "send", {.send = functions_.send});
       tool_.request = freeze("code", carried_by_code());
       return;
@@ -197,7 +200,13 @@ class ToolBuilder {
 
 }  // namespace
 
-bool runs_in_caller(const Field& step) { return step.json().is("caller") || (step["mcp"] && !step["mcp"]["server"]); }
+std::optional<ExecutorKind> kind_of(const Field& step) {
+  if (step.json().is("caller") || (step["mcp"] && !step["mcp"]["server"])) return ExecutorKind::caller;
+  if (step["command"]) return ExecutorKind::command;
+  if (step["mcp"]) return ExecutorKind::mcp;
+  if (step["http"]) return ExecutorKind::http;
+  return std::nullopt;
+}
 
 std::shared_ptr<Executor> build_executor(const StepDeclaration& declaration, const Surroundings& surroundings) {
   const Field& step = declaration.step;
@@ -207,18 +216,23 @@ std::shared_ptr<Executor> build_executor(const StepDeclaration& declaration, con
       place.refuse(concat("needs the environment variable ", reference.name.substr(4), ", which is not set."));
     }
   });
-  if (step["command"]) return make_command(declaration, surroundings);
-  if (step["mcp"] && declaration.purpose != Purpose::authorize && declaration.purpose != Purpose::notify) {
-    const auto server = surroundings.mcp_servers.find(step["mcp"].required("server").text());
-    if (server == surroundings.mcp_servers.end()) step["mcp"]["server"].refuse("names none of `mcp_servers`.");
-    return mcp::make_step(declaration, surroundings.loop, server->second);
+  const Purpose purpose = declaration.purpose;
+  switch (kind_of(step).value_or(ExecutorKind::caller)) {
+    case ExecutorKind::http: {
+      const bool finds = purpose == Purpose::lookup || purpose == Purpose::listing;
+      return finds ? make_http_finder(declaration, surroundings) : make_http_sender(declaration, surroundings);
+    }
+    case ExecutorKind::command: return make_command(declaration, surroundings);
+    case ExecutorKind::mcp: {
+      if (purpose == Purpose::authorize || purpose == Purpose::notify) break;
+      const auto server = surroundings.mcp_servers.find(step["mcp"]["server"].text());
+      if (server == surroundings.mcp_servers.end()) step["mcp"]["server"].refuse("names none of `mcp_servers`.");
+      return mcp::make_step(declaration, surroundings.loop, server->second);
+    }
+    case ExecutorKind::caller: break;
   }
-  if (!step["http"]) {
-    if (step.json().is_object()) step.allow_only({"http", "command", "mcp", "rules", "items", "match", "pages"});
-    step.refuse("needs `http:` or `command:`, or for a tool's own steps `mcp:` or the word caller.");
-  }
-  const bool finds = declaration.purpose == Purpose::lookup || declaration.purpose == Purpose::listing;
-  return finds ? make_http_finder(declaration, surroundings) : make_http_sender(declaration, surroundings);
+  if (step.json().is_object()) step.allow_only(config_keys::any_step);
+  step.refuse("needs `http:` or `command:`, or for a tool's own steps `mcp:` or the word caller.");
 }
 
 Tool build_tool(const std::string& name, const Field& declaration, const Surroundings& surroundings,

@@ -54,7 +54,13 @@ Json thawed_send(const Json& frozen, const Json& current_send) {
   Json http = frozen["http"];
   unmask(http, current_send["http"]);
   const Json& current = current_send["http"];
-  const bool needs_current = !current["auth"].is_null() || contains(frozen.dump(), current_mark);
+  // A setting that both requests use now holds the credential for the current one.
+  const auto used = references_in(Field(http)), used_now = references_in(Field(current));
+  const auto is_shared = [&](const std::string& name) {
+    return Reference{name}.is_secret() && contains(used_now, name);
+  };
+  const bool needs_current = !current["auth"].is_null() || contains(frozen.dump(), current_mark) ||
+                             std::any_of(used.begin(), used.end(), is_shared);
   const auto origin_of = [](const Json& request) { return UrlTemplate(Field(request["url"])).origin(); };
   if (needs_current && (current.is_null() || origin_of(current) != origin_of(http)))
     throw Error(Code::bad_configuration, "The tool's credential is now declared for another origin.");

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "opledger/error.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 
@@ -13,7 +14,7 @@ Paging::Paging(const Field& lookup) {
     follows_links_ = pages.one_of({"single", "link_header"}) == "link_header";
     return;
   }
-  pages.allow_only({"cursor", "more", "after", "param"});
+  pages.allow_only(config_keys::pages);
   parameter_ = pages.required("param").text();
   cursor_ = pages["cursor"].json_pointer();
   if (cursor_.empty()) after_ = pages.required("after").json_pointer();

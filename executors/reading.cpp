@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "record/names.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -41,7 +42,7 @@ std::string operation_id_in(const std::string& text) {
 }  // namespace
 
 OutcomeReader::OutcomeReader(const Field& outcome) {
-  outcome.allow_only({"id", "root", "state", "result"});
+  outcome.allow_only(config_keys::outcome);
   root_ = outcome["root"].json_pointer();
   if (contains(outcome["id"].text(), "${")) {
     id_template_ = Template(outcome["id"]);
@@ -52,7 +53,7 @@ OutcomeReader::OutcomeReader(const Field& outcome) {
     id_pointer_ = optional_pointer(outcome["id"]);
   }
   if (const Field state = outcome["state"]) {
-    state.allow_only({"from", "succeeded", "pending", "failed", "reversed"});
+    state.allow_only(config_keys::state);
     state_pointer_ = state.required("from").json_pointer();
     (void)state.required("succeeded");
     for (const Kind kind : {Kind::succeeded, Kind::pending, Kind::failed, Kind::reversed}) {
@@ -105,7 +106,7 @@ Verdict OutcomeReader::read_reply(const Json& reply, const Bindings& bindings, b
 ReplyRules::ReplyRules(const Field& step, bool may_find_nothing) {
   const bool is_http = static_cast<bool>(step["http"]);
   for (const auto& field : step["rules"].list()) {
-    field.allow_only({"status", "when", "verdict", "conclusive", "message"});
+    field.allow_only(config_keys::rule);
     const std::string kind =
         field.required("verdict").one_of({"succeeded", "pending", "failed", "retry_later", "unknown", "absent"});
     if (kind == "absent" && !may_find_nothing) field["verdict"].refuse("can be absent only for a lookup or a read.");

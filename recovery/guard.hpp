@@ -10,6 +10,6 @@ namespace opledger {
 Task<> raise_guard(Engine& engine, std::string cause);
 Task<> end_guard(Engine& engine, const Caller& caller, Ruling ruling);
 /// `{on, since?, restores, tools_needing_review}`: the last are the tools that cannot prove absence.
-[[nodiscard]] Json describe_guard(const Engine& engine);
+[[nodiscard]] Json describe_guard(const Engine& engine, const Tenants& tenants = {});
 
 }  // namespace opledger

@@ -2,8 +2,9 @@
 
 #include "audit/sealer.hpp"
 #include "base/text.hpp"
-#include "engine/state.hpp"
+#include "json/text.hpp"
 #include "record/names.hpp"
+#include "record/state.hpp"
 
 namespace opledger {
 namespace {
@@ -46,7 +47,7 @@ Task<std::int64_t> migrate(Store& from, Store& to, std::string target_name,
   const Record there = co_await to.get(ledger_key);
   const Record state_there = co_await to.get(state_key);
   if (!header) throw Error(Code::not_found, "There is no ledger to move.");
-  if (there && there.value != header.value)
+  if (there && parse_stored(there.value)["id"] != parse_stored(header.value)["id"])
     throw Error(Code::wrong_state, "The target holds another ledger. Name an empty folder or database.");
   if (there && LedgerState::decode(state_there).fenced_to.empty())
     throw Error(Code::wrong_state, "This ledger is already live in the target.");

@@ -42,22 +42,28 @@ std::string sentence_for(const Json& notice) {
 }  // namespace
 
 Notifier::Notifier(Engine& engine, std::shared_ptr<Executor> receiver)
-    : engine_(engine), receiver_(std::move(receiver)), posted_(engine.loop), failed_(engine.loop) {
-  engine_.keeps_notices = true;
-  engine_.hooks.on_notice = [this] {
-    has_new_ = true;
-    posted_.notify();
-  };
+    : engine_(engine), posted_(engine.loop()), failed_(engine.loop()) {
+  deliver_to(std::move(receiver));
   scope_.spawn(keep_delivering_new());
   scope_.spawn(keep_retrying());
 }
 
-Notifier::~Notifier() { engine_.hooks.on_notice = EngineHooks().on_notice; }
+Notifier::~Notifier() { engine_.hooks().on_notice = nullptr; }
+
+void Notifier::deliver_to(std::shared_ptr<Executor> receiver) {
+  receiver_ = std::move(receiver);
+  engine_.hooks().on_notice = nullptr;
+  if (!receiver_) return;
+  engine_.hooks().on_notice = [this] {
+    has_new_ = true;
+    posted_.notify();
+  };
+}
 
 Task<> Notifier::keep_delivering_new() {
   const Range fresh{.from = {keys::notice}, .to = retry_key(0ms, "")};
   for (;;) {
-    Duration pause = engine_.store.is_shared() ? 5s : 1h;
+    Duration pause = engine_.store().is_shared() ? 5s : 1h;
     try {
       co_await deliver_all(fresh, false);
     } catch (const Error&) {
@@ -70,16 +76,16 @@ Task<> Notifier::keep_delivering_new() {
 
 Task<> Notifier::keep_retrying() {
   // A start is a reason to try all of them again: the receiver's address may have been mended.
-  Range due{.from = retry_key(0ms, ""), .to = retry_key(engine_.loop.now().wall + delay_max, "z")};
+  Range due{.from = retry_key(0ms, ""), .to = retry_key(engine_.loop().now().wall + delay_max, "z")};
   const Range soonest{.from = due.from, .to = {keys::notice + 1}, .limit = 1};
-  for (;; due.to = retry_key(engine_.loop.now().wall, "z")) {
+  for (;; due.to = retry_key(engine_.loop().now().wall, "z")) {
     Duration pause = first_delay;
     try {
       co_await deliver_all(due, true);
-      const Page next = co_await engine_.store.scan(soonest);
+      const Page next = co_await engine_.store().scan(soonest);
       const Duration at(next.rows.empty() ? INT64_MAX : parse_integer(next.rows[0].key.substr(2, 12), 16).value_or(0));
-      pause =
-          std::clamp<Duration>(at - engine_.loop.now().wall, first_delay, engine_.store.is_shared() ? 5s : delay_max);
+      pause = std::clamp<Duration>(at - engine_.loop().now().wall, first_delay,
+                                   engine_.store().is_shared() ? 5s : delay_max);
     } catch (const Error&) {
       pause = first_delay;
     }
@@ -88,10 +94,10 @@ Task<> Notifier::keep_retrying() {
 }
 
 Task<> Notifier::deliver_all(Range range, bool are_retries) {
-  Rows rows(engine_.store, std::move(range));
+  Rows rows(engine_.store(), std::move(range));
   while (const Row* row = co_await rows.next()) {
     if (!delivering_.insert(row->key).second) continue;
-    const auto ended = std::make_shared<Signal>(engine_.loop);
+    const auto ended = std::make_shared<Signal>(engine_.loop());
     scope_.spawn(deliver(row->key, ended, are_retries));
     co_await ended->wait(slow_delivery);
   }
@@ -100,14 +106,14 @@ Task<> Notifier::deliver_all(Range range, bool are_retries) {
 Task<> Notifier::deliver(std::string key, std::shared_ptr<Signal> ended, bool is_retry) {
   bool has_failed = false, is_recorded = true;
   try {
-    const Record record = co_await engine_.store.get(key);
+    const Record record = co_await engine_.store().get(key);
     Json notice = record ? parse_stored(record.value) : Json();
-    bool is_ours = record && !(notice["leased_until"].integer() > engine_.loop.now().wall.count());
-    if (is_ours && engine_.store.is_shared()) {
+    bool is_ours = record && !(notice["leased_until"].integer() > engine_.loop().now().wall.count());
+    if (is_ours && engine_.store().is_shared()) {
       // A lease, so that nodes do not all deliver it.
-      notice.set("leased_until", (engine_.loop.now().wall + timeout).count());
+      notice.set("leased_until", (engine_.loop().now().wall + timeout).count());
       Transaction lease{.expected = {{key, record.version}}, .writes = {{key, notice.dump()}}};
-      is_ours = co_await commit_or_conflict(engine_.store, std::move(lease));
+      is_ours = co_await commit_or_conflict(engine_.store(), std::move(lease));
     }
     if (is_ours) {
       const std::int64_t failures = notice["failures"].integer().value_or(0);
@@ -118,15 +124,15 @@ Task<> Notifier::deliver(std::string key, std::shared_ptr<Signal> ended, bool is
         const Duration delay = std::min(first_delay * (1 << std::min<std::int64_t>(failures, 20)), delay_max);
         notice.set("failures", failures + 1);
         transaction.writes.push_back(
-            {retry_key(engine_.loop.now().wall + delay, notice["id"].string()), notice.dump()});
+            {retry_key(engine_.loop().now().wall + delay, notice["id"].string()), notice.dump()});
       }
-      co_await commit_or_conflict(engine_.store, std::move(transaction));
+      co_await commit_or_conflict(engine_.store(), std::move(transaction));
     }
   } catch (const Error&) {
     is_recorded = false;
   }
   delivering_.erase(key);
-  if (!is_recorded || (has_failed && is_retry)) co_await engine_.loop.sleep(pause_after_failure);
+  if (!is_recorded || (has_failed && is_retry)) co_await engine_.loop().sleep(pause_after_failure);
   if (!is_recorded) posted_.notify();
   if (has_failed) failed_.notify();
   ended->notify();
@@ -143,9 +149,11 @@ Task<bool> Notifier::send(Json notice) {
                        .context = {.tenant = tenant},
                        .operation_id = notice["operation_id"].string(),
                        .key = notice["id"].string(),
-                       .tenant_values = engine_.tenant_values.find(tenant)},
-          .deadline = engine_.loop.now().steady + timeout};
-  const Verdict verdict = co_await receiver_->run(std::move(job));
+                       .tenant_values = engine_.tenant_values(tenant)},
+          .deadline = engine_.loop().now().steady + timeout};
+  const std::shared_ptr<Executor> receiver = receiver_;
+  if (!receiver) co_return false;
+  const Verdict verdict = co_await receiver->run(std::move(job));
   const bool is_delivered = verdict.kind == Verdict::Kind::succeeded;
   if (!is_delivered)
     log::warn(concat(notice["operation_id"].string(), " notice not delivered; it will be tried again"));
@@ -155,8 +163,8 @@ Task<bool> Notifier::send(Json notice) {
 Task<Json> describe_notices(Engine& engine, const Caller& caller) {
   Range all = Range::with_prefix({keys::notice});
   all.limit = 2048;
-  Rows rows(engine.store, all);
-  const Duration now = engine.loop.now().wall;
+  Rows rows(engine.store(), all);
+  const Duration now = engine.loop().now().wall;
   std::int64_t waiting = 0;
   Duration oldest = now;
   while (const Row* row = co_await rows.next()) {

@@ -13,6 +13,8 @@ class Notifier {
   Notifier(const Notifier&) = delete;
   ~Notifier();
 
+  /// With none, no more notices are stored, and those that are wait.
+  void deliver_to(std::shared_ptr<Executor> receiver);
   /// True while a notice is on its way.
   [[nodiscard]] bool is_busy() const { return has_new_ || !delivering_.empty(); }
 

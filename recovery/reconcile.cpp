@@ -1,7 +1,7 @@
 #include "reconcile.hpp"
 
 #include "audit/listing.hpp"
-#include "engine/rulings.hpp"
+#include "engine/engine.hpp"
 
 namespace opledger {
 namespace {
@@ -12,7 +12,7 @@ Status status_of(const Verdict& verdict) { return status_named(name_of(verdict.k
 
 bool had_effect(Status status) { return status == Status::succeeded || status == Status::pending; }
 
-class Comparison {
+class Discrepancies {
  public:
   void add(std::string_view kind, const Operation* op, const std::string& outcome_id, const std::string& detail) {
     Json finding = Json::object({{"kind", kind}});
@@ -52,16 +52,16 @@ class Comparison {
 }  // namespace
 
 Task<Json> reconcile(Engine& engine, const Caller& caller, Reconciliation wanted) {
-  const auto tool = engine.find_tool(wanted.tool);
+  const auto tool = engine.catalog().find_configured(wanted.tool);
   if (!tool || !tool->listing)
     throw Error(Code::bad_request, concat("There is no tool \"", excerpt(wanted.tool, 80), "\" with a `listing`."));
   Filter filter{.tenant = wanted.tenant, .tool = wanted.tool, .since = wanted.since};
   const std::string tenant = caller.tenant_for({.tenant = wanted.tenant});
-  const Instant began = engine.loop.now();
+  const Instant began = engine.loop().now();
   Job job{.bindings = {.tool = tool->name,
                        .context = {.tenant = tenant},
                        .since = wanted.since,
-                       .tenant_values = engine.tenant_values.find(tenant)},
+                       .tenant_values = engine.tenant_values(tenant)},
           .deadline = began.steady + listing_timeout};
   const Findings listed = co_await tool->listing->find(std::move(job));
   if (!listed.error.empty())
@@ -69,7 +69,7 @@ Task<Json> reconcile(Engine& engine, const Caller& caller, Reconciliation wanted
 
   Sealer sealer(engine);
   co_await sealer.catch_up();
-  Comparison comparison;
+  Discrepancies discrepancies;
   std::set<std::string> outcome_ids;
   for (const auto& found : listed.found) {
     if (found.verdict.outcome_id.empty())
@@ -78,10 +78,11 @@ Task<Json> reconcile(Engine& engine, const Caller& caller, Reconciliation wanted
     const Filter by_outcome{.tenant = wanted.tenant, .tool = wanted.tool, .outcome_id = found.verdict.outcome_id};
     Listing owners(engine, caller, by_outcome);
     auto op = co_await owners.next();
-    if (!op) op = co_await read_operation(engine.store, found.operation_id);
-    const bool is_anothers = op && (op->tool != wanted.tool || (!wanted.tenant.empty() && op->tenant != tenant));
+    if (!op) op = co_await read_operation(engine.store(), found.operation_id);
+    const bool is_anothers = op && (!engine.catalog().is_same_tool(op->tool, wanted.tool, op->tenant) ||
+                                    (!wanted.tenant.empty() && op->tenant != tenant));
     const bool is_too_old = !op && found.created_at && *found.created_at < wanted.since;
-    if (!is_anothers && !is_too_old) comparison.compare(found, op);
+    if (!is_anothers && !is_too_old) discrepancies.compare(found, op);
   }
 
   std::int64_t recorded = 0;
@@ -89,19 +90,20 @@ Task<Json> reconcile(Engine& engine, const Caller& caller, Reconciliation wanted
   for (auto op = co_await ours.next(); op; op = co_await ours.next()) {
     ++recorded;
     const bool could_be_listed = op->updated_at + tool->provider.read_lag <= began.wall;
-    if (op->took_effect() && could_be_listed && !comparison.seen.contains(op->id)) {
-      comparison.add("missing_effect", &*op, op->outcome_id, "The ledger has it, and the provider's listing does not.");
+    if (op->took_effect() && could_be_listed && !discrepancies.seen.contains(op->id)) {
+      discrepancies.add("missing_effect", &*op, op->outcome_id,
+                        "The ledger has it, and the provider's listing does not.");
     }
   }
   if (wanted.apply) {
-    for (const auto& id : comparison.disputed) co_await nudge(engine, wanted.tool, id);
+    for (const auto& id : discrepancies.disputed) co_await engine.nudge(wanted.tool, id);
   }
-  co_return Json::object({{"ok", comparison.findings.items().empty()},
+  co_return Json::object({{"ok", discrepancies.findings.items().empty()},
                           {"tool", wanted.tool},
                           {"since", format_time(wanted.since)},
                           {"listed", outcome_ids.size()},
                           {"recorded", recorded},
-                          {"findings", comparison.findings}});
+                          {"findings", discrepancies.findings}});
 }
 
 }  // namespace opledger

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/progress.hpp"
+#include "engine/engine.hpp"
 #include "record/due.hpp"
 
 namespace opledger {
@@ -16,12 +16,12 @@ constexpr Duration scan_interval = 500ms;
 
 }  // namespace
 
-Scheduler::Scheduler(Engine& engine) : engine_(engine), changed_(engine.loop) {
-  engine_.hooks.schedule = [this](const std::string& id, std::optional<Duration> delay) { schedule(id, delay); };
+Scheduler::Scheduler(Engine& engine) : engine_(engine), changed_(engine.loop()) {
+  engine_.hooks().schedule = [this](const std::string& id, std::optional<Duration> delay) { schedule(id, delay); };
   scope_.spawn(run());
 }
 
-Scheduler::~Scheduler() { engine_.hooks.schedule = EngineHooks().schedule; }
+Scheduler::~Scheduler() { engine_.hooks().schedule = EngineHooks().schedule; }
 
 void Scheduler::resume_old_work() { scope_.spawn(watch_store()); }
 
@@ -34,7 +34,7 @@ void Scheduler::reconsider_stuck() {
 std::optional<Duration> Scheduler::next_wake() const {
   if (waking_ > 0) return 0ms;
   if (queue_.empty()) return std::nullopt;
-  return std::max(queue_.begin()->first - engine_.loop.now().steady, 0ms);
+  return std::max(queue_.begin()->first - engine_.loop().now().steady, 0ms);
 }
 
 void Scheduler::schedule(const std::string& operation_id, std::optional<Duration> delay) {
@@ -43,7 +43,7 @@ void Scheduler::schedule(const std::string& operation_id, std::optional<Duration
     times_.erase(known);
   }
   if (!delay) return;
-  const Duration time = times_[operation_id] = engine_.loop.now().steady + *delay;
+  const Duration time = times_[operation_id] = engine_.loop().now().steady + *delay;
   const auto entry = queue_.emplace(time, operation_id).first;
   if (entry == queue_.begin()) changed_.notify();
 }
@@ -51,7 +51,7 @@ void Scheduler::schedule(const std::string& operation_id, std::optional<Duration
 Task<> Scheduler::run() {
   for (;;) {
     const Duration delay =
-        queue_.empty() || waking_ >= waking_max ? 1h : queue_.begin()->first - engine_.loop.now().steady;
+        queue_.empty() || waking_ >= waking_max ? 1h : queue_.begin()->first - engine_.loop().now().steady;
     if (delay > 0ms) {
       co_await changed_.wait(delay);
       continue;
@@ -64,34 +64,34 @@ Task<> Scheduler::run() {
 }
 
 Task<> Scheduler::wake_one(std::string operation_id) {
-  co_await engine_.loop.yield();
-  co_await wake(engine_, std::move(operation_id));
+  co_await engine_.loop().yield();
+  co_await engine_.wake(std::move(operation_id));
   --waking_;
   changed_.notify();
 }
 
 Task<> Scheduler::scan(Range range) {
   range.limit = 1024;
-  Rows rows(engine_.store, std::move(range));
+  Rows rows(engine_.store(), std::move(range));
   while (const Row* row = co_await rows.next()) {
     const DueEntry entry = decode_due(row->key, row->value);
-    if (times_.contains(entry.operation_id) || engine_.running.contains(entry.operation_id)) continue;
+    if (times_.contains(entry.operation_id) || engine_.is_running(entry.operation_id)) continue;
     // An attempt that was cut off need not be waited for, and a restore puts even a waiting operation in doubt.
-    const bool is_urgent = !entry.wall || entry.status == Status::sending || engine_.state.guard_is_on;
+    const bool is_urgent = !entry.wall || entry.status == Status::sending || engine_.state().guard_is_on;
     schedule(entry.operation_id,
-             is_urgent ? 0ms : std::clamp(*entry.wall - engine_.loop.now().wall, 0ms, stored_delay_max));
+             is_urgent ? 0ms : std::clamp(*entry.wall - engine_.loop().now().wall, 0ms, stored_delay_max));
   }
 }
 
 Task<> Scheduler::scan_surely(Range range) {
   for (;;) {
     try {
-      if (engine_.store.is_shared()) co_await refresh_state(engine_);
+      if (engine_.store().is_shared()) co_await engine_.refresh();
       co_await scan(range);
       co_return;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the store logs its own faults.
     }
-    co_await engine_.loop.sleep(scan_interval);
+    co_await engine_.loop().sleep(scan_interval);
   }
 }
 
@@ -99,9 +99,9 @@ Task<> Scheduler::watch_store() {
   Range range = Range::with_prefix({keys::due});
   co_await scan_surely(range);
   has_resumed_ = true;
-  while (engine_.store.is_shared()) {
-    co_await engine_.loop.sleep(scan_interval);
-    range.to = due_bound(engine_.loop.now().wall);
+  while (engine_.store().is_shared()) {
+    co_await engine_.loop().sleep(scan_interval);
+    range.to = due_bound(engine_.loop().now().wall);
     co_await scan_surely(range);
   }
 }

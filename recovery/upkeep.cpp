@@ -18,20 +18,28 @@ constexpr Duration prune_interval = 6h;
 }  // namespace
 
 Upkeep::Upkeep(Engine& engine, std::shared_ptr<Executor> notify, std::optional<Duration> retention)
-    : engine_(engine), events_(engine.loop) {
-  if (notify) notifier_.emplace(engine, std::move(notify));
+    : engine_(engine), events_(engine.loop()), reconfigured_(engine.loop()), retention_(retention) {
+  configure(std::move(notify), retention);
   scope_.spawn(keep_sealing());
   scope_.spawn(keep_dropping_marks());
-  if (retention) scope_.spawn(keep_pruning(*retention));
+  scope_.spawn(keep_pruning());
+}
+
+void Upkeep::configure(std::shared_ptr<Executor> notify, std::optional<Duration> retention) {
+  if (notifier_)
+    notifier_->deliver_to(std::move(notify));
+  else if (notify)
+    notifier_.emplace(engine_, std::move(notify));
+  if (std::exchange(retention_, retention) != retention) reconfigured_.notify();
 }
 
 Task<> Upkeep::keep_sealing() {
   for (Sealer sealer(engine_);;) {
-    co_await engine_.loop.sleep(seal_delay);
+    co_await engine_.loop().sleep(seal_delay);
     try {
       co_await sealer.seal_durable();
     } catch (const Error& error) {
-      if (engine_.store.fault().empty()) log::error(concat("The history could not be sealed. ", error.what()));
+      if (engine_.store().fault().empty()) log::error(concat("The history could not be sealed. ", error.what()));
     }
     co_await events_.wait(1min);
   }
@@ -39,7 +47,7 @@ Task<> Upkeep::keep_sealing() {
 
 Task<> Upkeep::keep_dropping_marks() {
   for (Duration pause = 1min;; pause = 1h) {
-    co_await engine_.loop.sleep(pause);
+    co_await engine_.loop().sleep(pause);
     try {
       co_await drop_old_marks(engine_);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the store logs its own faults.
@@ -47,16 +55,17 @@ Task<> Upkeep::keep_dropping_marks() {
   }
 }
 
-Task<> Upkeep::keep_pruning(Duration retention) {
+Task<> Upkeep::keep_pruning() {
   const Caller ledger{.token = "retention"};
   for (;;) {
-    co_await engine_.loop.sleep(std::clamp<Duration>(retention / 4, 500ms, 1min));
+    while (!retention_) co_await reconfigured_.wait(prune_interval);
+    co_await engine_.loop().sleep(std::clamp<Duration>(*retention_ / 4, 500ms, 1min));
     try {
-      co_await prune(engine_, ledger, retention);
+      if (retention_) co_await prune(engine_, ledger, *retention_);
     } catch (const Error& error) {
       log::error(concat("Old payloads could not be dropped. ", error.what()));
     }
-    co_await engine_.loop.sleep(std::min(retention / 4, prune_interval));
+    if (retention_) co_await reconfigured_.wait(std::min(*retention_ / 4, prune_interval));
   }
 }
 

@@ -12,6 +12,8 @@ class Upkeep {
   Upkeep(Engine& engine, std::shared_ptr<Executor> notify, std::optional<Duration> retention);
   Upkeep(const Upkeep&) = delete;
 
+  /// Deliveries and erasures that are under way go on.
+  void configure(std::shared_ptr<Executor> notify, std::optional<Duration> retention);
   void on_event() { events_.notify(); }
   /// True while a notice is on its way.
   [[nodiscard]] bool is_busy() const { return notifier_ && notifier_->is_busy(); }
@@ -19,10 +21,11 @@ class Upkeep {
  private:
   Task<> keep_sealing();
   Task<> keep_dropping_marks();
-  Task<> keep_pruning(Duration retention);
+  Task<> keep_pruning();
 
   Engine& engine_;
-  Signal events_;
+  Signal events_, reconfigured_;
+  std::optional<Duration> retention_;
   std::optional<Notifier> notifier_;
   Scope scope_;
 };

@@ -1,9 +1,9 @@
 #include "webhooks.hpp"
 
 #include "audit/listing.hpp"
-#include "engine/consequences.hpp"
+#include "engine/engine.hpp"
 #include "engine/marks.hpp"
-#include "engine/rulings.hpp"
+#include "rules/consequences.hpp"
 
 namespace opledger {
 namespace {
@@ -22,14 +22,15 @@ Task<std::optional<Operation>> owner_of_outcome(Engine& engine, std::string tool
 }  // namespace
 
 Task<> take_webhook(Engine& engine, std::string tool, std::string operation_id, std::string outcome_id) {
-  auto op = co_await read_operation(engine.store, operation_id);
+  auto op = co_await read_operation(engine.store(), operation_id);
   if (!op && !outcome_id.empty()) op = co_await owner_of_outcome(engine, tool, outcome_id);
   if (!op && !outcome_id.empty()) {
     // It may have overtaken the reply that brings this id. That reply's commit sees the mark, or came before it.
-    co_await set_mark(engine, early_webhook_key(engine.names, tool, outcome_id), early_webhook_life);
+    co_await set_mark(engine, early_webhook_key(engine.names(), *engine.catalog().tool_of(tool, ""), outcome_id),
+                      early_webhook_life);
     op = co_await owner_of_outcome(engine, tool, outcome_id);
   }
-  if (op) co_await nudge(engine, tool, op->id);
+  if (op) co_await engine.nudge(tool, op->id);
 }
 
 }  // namespace opledger

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "io/child.hpp"
 #include "json/text.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -20,15 +21,15 @@ std::string basic(const Json& user, const Json& password) {
 }  // namespace
 
 Credentials::Credentials(const Field& auth, const Surroundings& surroundings) : surroundings_(surroundings) {
-  auth.allow_only({"basic", "oauth2", "command"});
+  auth.allow_only(config_keys::auth);
   if (auth.json().members().size() != 1) auth.refuse("must have exactly one of basic, oauth2 and command.");
   kind_ = auth.json().members()[0].first;
   const Field settings = auth.required(kind_);
   if (kind_ == "basic") {
-    settings.allow_only({"username", "password"});
+    settings.allow_only(config_keys::basic);
     (void)settings.required("username");
   } else if (kind_ == "oauth2") {
-    settings.allow_only({"token_url", "client_id", "client_secret", "scope"});
+    settings.allow_only(config_keys::oauth2);
     for (const std::string_view name : {"client_id", "client_secret"}) (void)settings.required(name);
     token_url_.emplace(settings.required("token_url"));
   } else if (settings.json().items().empty()) {

@@ -6,6 +6,7 @@
 #include "http/executors.hpp"
 #include "json/text.hpp"
 #include "paging.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -43,8 +44,7 @@ class HttpFinder final : public Executor {
       : endpoint_(declaration.step["http"], surroundings),
         reader_(declaration.step, OutcomeReader(declaration.outcome), declaration.purpose == Purpose::listing) {
     const Field& step = declaration.step;
-    step.allow_only(
-        {"http", "items", "items_optional", "match", "pages", "absent", "created_at", "terms", "amount", "rules"});
+    step.allow_only(config_keys::http_finder);
     if (reader_.has_items()) paging_ = Paging(step);
   }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -31,7 +32,7 @@ bool is_header_name(std::string_view name) {
 }
 
 Field checked(const Field& http) {
-  http.allow_only({"method", "url", "query", "headers", "json", "form", "auth", "ca_file", "proxy"});
+  http.allow_only(config_keys::http);
   if (http["json"] && http["form"]) http["form"].refuse("cannot stand beside `json`.");
   return http;
 }

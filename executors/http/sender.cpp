@@ -5,6 +5,7 @@
 #include "http/endpoint.hpp"
 #include "http/executors.hpp"
 #include "json/text.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -30,7 +31,7 @@ class HttpSender final : public Executor {
         outcome_(declaration.outcome),
         absent_(declaration.step["absent"].texts()),
         has_method_(declaration.step["http"]["method"]) {
-    declaration.step.allow_only({"http", "rules", "absent"});
+    declaration.step.allow_only(config_keys::http_sender);
     if (!absent_.empty() && purpose_ != Purpose::read)
       declaration.step["absent"].refuse("applies only to a tool that is read_only.");
   }

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "io/child.hpp"
 #include "secrets.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -12,7 +13,7 @@ class CommandExecutor final : public Executor {
  public:
   CommandExecutor(const StepDeclaration& declaration, const Surroundings& surroundings)
       : purpose_(declaration.purpose), surroundings_(surroundings), words_(declaration.step["command"]) {
-    declaration.step.allow_only({"command"});
+    declaration.step.allow_only(config_keys::command_step);
     const Field words = declaration.step["command"];
     if (words.json().items().empty()) words.refuse("must be a list: the program and its arguments. No shell reads it.");
     (void)words.texts();

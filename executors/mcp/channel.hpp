@@ -14,6 +14,9 @@ struct Address {
   Secrets secrets;  // Those among the above.
 };
 
+/// Stands for the scheme, host and port of its URL. Empty for a command.
+[[nodiscard]] std::string origin_digest(const Address& address);
+
 /// One life of a transport to a server. Its events never come from inside one of its own members.
 class Channel {
  public:

@@ -1,5 +1,6 @@
 #include "mcp/connection.hpp"
 
+#include "base/crypto.hpp"
 #include "base/text.hpp"
 
 namespace opledger::mcp {
@@ -36,6 +37,15 @@ Json list_changes_in(const Json& capabilities) {
 }
 
 }  // namespace
+
+std::string origin_digest(const Address& address) {
+  const std::string_view url = address.url;
+  if (url.empty()) return {};
+  const std::size_t start = url.find("://") + 3;
+  std::string_view host = url.substr(start, url.find_first_of("/?#", start) - start);
+  host.remove_prefix(host.find('@') + 1);
+  return sha256_hex({url.substr(0, start), lowercase(host)}).substr(0, 16);
+}
 
 Connection::Connection(IoLoop& loop, HttpClient& http, Address address)
     : greeting{.client_info = own_info()}, loop_(loop), http_(http), address_(std::move(address)) {}

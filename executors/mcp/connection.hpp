@@ -47,6 +47,7 @@ class Connection {
   Task<> close();
 
   [[nodiscard]] const Profile& profile() const { return profile_; }
+  [[nodiscard]] const Address& address() const { return address_; }
   [[nodiscard]] const Secrets& secrets() const { return address_.secrets; }
 
   Greeting greeting;

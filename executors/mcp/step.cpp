@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "paging.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger::mcp {
 namespace {
@@ -121,10 +122,8 @@ ToolCall::ToolCall(const StepDeclaration& declaration)
       rules_(declaration.step, finds(purpose_) || purpose_ == Purpose::read),
       references_(references_in(declaration.step["mcp"]["arguments"])) {
   const Field& step = declaration.step;
-  finds(purpose_)
-      ? step.allow_only({"mcp", "items", "items_optional", "match", "pages", "created_at", "terms", "amount", "rules"})
-      : step.allow_only({"mcp", "rules"});
-  step["mcp"].allow_only({"server", "tool", "arguments"});
+  finds(purpose_) ? step.allow_only(config_keys::mcp_finder) : step.allow_only(config_keys::mcp_sender);
+  step["mcp"].allow_only(config_keys::mcp_call);
   (void)step["mcp"]["arguments"].entries();
   if (step["mcp"]["arguments"]) arguments_.emplace(step["mcp"]["arguments"]);
   // Any answer that is not an error would otherwise count as the effect.

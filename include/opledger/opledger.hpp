@@ -87,6 +87,9 @@ class Ledger {
   Answer deny(const std::string& operation_id, const std::string& note, const std::string& by = {});
   Answer recheck(const std::string& operation_id);
 
+  /// Applies the file that it was opened from, as that is now. Throws Error, and then changes nothing.
+  void reload();
+
   struct Parts;
   explicit Ledger(std::unique_ptr<Parts> parts);
 

@@ -2,59 +2,41 @@
 
 #include "audit/index.hpp"
 #include "audit/sealer.hpp"
-#include "engine/change.hpp"
-#include "engine/request.hpp"
 #include "json/text.hpp"
-#include "rules/sameness.hpp"
 
 namespace opledger {
 namespace {
 
-Task<> strip(Engine& engine, Change::Entry& entry) {
-  Operation& op = entry.op;
-  const std::size_t bytes = op.arguments.size_in_bytes();
-  const NamesFor names(engine.names, bytes);
-  const auto digest = [&] { return packed(term_digests(*names, *entry.tool, op)); };
-  if (!op.erased) op.term_digests = co_await compute_by_size(engine.loop, bytes, digest);
-  op.erased = true;
-  op.arguments = op.result = op.labels = nullptr;
-  op.actor = op.request = op.resource = "";
-  if (!op.message.empty()) op.message = "The details were erased.";
-  op.next_step.reset();
-  entry.is_edited = true;
+Task<std::vector<Write>> without_payloads(Engine& engine, std::string operation_id, bool seal_first) {
+  Sealer sealer(engine);
+  if (seal_first) co_await sealer.catch_up();
+  std::vector<Write> writes;
+  const auto positions = co_await positions_of(engine.store(), operation_id);
+  for (const auto position : positions) {
+    std::string key = keys::at(keys::event, position);
+    const Record line = co_await engine.store().get(key);
+    if (auto erased = without_payload(line.value)) writes.push_back({std::move(key), std::move(erased)});
+  }
+  co_return writes;
 }
 
-// False if it is unsettled, or changed after `settled_before`. Its events must have been indexed already.
-Task<bool> erase_if_settled(Engine& engine, std::string operation_id, Duration settled_before, bool seal_first) {
-  const Locks::Lock lock = co_await engine.locks.take(ref_of(operation_id).value_or(OperationRef()).intent);
-  for (;;) {
-    Change change(engine);
-    Change::Entry* entry = co_await change.find(operation_id);
-    if (entry == nullptr || !is_settled(entry->op.status) || entry->op.updated_at >= settled_before) co_return false;
-    Sealer sealer(engine);
-    if (seal_first) co_await sealer.catch_up();
-    co_await strip(engine, *entry);
-    const auto positions = co_await positions_of(engine.store, operation_id);
-    for (const auto position : positions) {
-      std::string key = keys::at(keys::event, position);
-      const Record line = co_await engine.store.get(key);
-      if (auto erased = without_payload(line.value)) change.write(std::move(key), std::move(erased));
-    }
-    const CommitResult ending = co_await change.commit();
-    if (ending == CommitResult::committed) co_return true;
-  }
+// False if it is unsettled, or changed after `settled_before`. Its events must have been indexed, unless `seal_first`.
+Task<bool> erase_if_settled(Engine& engine, const std::string& operation_id, Duration settled_before, bool seal_first) {
+  return engine.erase(operation_id, settled_before, [&engine, operation_id, seal_first] {
+    return without_payloads(engine, operation_id, seal_first);
+  });
 }
 
 Task<> record_and_scrub(Engine& engine, Json data) {
-  Transaction transaction{.events = {admin_event(engine, std::move(data))}};
-  co_await commit_or_conflict(engine.store, std::move(transaction));
-  co_await engine.store.scrub();
+  Transaction transaction{.events = {engine.line_for({.data = std::move(data)})}};
+  co_await commit_or_conflict(engine.store(), std::move(transaction));
+  co_await engine.store().scrub();
 }
 
 }  // namespace
 
 Task<Json> erase_operation(Engine& engine, const Caller& caller, std::string operation_id, Ruling ruling) {
-  const Operation op = co_await read_visible(engine.store, caller, operation_id);
+  const Operation op = co_await read_visible(engine.store(), caller, operation_id);
   const bool erased = co_await erase_if_settled(engine, op.id, Duration::max(), true);
   if (!erased)
     throw Error(Code::wrong_state,
@@ -68,13 +50,13 @@ Task<Json> erase_operation(Engine& engine, const Caller& caller, std::string ope
 
 // An operation that is passed over now has a later event, at which a later run comes back to it.
 Task<Json> prune(Engine& engine, const Caller& caller, Duration keep) {
-  const Duration cutoff = engine.loop.now().wall - keep;
+  const Duration cutoff = engine.loop().now().wall - keep;
   Sealer sealer(engine);
   const ChainHead sealed = co_await sealer.catch_up();
-  const Record cursor = co_await engine.store.get(std::string(keys::pruned));
+  const Record cursor = co_await engine.store().get(std::string(keys::pruned));
   const Range unpruned{.from = keys::at(keys::event, parse_integer(cursor.value).value_or(0) + 1),
                        .to = keys::at(keys::event, sealed.position + 1)};
-  Rows rows(engine.store, unpruned);
+  Rows rows(engine.store(), unpruned);
   std::int64_t operations = 0;
   std::int64_t refusals = 0;
   for (bool more = true; more;) {
@@ -88,7 +70,9 @@ Task<Json> prune(Engine& engine, const Caller& caller, Duration keep) {
       more = parse_time(event["at"].string()) < cutoff;
       if (!more) break;
       reached = keys::position_in(row.key);
-      if (event["data"].is_null() || event["type"].is("admin")) continue;
+      if (event["data"].is_null() || event["type"].is(name_of(EventType::admin)) ||
+          event["type"].is(name_of(EventType::declaration)))
+        continue;
       if (event["operation_id"].is_string()) {
         ids.insert(event["operation_id"].string());
       } else {
@@ -99,14 +83,14 @@ Task<Json> prune(Engine& engine, const Caller& caller, Duration keep) {
     // Side by side, so that they share their syncs.
     std::vector<Future<bool>> erasures;
     erasures.reserve(ids.size());
-    for (const auto& id : ids) erasures.push_back(engine.scope.start(erase_if_settled(engine, id, cutoff, false)));
+    for (const auto& id : ids) erasures.push_back(engine.start(erase_if_settled(engine, id, cutoff, false)));
     for (auto& erasure : erasures) {
       const bool erased = co_await erasure;
       operations += erased ? 1 : 0;
     }
     if (reached == 0) break;
     transaction.writes.push_back({std::string(keys::pruned), std::to_string(reached)});
-    co_await commit_or_conflict(engine.store, std::move(transaction));
+    co_await commit_or_conflict(engine.store(), std::move(transaction));
   }
   Json report = Json::object({{"before", format_time(cutoff)}, {"operations", operations}, {"refusals", refusals}});
   if (operations + refusals > 0) {

@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 17> columns{
 class EventExport final : public Export {
  public:
   EventExport(Engine& engine, const Caller& caller, Filter filter, std::int64_t last)
-      : caller_(caller), filter_(std::move(filter)), events_(engine.store, last), last_(last) {}
+      : caller_(caller), filter_(std::move(filter)), events_(engine.store(), last), last_(last) {}
 
   Task<std::string> next_piece() override {
     std::string piece;

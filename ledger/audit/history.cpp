@@ -45,7 +45,7 @@ Task<Json> list_events(Engine& engine, const Caller& caller, Filter filter) {
   Range range = Range::with_prefix({keys::event});
   range.from = keys::at(keys::event, *cursor + 1);
   range.descending = from_end;
-  Rows rows(engine.store, range);
+  Rows rows(engine.store(), range);
   Json::Array events;
   std::size_t bytes = 0;
   for (std::int64_t scanned = 0;
@@ -68,7 +68,7 @@ Task<Json> list_events(Engine& engine, const Caller& caller, Filter filter) {
 Task<Json> list_alerts(Engine& engine, const Caller& caller, Filter filter) {
   Range range = Range::with_prefix({keys::alert});
   range.descending = true;
-  Rows rows(engine.store, range);
+  Rows rows(engine.store(), range);
   Json alerts = Json::array();
   while (const Row* row = co_await rows.next()) {
     if (Json alert = parse_stored(row->value); event_is_wanted(alert, caller, filter)) alerts.push(std::move(alert));

@@ -82,14 +82,14 @@ void IndexBuilder::add(std::int64_t position, std::string_view event_line) {
   const StoredObject data(event["data"]);
   const std::string type = event.string("type");
   const std::string status = event.string("status");
-  const bool opens = type == "call";
+  const bool opens = type == name_of(EventType::call);
   if (opens) {
     post(operation, "all", "all");
     post(operation, "tenant", event.string("tenant"));
     post(operation, "tool", event.string("tool"));
     post(operation, "resource", data.string("resource"));
   }
-  if (opens || type == "replay") {
+  if (opens || type == name_of(EventType::replay)) {
     for (const std::string_view filter : {"actor", "request", "call_id"}) post(operation, filter, data.string(filter));
     if (!opens) tally(operation, event, status, {.replays = 1});
   }

@@ -51,7 +51,7 @@ Listing::Listing(Engine& engine, const Caller& caller, Filter filter)
   std::string leader;
   const auto consider = [&](std::string_view name, std::string_view value, bool is_in_record) {
     if (value.empty()) return;
-    std::string term = term_prefix(engine.names, name, value);
+    std::string term = term_prefix(engine.names(), name, value);
     if (leader.empty()) {
       leader = std::move(term);
     } else if (!is_in_record) {
@@ -66,13 +66,14 @@ Listing::Listing(Engine& engine, const Caller& caller, Filter filter)
   if (leader.empty() && filter_.status && !is_settled(*filter_.status)) return;
   if (filter_.status && filter_.status != Status::succeeded) consider("status", name_of(*filter_.status), true);
   consider("tenant", filter_.tenant, true);
-  consider("tool", filter_.tool, true);
+  // The index has each operation under the name that its tool had then.
+  if (!engine.catalog().was_renamed(filter_.tool)) consider("tool", filter_.tool, true);
   if (filter_.status) consider("status", name_of(*filter_.status), true);
   consider("all", "all", true);
-  rows_.emplace(engine.store, Range{.from = group_prefix(leader, microseconds(filter_.since.value_or(0ms))),
-                                    .to = group_prefix(leader, before_.opened_us) + '~',
-                                    .descending = true,
-                                    .limit = 16});
+  rows_.emplace(engine.store(), Range{.from = group_prefix(leader, microseconds(filter_.since.value_or(0ms))),
+                                      .to = group_prefix(leader, before_.opened_us) + '~',
+                                      .descending = true,
+                                      .limit = 16});
 }
 
 Task<bool> Listing::read_group() {
@@ -99,7 +100,7 @@ Task<bool> Listing::read_group() {
 Task<> Listing::read_unsettled() {
   Range all = Range::with_prefix({keys::due});
   all.limit = 4096;
-  Rows rows(engine_.store, all);
+  Rows rows(engine_.store(), all);
   while (const Row* row = co_await rows.next()) {
     DueEntry entry = decode_due(row->key, row->value);
     if (entry.status == filter_.status && caller_.covers(entry.tenant))
@@ -111,13 +112,14 @@ Task<bool> Listing::matches(const Operation& op) {
   const auto differs = [](const std::string& wanted, const std::string& actual) {
     return !wanted.empty() && wanted != actual;
   };
-  if (!caller_.covers(op.tenant) || differs(filter_.tenant, op.tenant) || differs(filter_.tool, op.tool) ||
+  if (!caller_.covers(op.tenant) || differs(filter_.tenant, op.tenant) ||
+      (!filter_.tool.empty() && !engine_.catalog().is_same_tool(op.tool, filter_.tool, op.tenant)) ||
       differs(filter_.resource, op.resource) || differs(filter_.outcome_id, op.outcome_id) ||
       (filter_.status && filter_.status != op.status)) {
     co_return false;
   }
   for (const auto& term : other_terms_) {
-    Rows rows(engine_.store, Range::with_prefix(group_prefix(term, op.opened_us)));
+    Rows rows(engine_.store(), Range::with_prefix(group_prefix(term, op.opened_us)));
     bool is_posted = false;
     while (const Row* row = co_await rows.next()) is_posted = is_posted || contains(row->value, op.id);
     if (!is_posted) co_return false;
@@ -133,7 +135,7 @@ Task<std::optional<Operation>> Listing::next() {
     }
     const Listed listed = std::move(group_.extract(std::prev(group_.end())).value());
     if (listed >= before_ || listed.opened_us < microseconds(filter_.since.value_or(0ms))) continue;
-    auto op = co_await read_operation(engine_.store, listed.operation_id);
+    auto op = co_await read_operation(engine_.store(), listed.operation_id);
     if (!op) continue;
     const bool is_wanted = co_await matches(*op);
     if (is_wanted) co_return op;
@@ -150,7 +152,7 @@ Json describe_operation(const Engine& engine, const Operation& op) {
                             {"updated_at", format_time(op.updated_at)},
                             {"attempts", op.attempts},
                             {"replays", op.replays},
-                            {"key", engine.names.key(op.id, op.generation)}});
+                            {"key", engine.names().key(op.id, op.generation)}});
   json.add("arguments", op.arguments);
   json.add("actor", op.actor);
   json.add("request", op.request);
@@ -170,7 +172,7 @@ Json describe_operation(const Engine& engine, const Operation& op) {
   if (op.doubt) {
     Json doubt =
         Json::object({{"since", wall_in(op.doubt->since - op.age.likely)}, {"after_restore", op.doubt->guarded}});
-    if (const auto quiet = quiet_time({.op = op, .tool = engine.tool_of(op)}))
+    if (const auto quiet = quiet_time({.op = op, .provider = engine.catalog().tool_of(op)->provider}))
       doubt.add("quiet_at", wall_in(*quiet - op.age.least));
     doubt.add("reason", op.message);
     json.add("doubt", std::move(doubt));
@@ -207,19 +209,19 @@ Task<Json> show_operation(Engine& engine, const Caller& caller, std::string oper
   if (!after) throw Error(Code::bad_request, "cursor is not the next_cursor of an earlier page.");
   Sealer sealer(engine);
   co_await sealer.catch_up();
-  const Operation op = co_await read_visible(engine.store, caller, operation_id);
-  const std::vector<std::int64_t> all = co_await positions_of(engine.store, op.id);
+  const Operation op = co_await read_visible(engine.store(), caller, operation_id);
+  const std::vector<std::int64_t> all = co_await positions_of(engine.store(), op.id);
   std::deque<std::int64_t> positions(std::upper_bound(all.begin(), all.end(), *after), all.end());
   Json json = describe_operation(engine, op);
   if (!op.undoes.empty()) {
-    const Record undone = co_await engine.store.get(op.undoes);
+    const Record undone = co_await engine.store().get(op.undoes);
     json.add("undoes", undone.value);
   }
-  Json::Array events = co_await take_events(engine.store, positions);
+  Json::Array events = co_await take_events(engine.store(), positions);
   const std::int64_t next = positions.empty() ? 0 : positions.front();
   if (cursor.empty()) {
     std::reverse(positions.begin(), positions.end());
-    const Json::Array last = co_await take_events(engine.store, positions);
+    const Json::Array last = co_await take_events(engine.store(), positions);
     events.insert(events.end(), last.rbegin(), last.rend());
   }
   if (!positions.empty()) {

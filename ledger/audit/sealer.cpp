@@ -57,15 +57,15 @@ Task<std::int64_t> last_event(Store& store) {
 
 Task<ChainHead> Sealer::catch_up() {
   // A replay that has just been answered may still wait for its sync, and this commit ends after it.
-  if (!engine_.store.is_shared()) co_await engine_.store.commit(Transaction());
+  if (!engine_.store().is_shared()) co_await engine_.store().commit(Transaction());
   co_return co_await seal_durable();
 }
 
 Task<ChainHead> Sealer::seal_durable() {
-  const std::int64_t target = co_await last_event(engine_.store);
+  const std::int64_t target = co_await last_event(engine_.store());
   for (;;) {
-    const Locks::Lock lock = co_await engine_.locks.take("sealer");
-    const Record sealed = co_await engine_.store.get(std::string(keys::sealed));
+    const Locks::Lock lock = co_await engine_.lock("sealer");
+    const Record sealed = co_await engine_.store().get(std::string(keys::sealed));
     ChainHead head = ChainHead::parse(sealed.value).value_or(ChainHead());
     if (head.position >= target) co_return head;
     co_await seal_after(sealed, std::move(head));
@@ -76,23 +76,23 @@ Task<bool> Sealer::seal_after(const Record& sealed, ChainHead head) {
   Range unsealed = Range::with_prefix({keys::event});
   unsealed.from = keys::at(keys::event, head.position + 1);
   unsealed.limit = events_per_seal;
-  Page page = co_await engine_.store.scan(unsealed);
+  Page page = co_await engine_.store().scan(unsealed);
   if (page.rows.empty()) throw Error(Code::store_unavailable, "The history ends before its last event.");
 
-  auto work = [names = engine_.names, head, events = std::move(page.rows)] { return seal(names, head, events); };
-  Sealed result = co_await compute_in_background<Sealed>(engine_.loop, std::move(work));
+  auto work = [names = engine_.names(), head, events = std::move(page.rows)] { return seal(names, head, events); };
+  Sealed result = co_await compute_in_background<Sealed>(engine_.loop(), std::move(work));
 
   Transaction transaction{.expected = {{std::string(keys::sealed), sealed.version}},
                           .writes = std::move(result.writes)};
   for (auto& [key, change] : result.totals) {
     if (change.count == 0 && change.replays == 0 && change.amount.is_zero()) continue;
-    const Record stored = co_await engine_.store.get(key);
+    const Record stored = co_await engine_.store().get(key);
     change.add(Tally::decode(stored.value));
     transaction.writes.push_back({key, change.encode()});
   }
   transaction.writes.push_back({keys::at(keys::seal, result.head.position), std::move(result.hashes)});
   transaction.writes.push_back({std::string(keys::sealed), result.head.text()});
-  co_return co_await commit_or_conflict(engine_.store, std::move(transaction));
+  co_return co_await commit_or_conflict(engine_.store(), std::move(transaction));
 }
 
 }  // namespace opledger

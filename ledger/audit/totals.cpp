@@ -67,13 +67,13 @@ Task<> add_one_by_one(Engine& engine, const Caller& caller, Filter filter, Group
 Task<> add_whole_hours(Engine& engine, const Caller& caller, const Filter& filter, Duration from, Duration to,
                        Grouper& grouper) {
   const Range hours{.from = total_prefix(from), .to = total_prefix(to), .limit = 2048};
-  Rows rows(engine.store, hours);
+  Rows rows(engine.store(), hours);
   while (const Row* row = co_await rows.next()) {
     const Json group = parse_stored(std::string_view(row->key).substr(hours.from.size()));
     const Facts facts{1h * keys::position_in(row->key.substr(0, hours.from.size())), group.at("/0").string(),
                       group.at("/1").string(), group.at("/2").string(), group.at("/3").string()};
     if (caller.covers(facts.tenant) && (filter.tenant.empty() || filter.tenant == facts.tenant) &&
-        (filter.tool.empty() || filter.tool == facts.tool) &&
+        (filter.tool.empty() || engine.catalog().is_same_tool(facts.tool, filter.tool, facts.tenant)) &&
         (!filter.status || name_of(*filter.status) == facts.status)) {
       grouper.add(facts, Tally::decode(row->value));
     }

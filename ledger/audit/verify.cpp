@@ -20,7 +20,7 @@ std::string_view header_value(std::string_view line, std::string_view mark) {
 
 // The chain covers events. This catches a record that was edited behind them.
 Task<bool> record_agrees(Store& store, const SealedEvents::Line& line) {
-  if (header_value(line.text, R"(,"type":")") != "call") co_return true;
+  if (header_value(line.text, R"(,"type":")") != name_of(EventType::call)) co_return true;
   const Json event = Json::from_dump(line.text);
   const auto op = co_await read_operation(store, event["operation_id"].string());
   co_return op && op->amount == event["amount"].string() && op->tenant == event["tenant"].string() &&
@@ -99,7 +99,7 @@ Task<Json> verify_store(Engine& engine, std::string earlier_head) {
   const auto verifier = std::make_shared<Verifier>(earlier_head);
   Sealer sealer(engine);
   const ChainHead end = co_await sealer.catch_up();
-  SealedEvents events(engine.store, end.position);
+  SealedEvents events(engine.store(), end.position);
   while (!verifier->has_failed()) {
     const auto page = std::make_shared<std::vector<SealedEvents::Line>>();
     *page = co_await events.next_page();
@@ -108,10 +108,10 @@ Task<Json> verify_store(Engine& engine, std::string earlier_head) {
       for (const auto& line : *page) verifier->check(line);
       return std::monostate();
     };
-    co_await compute_in_background<std::monostate>(engine.loop, std::move(work));
+    co_await compute_in_background<std::monostate>(engine.loop(), std::move(work));
     for (const auto& line : *page) {
       if (verifier->has_failed()) break;
-      const bool agrees = co_await record_agrees(engine.store, line);
+      const bool agrees = co_await record_agrees(engine.store(), line);
       if (!agrees) verifier->fail(line.position, "opened an operation whose record is missing or was changed.");
     }
   }

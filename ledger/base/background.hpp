@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/effort.hpp"
 #include "base/loop.hpp"
 
 namespace opledger {
@@ -21,9 +22,6 @@ Future<T> compute_in_background(Loop& loop, Work work,
       [promise, outcome] { outcome->error ? promise.fail(outcome->error) : promise.set(std::move(*outcome->value)); });
   return promise.future();
 }
-
-/// Work on fewer bytes than this is done where it comes up.
-inline constexpr std::size_t light_bytes_max = 16 << 10;
 
 /// Runs `work`, whose time grows with `bytes`: here if they are few, and else away from the deciding thread.
 /// It may refer to the awaiting coroutine's own values, and to what never changes.

@@ -191,6 +191,22 @@ std::string unicode_nfc(std::string_view text) {
   return {reinterpret_cast<const char*>(points.data()), static_cast<std::size_t>(size)};
 }
 
+std::string without_case(std::string_view text) {
+  if (is_ascii(text) || !is_utf8(text)) return lowercase(text);
+  constexpr utf8proc_int32_t final_sigma = 0x3C2, sigma = 0x3C3;
+  const std::string composed = unicode_nfc(text);
+  std::string out;
+  for (std::string_view rest = composed; !rest.empty();) {
+    utf8proc_int32_t point = 0;
+    rest.remove_prefix(
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(rest.data()), std::ssize(rest), &point));
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    const auto size = utf8proc_encode_char(point == final_sigma ? sigma : utf8proc_tolower(point), bytes.data());
+    out.append(bytes.begin(), bytes.begin() + size);
+  }
+  return out;
+}
+
 std::string nearest(std::string_view name, const std::vector<std::string>& candidates) {
   // A hint is not worth a stall, so among very many candidates only the first are looked at.
   constexpr std::size_t compared_bytes_max = 20'000;

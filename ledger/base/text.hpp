@@ -74,6 +74,8 @@ template <class... Pieces>
 /// With `\uXXXX` for each character that could move a cursor, start a line or reorder text, except those in `kept`.
 [[nodiscard]] std::string printable(std::string_view text, std::string_view kept = {});
 [[nodiscard]] std::string unicode_nfc(std::string_view text);
+/// In NFC and lower case, letter by letter, so that "Maße" and "Masse" stay apart.
+[[nodiscard]] std::string without_case(std::string_view text);
 /// The candidate that `name` is most likely a misspelling of.
 [[nodiscard]] std::string nearest(std::string_view name, const std::vector<std::string>& candidates);
 

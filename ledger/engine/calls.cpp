@@ -1,68 +1,112 @@
-#include "engine/calls.hpp"
+// A call's way: it is read, waits for its place in line, is admitted, and waits for its answer.
 
-#include "engine/admission.hpp"
-#include "engine/consequences.hpp"
-#include "engine/progress.hpp"
+#include "base/background.hpp"
+#include "engine/internal.hpp"
 #include "rules/answers.hpp"
+#include "rules/arguments.hpp"
+#include "rules/consequences.hpp"
 
 namespace opledger {
 namespace {
 
-using Entry = Change::Entry;
 using Kind = Admission::Kind;
 
+constexpr std::size_t calls_max = 20'000;  // Being admitted or waiting, in all.
 constexpr Duration shared_poll_first = 5ms, shared_poll_max = 100ms, admission_wait = 50ms;
 
 class InFlight {
  public:
-  InFlight(Engine& engine, std::string tenant) : engine_(engine), tenant_(std::move(tenant)) {
-    if (!engine_.calls.has_room(tenant_, Engine::calls_max))
-      throw Error(Code::overloaded, concat("Already ", Engine::calls_max, " calls are waiting."));
-    engine_.calls.add(tenant_);
+  InFlight(Shares& calls, std::string tenant) : calls_(calls), tenant_(std::move(tenant)) {
+    if (!calls_.has_room(tenant_, calls_max))
+      throw Error(Code::overloaded, concat("Already ", calls_max, " calls are waiting."));
+    calls_.add(tenant_);
   }
   InFlight(const InFlight&) = delete;
-  ~InFlight() { engine_.calls.remove(tenant_); }
+  ~InFlight() { calls_.remove(tenant_); }
 
  private:
-  Engine& engine_;
+  Shares& calls_;
   std::string tenant_;
 };
 
+[[noreturn]] void refuse_unknown_tool(const Catalog& catalog, const Call& call) {
+  std::vector<std::string> names;
+  for (const auto& tool : catalog.tools(std::vector{call.context.tenant})) names.push_back(tool->name);
+  const std::string hint = names.empty() ? "" : concat(" The nearest is \"", nearest(call.tool, names), "\".");
+  throw Error(Code::unknown_tool, concat("There is no tool \"", excerpt(call.tool, 80), "\".", hint));
+}
+
+}  // namespace
+
+/// One try at admitting a call. It leaves a reply, or a waiter, or neither after a conflict.
+struct Engine::Entrance {
+  std::optional<Reply> reply;
+  std::optional<Waiter> waiter;
+  Admission admission;
+};
+
+Task<PreparedCall> Engine::prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn) {
+  check_envelope(call);
+  if (store_.is_shared() && !catalog_.find(call.tool, call.context.tenant)) co_await refresh();
+  const auto tool = catalog_.find(call.tool, call.context.tenant);
+  if (!tool) refuse_unknown_tool(catalog_, call);
+  PreparedCall prepared;
+  try {
+    if (weight_of(*tool, call) < light_bytes_max) prepared = prepare(names_, tool, call, Effort::light);
+  } catch (const Error& error) {
+    if (error.code() != Code::too_large) throw;
+  }
+  if (!prepared.tool) {
+    const Names names = names_;
+    const auto read = [&] { return prepare(names, tool, call, Effort::full); };
+    prepared = co_await compute_by_size(loop_, light_bytes_max, read);
+  }
+  if (prepared.intents.empty())
+    prepared.intents.push_back({tool->sameness, names_.digest({"once", loop_.random_hex()})});
+  prepared.token = caller.token;
+  prepared.is_in_turn = in_turn != nullptr;
+  // Models reuse call ids, so one counts only within a request.
+  prepared.occasion = in_turn != nullptr ? in_turn->occasion : call.context.request.empty() ? "" : call.call_id;
+  // This throws unless it replays, so that a permission check is never shown arguments that no revision took.
+  const CallInput trial{prepared};
+  if (prepared.refusal) co_await load_and_decide(trial, likely_keys(names_, prepared), nullptr, nullptr);
+  co_return prepared;
+}
+
 // Anything but a clear yes denies.
-Task<> authorize(Engine& engine, const Caller& caller, const Request& request, Duration deadline) {
-  const Tool& tool = *request.tool;
-  const auto claim = std::make_shared<Limiter::Claim>(Limiter::Claim{Signal(engine.loop)});
-  claim->permit = engine.limiter.try_take(tool.authorize->pool, tool.provider.concurrency);
-  if (!claim->permit && !engine.limiter.is_closed()) {
-    engine.limiter.park(tool.authorize->pool, request.call.context.tenant, claim);
-    co_await wait_while_present(engine.loop, claim->granted, caller,
-                                std::max(deadline, engine.loop.now().steady + tool.timeout));
+Task<> Engine::authorize(const Caller& caller, const PreparedCall& call, Duration deadline) {
+  const Tool& tool = *call.tool;
+  const auto claim = std::make_shared<Limiter::Claim>(Limiter::Claim{Signal(loop_)});
+  claim->permit = limiter_.try_take(tool.authorize->pool, tool.provider.concurrency);
+  if (!claim->permit && !is_closed()) {
+    limiter_.park(tool.authorize->pool, call.call.context.tenant, claim);
+    co_await wait_while_present(loop_, claim->granted, caller, std::max(deadline, loop_.now().steady + tool.timeout));
   }
   if (!claim->permit) throw Error(Code::overloaded, "The permission check had no room for this call in time.");
 
   Job job{.bindings = {.tool = tool.name,
-                       .arguments = request.call.arguments,
-                       .context = request.call.context,
-                       .tenant_values = engine.tenant_values.find(request.call.context.tenant)},
-          .deadline = engine.loop.now().steady + tool.timeout};
+                       .arguments = call.call.arguments,
+                       .context = call.call.context,
+                       .tenant_values = tenant_values(call.call.context.tenant)},
+          .deadline = loop_.now().steady + tool.timeout};
   const Verdict verdict = co_await tool.authorize->executor->run(std::move(job));
   if (verdict.kind != Verdict::Kind::succeeded)
     throw Error(Code::forbidden, "The permission check did not allow this call.");
 }
 
 // Another node's commits wake nobody here, so on a shared store the record is read again from time to time.
-Task<bool> await_news(Engine& engine, Waiter& waiter, Duration deadline, Duration& interval) {
-  const Duration now = engine.loop.now().steady;
-  const bool closing = engine.limiter.is_closed() && !engine.running.contains(waiter->latest->id);
+Task<bool> Engine::await_news(Waiter& waiter, Duration deadline, Duration& interval) {
+  const Duration now = loop_.now().steady;
+  const bool closing = is_closed() && !is_running(waiter->latest->id);
   if (closing) co_return false;
-  if (!engine.store.is_shared()) co_return co_await waiter.wait_until(deadline);
+  if (!store_.is_shared()) co_return co_await waiter.wait_until(deadline);
   const bool has_news = co_await waiter.wait_until(std::min(deadline, now + interval));
   if (has_news || now >= deadline || !waiter->is_present()) co_return has_news;
   interval = std::min(interval * 2, shared_poll_max);
-  if (engine.running.contains(waiter->latest->id)) co_return true;
+  if (is_running(waiter->latest->id)) co_return true;
   const auto known = waiter->latest;
   try {
-    auto read = co_await read_operation(engine.store, known->id);
+    auto read = co_await read_operation(store_, known->id);
     if (read && waiter->latest == known) waiter->latest = std::make_shared<const Operation>(std::move(*read));
   } catch (const Error&) {
     interval = shared_poll_max;
@@ -70,177 +114,162 @@ Task<bool> await_news(Engine& engine, Waiter& waiter, Duration deadline, Duratio
   co_return true;
 }
 
-// The answer has gone already. The turn is kept until the line is durable, so that the chain does not fork.
-Task<> record_replay(Engine& engine, [[maybe_unused]] Locks::Lock lock, std::unique_ptr<Change> change) {
-  const std::string id = change->entries().back().op.id;
-  std::vector<Event> events = change->entries().back().events;
-  change->let_linger();
-  co_await engine.loop.yield();
+// The answer has gone already. The lock is kept until the line is durable, so that the next change need not conflict.
+Task<> Engine::record_replay([[maybe_unused]] Locks::Lock lock, Outcome outcome) {
+  outcome.transaction.pace = Pace::lingering;
+  co_await loop_.yield();
   try {
-    for (CommitResult ending = co_await change->commit(); ending == CommitResult::conflict; ending = co_await change->commit()) {
-      change = std::make_unique<Change>(engine);
-      Entry* entry = co_await change->find(id);
-      if (entry == nullptr) co_return;
-      for (const auto& event : events) entry->record(event.type, event.data);
-    }
+    const CommitResult result = co_await commit(outcome);
+    const Update again{.what = input::Replayed{outcome.subject->events.back().data}, .holds_lock = true};
+    if (result == CommitResult::conflict) co_await update(outcome.subject->op.id, again);
   } catch (const Error&) {
     co_return;
   }
 }
 
-void note_told(Entry& entry, const Caller& caller) {
-  if (!entry.op.is_resting() || entry.op.told || caller.has_left()) return;
-  entry.is_edited = entry.tell() || entry.is_edited;
-}
-
 // True once the resource's holder is no longer on its way.
-Task<bool> await_holder(Engine& engine, const Caller& caller, std::string holder_id, Duration deadline) {
+Task<bool> Engine::await_holder(const Caller& caller, std::string holder_id, Duration deadline) {
   const Caller bystander{.is_present = caller.is_present};
-  Waiter waiter(engine.waiters, bystander, holder_id, false);
+  Waiter waiter(waiters_, bystander, holder_id, false);
   // Read only now that commits are announced, since it may just have come to rest.
-  auto holder = co_await read_operation(engine.store, holder_id);
+  auto holder = co_await read_operation(store_, holder_id);
   if (!waiter->latest) waiter->latest = std::make_shared<const Operation>(std::move(holder).value());
   for (Duration interval = shared_poll_first; waiter->latest->is_on_its_way();) {
-    const bool has_time = co_await await_news(engine, waiter, deadline, interval);
+    const bool has_time = co_await await_news(waiter, deadline, interval);
     if (!has_time) co_return false;
   }
   co_return true;
 }
 
-/// One try at admitting a call, under its intent's turn. It leaves a reply, or a waiter, or neither after a conflict.
-struct Entrance {
-  std::optional<Reply> reply;
-  std::optional<Waiter> waiter;
-  Admission admission;
-};
-
-Task<> enter(Engine& engine, const Caller& caller, const Request& request, bool is_first, Entrance& entrance) {
-  Locks::Lock lock = co_await engine.locks.take(request.intent);
-  auto change = std::make_unique<Change>(engine);
-  Admission& admission = entrance.admission = co_await admit(*change, request, is_first);
-  if (admission.kind == Kind::blocked) co_return;
-  Entry& entry = *admission.entry;
-
-  if (admission.kind == Kind::replayed && engine.state.fenced_to.empty() && !admission.changes_later_decisions &&
-      &entry == &change->entries().back()) {
-    entrance.reply = Reply{answer_from(entry.op, *request.tool, true), {}};
-    engine.scope.spawn(record_replay(engine, std::move(lock), std::move(change)));
+Task<> Engine::enter(const Caller& caller, const PreparedCall& call, bool is_first, Entrance& entrance) {
+  Locks::Lock held = co_await lock(call.intents.front().digest);
+  // Operations that open within one millisecond keep their order, unless the clock was set back.
+  const std::int64_t now_us = loop_.now().wall.count() * 1000;
+  const bool is_crowded = now_us <= last_opened_us_ && last_opened_us_ - now_us < 1'000'000;
+  const CallInput input{call, is_first, last_opened_us_ = is_crowded ? last_opened_us_ + 1 : now_us};
+  Outcome outcome = co_await load_and_decide(input, likely_keys(names_, call), &caller, nullptr);
+  entrance.admission = std::move(outcome.admission);
+  const Kind kind = entrance.admission.kind;
+  if (kind == Kind::blocked || kind == Kind::outdated) co_return;
+  const Operation& op = outcome.subject->op;
+  if (kind == Kind::replayed_as_before) {
+    entrance.reply = Reply{answer_from(op, *call.tool, true), {}};
+    spawn(record_replay(std::move(held), std::move(outcome)));
     co_return;
   }
-  if (admission.kind != Kind::refused) {
-    entrance.waiter.emplace(engine.waiters, caller, entry.op.id, true)->is_replay = admission.kind == Kind::replayed;
-    note_told(entry, caller);
-    drive(*change, entry);
+  if (kind != Kind::refused) {
+    Waiter& waiter = entrance.waiter.emplace(waiters_, caller, op.id, true);
+    waiter->is_replay = kind == Kind::replayed;
+    if (caller.runs_tasks) waiter->tools = {call.call.tool};
   }
-  const CommitResult ending = co_await change->commit();
-  if (ending == CommitResult::over_limit)
+  const CommitResult result = co_await commit(outcome);
+  if (result == CommitResult::over_limit)
     throw Error(Code::limit_exceeded,
-                concat("This would pass a limit of ", request.tool->name, ": ", describe_limits(*request.tool), "."));
-  if (ending == CommitResult::conflict) entrance.waiter.reset();
-  if (ending == CommitResult::committed && admission.kind == Kind::refused) entrance.reply = Reply{admission.refusal, {}};
+                concat("This would pass a limit of ", call.tool->name, ": ", describe_limits(*call.tool), "."));
+  if (result == CommitResult::conflict) entrance.waiter.reset();
+  if (result == CommitResult::committed && kind == Kind::refused)
+    entrance.reply = Reply{entrance.admission.refusal, {}};
 }
 
-Task<Reply> run_request(Engine& engine, const Caller& caller, const Request& request, Duration deadline) {
+Task<Reply> Engine::run_prepared(const Caller& caller, const Call& call, PreparedCall prepared,
+                                 const CallInTurn* in_turn, Duration deadline) {
   std::optional<Queues::Ticket> ticket;
-  if (!request.resource.empty() && !request.tool->read_only)
-    ticket.emplace(engine.queues, concat(request.call.context.tenant, '\0', request.resource));
-  if (request.tool->authorize) co_await authorize(engine, caller, request, deadline);
+  if (!prepared.resources.empty() && !prepared.tool->read_only)
+    ticket.emplace(queues_, concat(call.context.tenant, '\0', prepared.resources.back()));
+  if (prepared.tool->authorize) co_await authorize(caller, prepared, deadline);
   // Calls that came together take each stage together, which keeps its code in the processor's cache.
-  co_await engine.loop.yield();
+  co_await loop_.yield();
 
   for (bool has_time = true;;) {
     // Only a new write waits for its place in line: a retry is answered wherever it stands.
     const bool is_first = !ticket || ticket->is_first();
     Entrance entrance;
-    co_await enter(engine, caller, request, is_first, entrance);
+    co_await enter(caller, prepared, is_first, entrance);
+    if (entrance.admission.kind == Kind::outdated) {
+      prepared = co_await prepare_call(caller, call, in_turn);
+      if (prepared.tool->authorize) co_await authorize(caller, prepared, deadline);
+    }
     if (entrance.admission.kind == Kind::blocked) {
       Answer& refusal = entrance.admission.refusal;
       if (is_first) {
-        has_time = co_await await_holder(engine, caller, refusal.operation_id, deadline);
+        has_time = co_await await_holder(caller, refusal.operation_id, deadline);
       } else if (has_time || !refusal.error) {
         // With no write on its way, those ahead are only being admitted, which is no reason to refuse this one.
-        const Duration until = has_time ? deadline : engine.loop.now().steady + admission_wait;
-        has_time = co_await wait_while_present(engine.loop, ticket->signal, caller, until);
+        const Duration until = has_time ? deadline : loop_.now().steady + admission_wait;
+        has_time = co_await wait_while_present(loop_, ticket->signal, caller, until);
         continue;
       }
       if (has_time) continue;
       ticket.reset();
-      co_await record_refusal(engine, caller, request.call, refusal);
+      co_await record_refusal(caller, prepared.call, refusal);
       co_return Reply{std::move(refusal), {}};
     }
     if (!entrance.waiter && !entrance.reply) continue;
     ticket.reset();
-    if (entrance.waiter) entrance.reply = co_await await_answer(engine, *entrance.waiter, deadline);
+    if (entrance.waiter) entrance.reply = co_await await_answer(*entrance.waiter, deadline);
     entrance.reply->answer.ignored_changes = std::move(entrance.admission.ignored_changes);
     co_return std::move(*entrance.reply);
   }
 }
 
-Task<Reply> run_admitted(Engine& engine, const Caller& caller, const Call& call, const PlaceInTurn* place) {
-  if (engine.store.is_shared() && !engine.find_tool(call.tool)) co_await refresh_state(engine);
-  Request request = co_await prepare(engine, caller, call);
-  const Duration wait = std::min(call.wait.value_or(default_wait(*request.tool)), wait_max);
-  if (place == nullptr) co_return co_await run_request(engine, caller, request, engine.loop.now().steady + wait);
+Task<Reply> Engine::run_call(const Caller& caller, const Call& call, const CallInTurn* in_turn) {
+  PreparedCall prepared = co_await prepare_call(caller, call, in_turn);
+  const std::shared_ptr<const Tool> tool = prepared.tool;
+  const Duration wait = std::min(call.wait.value_or(default_wait(*tool)), wait_max);
+  if (in_turn == nullptr)
+    co_return co_await run_prepared(caller, call, std::move(prepared), nullptr, loop_.now().steady + wait);
 
-  request.is_in_turn = true;
-  request.occasion = place->occasion;
   std::list<Queues::Ticket> tickets;
-  if (!request.resource.empty())
-    tickets.emplace_back(engine.queues, concat(place->turn->id, " resource ", request.resource));
-  if (request.tool->has_declared_scope())
-    tickets.emplace_back(engine.queues, concat(place->turn->id, " scope ", request.tool->replay_scope));
-  place->is_in_line.set();
+  if (!prepared.resources.empty())
+    tickets.emplace_back(queues_, concat(in_turn->turn->id, " resource ", prepared.resources.back()));
+  if (tool->has_declared_scope())
+    tickets.emplace_back(queues_, concat(in_turn->turn->id, " scope ", tool->replay_scope));
+  in_turn->is_in_line.set();
   // Those ahead have deadlines of their own.
   for (auto& ticket : tickets) {
     while (!ticket.is_first()) co_await ticket.signal.wait(wait_max);
   }
-  const std::string& scope = request.tool->replay_scope;
-  auto& stalled = place->turn->stalled_scopes;
+  const std::string& scope = tool->replay_scope;
+  auto& stalled = in_turn->turn->stalled_scopes;
   if (stalled.contains(scope)) {
     throw Error(Code::resource_busy,
                 "An earlier call of this turn, which this one must follow, is not settled yet. Nothing was sent. Learn "
                 "its outcome, and then call again.");
   }
-  Reply reply = co_await run_request(engine, caller, request, place->turn->began + wait);
+  Reply reply = co_await run_prepared(caller, call, std::move(prepared), in_turn, in_turn->turn->began + wait);
   const bool is_on_its_way = reply.answer.status == Status::queued || reply.answer.status == Status::sending;
-  if (is_on_its_way && request.tool->has_declared_scope()) stalled.insert(scope);
+  if (is_on_its_way && tool->has_declared_scope()) stalled.insert(scope);
   co_return reply;
 }
 
-}  // namespace
-
-Duration default_wait(const Tool& tool) { return std::max<Duration>(30s, tool.timeout + 10s); }
-
-Task<Reply> await_answer(Engine& engine, Waiter& waiter, Duration deadline) {
+Task<Reply> Engine::await_answer(Waiter& waiter, Duration deadline) {
   Duration interval = shared_poll_first;
   const auto is_answerable = [&] { return waiter->latest->is_resting() || !waiter->task.is_null(); };
   for (bool has_time = true; has_time && !is_answerable();) {
-    has_time = co_await await_news(engine, waiter, deadline, interval);
+    has_time = co_await await_news(waiter, deadline, interval);
     // Its next step may have found no worker only because this one was held by another commit.
-    if (has_time && waiter->can_take_task() && engine.waiters.take_wanted(*waiter->latest))
-      co_await wake(engine, waiter->latest->id);
+    if (has_time && waiter->can_take_task() && waiters_.take_wanted(*waiter->latest)) co_await wake(waiter->latest->id);
   }
   if (waiter->promises > 0) co_await waiter.wait_until(0ms);
   if (const Operation& op = *waiter->latest; op.took_effect() && !op.told) {
     // It was settled elsewhere, by a commit that knew nothing of this caller.
-    const Edit tell = [&](Entry& entry) { note_told(entry, *waiter->caller); };
     try {
-      co_await update(engine, op.id, tell);
+      if (waiter->is_present()) co_await apply(op.id, input::Told());
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the outcome is durable, and a refusal would deny it.
     }
   }
   const Operation& op = *waiter->latest;
-  co_return Reply{answer_from(op, *engine.tool_of(op), waiter->is_replay), std::move(waiter->task)};
+  co_return Reply{answer_from(op, *catalog_.tool_of(op), waiter->is_replay), std::move(waiter->task)};
 }
 
-Task<Reply> run_call(Engine& engine, const Caller& caller, Call call, const PlaceInTurn* place) {
-  if (engine.limiter.is_closed()) co_return Reply{refusal(Code::overloaded, "The ledger is shutting down."), {}};
+Task<Reply> Engine::call(const Caller& caller, Call call, const CallInTurn* in_turn) {
+  if (is_closed()) co_return Reply{refusal(Code::overloaded, "The ledger is shutting down."), {}};
   std::optional<InFlight> in_flight;
   Reply reply;
   try {
     call.context.tenant = caller.tenant_for(call.context);
-    in_flight.emplace(engine, call.context.tenant);
-    co_return co_await run_admitted(engine, caller, call, place);
+    in_flight.emplace(calls_, call.context.tenant);
+    co_return co_await run_call(caller, call, in_turn);
   } catch (const Error& error) {
     reply.answer = refusal(error);
     if (error.code() == Code::overloaded || error.code() == Code::store_unavailable) co_return reply;
@@ -248,25 +277,24 @@ Task<Reply> run_call(Engine& engine, const Caller& caller, Call call, const Plac
     detail::log_escaped_exception();
     co_return Reply{refusal(Code::store_unavailable, "The call failed inside the ledger; its log has the cause."), {}};
   }
-  co_await record_refusal(engine, caller, call, reply.answer);
+  co_await record_refusal(caller, call, reply.answer);
   co_return reply;
 }
 
-Task<> record_refusal(Engine& engine, const Caller& caller, const Call& call, const Answer& refusal) {
+Task<> Engine::record_refusal(const Caller& caller, const Call& call, const Answer& refusal) {
   // What was refused may be huge, or not text at all.
   const Context& context = call.context;
   const Call brief{.call_id = excerpt(call.call_id),
                    .context = {.actor = excerpt(context.actor), .request = excerpt(context.request)}};
-  Event event{.type = "refusal", .data = describe_call(brief, caller.token)};
+  Event event{.type = EventType::refusal, .data = describe_call(brief, caller.token)};
   event.data.add("arguments", excerpt(call.arguments.text(), 4096));
   event.data.add("code", refusal.error->code);
   event.data.add("reason", excerpt(refusal.error->message, 2000));
   const std::string tenant = caller.covers(context.tenant) ? excerpt(context.tenant, 256) : "";
-  Transaction transaction{
-      .events = {lone_event(tenant, excerpt(call.tool, 128), event, engine.loop.now().wall, engine.loop.random_hex())}};
-  co_await engine.store.commit(std::move(transaction));
-  const Operation none{.tenant = tenant, .tool = engine.find_tool(call.tool) ? call.tool : ""};
-  engine.hooks.on_event(none, event);
+  Transaction transaction{.events = {line_for(event, tenant, excerpt(call.tool, 128))}};
+  co_await store_.commit(std::move(transaction));
+  const Operation none{.tenant = tenant, .tool = catalog_.find(call.tool, tenant) ? call.tool : ""};
+  hooks_.on_event(none, event);
 }
 
 }  // namespace opledger

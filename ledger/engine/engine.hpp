@@ -1,82 +1,255 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <unordered_map>
 
-#include "engine/limiter.hpp"
-#include "engine/queues.hpp"
-#include "engine/state.hpp"
 #include "base/locks.hpp"
+#include "engine/header.hpp"
+#include "engine/limiter.hpp"
+#include "engine/live_workers.hpp"
+#include "engine/queues.hpp"
+#include "engine/reading.hpp"
 #include "engine/waiters.hpp"
-#include "record/event.hpp"
-#include "record/names.hpp"
-#include "tool/tool.hpp"
+#include "rules/core.hpp"
+#include "rules/edits.hpp"
 
 namespace opledger {
 
-/// How the engine tells its surroundings of what has been committed.
+inline constexpr Duration wait_max = 1h;
+
+/// How the engine tells its surroundings of what has been committed, and what it needs from them.
 struct EngineHooks {
   /// The operation wants `wake` after this long, or no longer at all.
   std::function<void(const std::string& operation_id, std::optional<Duration> delay)> schedule = [](auto&, auto) {};
   std::function<void(const Operation&, const Event&)> on_event = [](auto&, auto&) {};
-  std::function<void()> on_notice = [] {};
-  std::function<Task<>()> reload_declarations;
+  /// Notices are stored only while this is set.
+  std::function<void()> on_notice;
+  /// Makes a tool of a worker's stored declaration. It may run on any thread. Throws Error.
+  std::function<Tool(const std::string& name, const Json& declaration)> build_tool;
 };
 
-/// What the steps in this folder share. They commit what the rules decide, and only then act on it.
-/// All of it lives on the loop's thread.
-struct Engine {
-  static constexpr std::size_t calls_max = 20'000;  // Being admitted or waiting, in all.
-  static constexpr std::size_t queued_max = 5'000;  // Calls that wait for their turn at one provider.
+/// What the calls of one model turn share.
+struct TurnProgress {
+  std::string id;
+  Duration began{};                      // On the steady clock. Waits count from then.
+  std::set<std::string> stalled_scopes;  // A call in each was answered while it was still on its way.
+};
 
-  Engine(Loop& its_loop, Store& its_store, const StoreHeader& header);
+/// One of a model's calls that came together. Those on one resource, or in one replay scope, run one after another.
+struct CallInTurn {
+  std::shared_ptr<TurnProgress> turn;
+  std::string occasion;  // The same when the turn is posted again.
+  Promise<> is_in_line;  // Set once the next call can no longer get ahead of this one.
+};
+
+/// A node's own tools.
+struct Configuration {
+  std::vector<std::shared_ptr<const Tool>> tools;
+  Json tenant_values;
+  std::string origin;  // Tells it from others on the same store, as a file's path does. Empty if there is none at all.
+  std::vector<std::string> dropped;
+  std::string by;  // For the record.
+};
+
+struct DeclaredByWorker {
+  std::string revision;
+  bool is_outdated = false;  // A live worker has declared a newer one, and that holds.
+};
+
+struct TaskExtension {
+  Duration left;
+  bool is_current;  // False if the attempt was given up on, so that a function that has not begun must not.
+};
+
+/// Loads what the core needs, commits what it decides, and only then acts on that. It decides nothing about an
+/// operation itself. Any number of engines may share one store, if the store says so: all that must hold between them
+/// is in their transactions' expected versions. Every member is for the loop's thread.
+class Engine {
+ public:
+  Engine(Loop& loop, Store& store, const StoreHeader& header);
   Engine(const Engine&) = delete;
   ~Engine();
 
-  /// Null for a tool that is not declared.
-  [[nodiscard]] std::shared_ptr<const Tool> find_tool(std::string_view name) const;
-  /// For an operation whose tool has gone: a stand-in that can do nothing.
-  [[nodiscard]] std::shared_ptr<const Tool> tool_of(const Operation& operation) const;
-  [[nodiscard]] Bindings bindings_for(const Operation& operation, std::int64_t places_ahead = 0) const;
+  // Calls: calls.cpp.
+
+  /// Runs a call, or answers it from the record. A refusal is an answer too: this never throws.
+  Task<Reply> call(const Caller& caller, Call call, const CallInTurn* in_turn = nullptr);
+  /// Puts into the history a call that was refused before it reached any operation.
+  Task<> record_refusal(const Caller& caller, const Call& call, const Answer& refusal);
+
+  // Operations that exist: operations.cpp. These throw Error, except for `wake`.
+
+  /// Does whatever is due. If the store is away it asks to be woken again.
+  Task<> wake(std::string operation_id, Limiter::Permit permit = nullptr);
+  /// Records a person's decision, and answers with the state that it leads to.
+  Task<Answer> rule(const Caller& caller, Verb verb, std::string operation_id, Ruling ruling);
+  /// Brings the next lookup or poll forward, if the operation belongs to `tool`.
+  Task<> nudge(std::string tool, std::string operation_id);
+  /// Drops its personal data, and writes what `erased_events` gives. False unless it settled before that time.
+  Task<bool> erase(std::string operation_id, Duration settled_before,
+                   std::function<Task<std::vector<Write>>()> erased_events);
+
+  // Steps that run in workers: tasks.cpp. A task's id is signed and says what it is for, so any engine, at any time,
+  // can take its report.
+
+  /// A task of one of these tools, or null if there is none within `wait`. `revisions` has the worker's own, by name.
+  Task<Json> next_task(const Caller& caller, std::vector<std::string> tools, Duration wait, Json revisions = {});
+  /// Takes a report, and gives the next answer. Throws Error.
+  /// `is_abandoned`: the call that got the task has stopped waiting, so the answer tells nobody.
+  Task<Reply> report_task(const Caller& caller, std::string task_id, Json report, bool is_abandoned = false);
+  /// Moves the task's deadline. `is_overdue`: it still runs, but has taken so long that it is a doubt. Throws Error.
+  Task<TaskExtension> extend_task(const Caller& caller, std::string task_id, bool is_overdue = false);
+  /// Its worker has gone. An attempt with no report is a doubt at once, though it still ends only at its deadline.
+  Task<> abandon_task(std::string task_id);
+
+  // The catalog: declarations.cpp. An edit that is refused throws Error, and changes nothing.
+
+  /// Records the tools, and serves them from then on. It upgrades a store of format 1 first.
+  Task<> configure(Configuration configuration);
+  /// Only judges the edit.
+  Task<> check(Configuration configuration);
+  /// Knows the tools without recording them, for an engine that will take no calls.
+  Task<> consult(Configuration configuration);
+  /// Records a worker's tool, for the caller's tenants.
+  Task<DeclaredByWorker> declare(const Caller& caller, std::shared_ptr<const Tool> tool);
+  /// The names in `revisions` for which another revision holds, in one of the caller's tenants.
+  [[nodiscard]] std::vector<std::string> outdated(const Caller& caller, const Json& revisions) const;
+
+  // The ledger's state: loading.cpp.
+
+  /// Reads it again, and with it what other engines have declared.
+  Task<> refresh();
+  /// Applies `edit` to the stored state, in one transaction with the events that it adds.
+  Task<> change_state(std::function<void(LedgerState&, std::vector<Event>&)> edit);
+  /// The line for an event that belongs to no operation, such as the end of a guard.
+  [[nodiscard]] std::string line_for(const Event& event, std::string_view tenant = {},
+                                     std::string_view tool = {}) const;
+
+  [[nodiscard]] Loop& loop() const { return loop_; }
+  [[nodiscard]] Store& store() const { return store_; }
+  [[nodiscard]] const Names& names() const { return names_; }
+  [[nodiscard]] const StoreHeader& header() const { return header_; }
+  [[nodiscard]] const LedgerState& state() const { return state_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const Json& tenant_values(std::string_view tenant) const { return tenant_values_[tenant]; }
+  [[nodiscard]] EngineHooks& hooks() { return hooks_; }
+
+  /// These run a task for as long as the engine lives.
+  void spawn(Task<> task) { scope_.spawn(std::move(task)); }
+  template <class T>
+  Future<T> start(Task<T> task) {
+    return scope_.start(std::move(task));
+  }
+  Task<Locks::Lock> lock(std::string name) { return locks_.take(std::move(name)); }
+
+  /// From now on no job starts and no call is taken.
+  void close() { limiter_.close(); }
+  [[nodiscard]] bool is_closed() const { return limiter_.is_closed(); }
+  /// Lets callers that wait notice that it has closed.
+  void wake_waiters() const { waiters_.wake_all(); }
   /// Nothing is in flight or being committed.
-  [[nodiscard]] bool is_idle() const { return jobs == 0 && locks.are_all_free(); }
+  [[nodiscard]] bool is_idle() const { return jobs_ == 0 && locks_.are_all_free(); }
+  [[nodiscard]] bool is_running(const std::string& operation_id) const { return running_.contains(operation_id); }
+  [[nodiscard]] std::int64_t jobs_running() const { return jobs_; }
+  [[nodiscard]] std::size_t jobs_waiting() const { return limiter_.parked(); }
+  [[nodiscard]] std::size_t calls_open() const { return calls_.total(); }
 
-  Loop& loop;
-  Store& store;
-  Names names;
-  std::string store_id;
-  LedgerState state;
-  std::map<std::string, std::shared_ptr<const Tool>, std::less<>> tools;
-  std::map<std::string, std::shared_ptr<const FrozenRequest>> requests;  // By digest.
-  Json tenant_values;
-  bool keeps_notices = false;
-  EngineHooks hooks;
+ private:
+  class Running;
+  class View;
+  struct Reserved;
+  struct Entrance;
+  struct Update {
+    decltype(OperationInput::what) what;
+    Limiter::Permit permit;
+    std::vector<std::string> also_needs;  // Keys that the decision is likely to ask for.
+    Running* ends = nullptr;              // The job that this is the result of.
+    bool holds_lock = false;
+  };
 
-  Locks locks;
-  Queues queues;
-  Limiter limiter;
-  Waiters waiters;
-  std::unordered_multimap<std::string, std::int64_t> running;  // This node's attempts, and as token 0 its inquiries.
-  std::int64_t jobs = 0;
-  Shares calls;
-  std::int64_t declarations_loaded = 0;
-  std::int64_t last_opened_us = 0;
-  Scope scope;
+  // commit.cpp
+  template <class Input>
+  Task<Outcome> load_and_decide(const Input& input, std::vector<std::string> keys, const Caller* caller,
+                                Limiter::Permit permit);
+  /// Throws `store_unavailable` if the end is indeterminate.
+  Task<CommitResult> commit(Outcome& outcome, Limiter::Permit permit = nullptr);
+  bool reserve(const Effect& effect, Reserved& reserved, const Limiter::Permit& permit);
+  void act(const Effect& effect, Reserved& reserved);
+  void publish(const Entry& entry);
+  void look_again_later(const Entry& entry);
+
+  // operations.cpp
+  /// Decides and commits under the sequence's lock, and again after each conflict.
+  Task<Operation> update(std::string operation_id, const Update& update);
+  template <class Input>
+  Task<Operation> apply(std::string operation_id, Input input);
+
+  // jobs.cpp
+  [[nodiscard]] Bindings bindings_for(const Operation& op, std::int64_t places_ahead = 0) const;
+  void start_job(const effect::Job& job, Reserved& reserved);
+  Task<> run_attempt(std::shared_ptr<const Tool> tool, Job job, std::shared_ptr<Running> running,
+                     Limiter::Permit permit);
+  Task<> run_inquiry(std::shared_ptr<const Tool> tool, Action action, Inquiry inquiry, Job job,
+                     std::shared_ptr<Running> running, Limiter::Permit permit);
+  Task<> keep_alive(std::string operation_id, std::int64_t token, Duration timeout, std::shared_ptr<bool> is_running);
+  Task<> mark_unsent(std::string operation_id, std::int64_t token, std::shared_ptr<Running> running);
+  Task<> update_surely(std::string operation_id, const Update& update);
+
+  // calls.cpp
+  Task<PreparedCall> prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
+  Task<> authorize(const Caller& caller, const PreparedCall& call, Duration deadline);
+  Task<Reply> run_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
+  Task<Reply> run_prepared(const Caller& caller, const Call& call, PreparedCall prepared, const CallInTurn* in_turn,
+                           Duration deadline);
+  Task<> enter(const Caller& caller, const PreparedCall& call, bool is_first, Entrance& entrance);
+  Task<> record_replay(Locks::Lock lock, Outcome outcome);
+  Task<bool> await_news(Waiter& waiter, Duration deadline, Duration& interval);
+  Task<bool> await_holder(const Caller& caller, std::string holder_id, Duration deadline);
+  /// Waits until the waiter's operation rests, it gets a task, or `deadline` on the steady clock passes.
+  Task<Reply> await_answer(Waiter& waiter, Duration deadline);
+
+  // tasks.cpp
+  void give_task(const effect::Job& job, Waiter::State& worker);
+  [[nodiscard]] std::vector<const CatalogEntry*> entries_for(const Caller& caller, std::string_view name) const;
+
+  // declarations.cpp
+  Task<Edit> edit_of(const Configuration& configuration);
+  Task<Declared> revision_of(std::shared_ptr<const Tool> tool, Source source);
+  Task<bool> find_out(Question question, const CatalogEntry& entry);
+  Task<EditPlan> judge(const Edit& edit);
+  Task<bool> record_edit(const Edit& edit, std::vector<Write> also, std::function<void()> adopt);
+  Task<> upgrade_header();
+  Task<> upgrade_declarations();
+
+  // loading.cpp
+  using BuiltTools = std::map<std::string, std::shared_ptr<const Tool>>;
+  Task<> load_catalog();
+  Task<> load_format_1_catalog(const LedgerState& state, std::map<std::string, Catalog::Item>& items);
+  Task<Catalog::Item> build_item(std::string value, BuiltTools& built);
+  Task<std::shared_ptr<const Tool>> build_revision(std::string name, std::string id, bool is_to_run, BuiltTools& built);
+
+  Loop& loop_;
+  Store& store_;
+  StoreHeader header_;
+  Names names_;
+  LedgerState state_;
+  bool has_catalog_ = false;
+  Catalog catalog_;  // It changes only under the lock named `catalog_lock`, and together with `state_`.
+  Json tenant_values_;
+  EngineHooks hooks_;
+
+  Locks locks_;
+  Queues queues_;
+  Limiter limiter_;
+  Waiters waiters_;
+  LiveWorkers live_workers_;
+  std::unordered_multimap<std::string, std::int64_t> running_;  // By operation: tokens, as `NodeView::runs` takes them.
+  std::int64_t jobs_ = 0;
+  Shares calls_;
+  std::int64_t last_opened_us_ = 0;
+  Scope scope_;
 };
 
-/// The operation as it is stored, or nothing if there is none with that id.
-Task<std::optional<Operation>> read_operation(Store& store, std::string operation_id);
-/// Throws `not_found` also for another tenant's.
-Task<Operation> read_visible(Store& store, const Caller& caller, std::string operation_id);
-/// The id of the operation that owns an outcome id; empty if none does.
-Task<std::string> owner_of(Engine& engine, std::string tenant, std::string tool, std::string outcome_id);
-
-/// Reads the ledger's state again, and with it any tools that workers have declared elsewhere.
-Task<> refresh_state(Engine& engine);
-/// Applies `edit` to the stored state, in one transaction with whatever else it adds.
-Task<> change_state(Engine& engine, std::function<void(LedgerState&, Transaction&)> edit);
-/// An event that belongs to no operation, such as the end of a guard.
-[[nodiscard]] std::string admin_event(Engine& engine, Json data);
+[[nodiscard]] inline Duration default_wait(const Tool& tool) { return std::max<Duration>(30s, tool.timeout + 10s); }
 
 }  // namespace opledger

@@ -2,16 +2,27 @@
 
 namespace opledger {
 
-Limiter::Permit Limiter::try_take(const std::string& name, std::int64_t cap) {
+Limiter::Pool& Limiter::pool_named(const std::string& name, std::int64_t cap) {
   const auto [entry, is_new] = pools_.try_emplace(name);
   Pool& pool = entry->second;
   if (is_new) pool.name = name;
   pool.cap = cap;
+  return pool;
+}
+
+std::int64_t Limiter::in_flight(const std::string& name) const {
+  const auto pool = pools_.find(name);
+  return pool == pools_.end() ? 0 : pool->second.in_flight;
+}
+
+Limiter::Permit Limiter::try_take(const std::string& name, std::int64_t cap) {
+  Pool& pool = pool_named(name, cap);
   return is_closed_ || pool.in_flight >= cap ? nullptr : std::make_shared<Grant>(*this, pool);
 }
 
-void Limiter::park(const std::string& name, const std::string& tenant, const std::string& operation_id, bool is_awaited) {
-  Pool& pool = pools_.at(name);
+void Limiter::park(const std::string& name, std::int64_t cap, const std::string& tenant,
+                   const std::string& operation_id, bool is_awaited) {
+  Pool& pool = pool_named(name, cap);
   if (pool.parked.insert(operation_id).second) join_line(pool, tenant, {operation_id}, is_awaited);
 }
 

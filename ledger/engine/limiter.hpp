@@ -44,10 +44,12 @@ class Limiter {
   /// Null if the pool is full.
   [[nodiscard]] Permit try_take(const std::string& name, std::int64_t cap);
   /// `is_awaited`: a caller waits for it, so it need not stand behind the whole of a restart's backlog.
-  void park(const std::string& name, const std::string& tenant, const std::string& operation_id, bool is_awaited);
+  void park(const std::string& name, std::int64_t cap, const std::string& tenant, const std::string& operation_id,
+            bool is_awaited);
   void park(const std::string& name, const std::string& tenant, const std::shared_ptr<Claim>& claim);
   /// Whether one more of this tenant's calls may wait in the pool.
   [[nodiscard]] bool has_room(const std::string& name, const std::string& tenant, std::size_t limit) const;
+  [[nodiscard]] std::int64_t in_flight(const std::string& name) const;
   [[nodiscard]] std::size_t parked() const;
   /// From now on nothing new starts.
   void close() { is_closed_ = true; }
@@ -74,6 +76,7 @@ class Limiter {
     std::unordered_set<std::string> parked;
   };
 
+  Pool& pool_named(const std::string& name, std::int64_t cap);
   void join_line(Pool& pool, const std::string& tenant, Waiting waiting, bool is_awaited);
   static Waiting take_next(Pool& pool);
   void release(Pool& pool);

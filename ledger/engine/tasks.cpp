@@ -1,19 +1,12 @@
-#include "engine/tasks.hpp"
-
 #include "base/background.hpp"
-#include "engine/calls.hpp"
-#include "engine/jobs.hpp"
-#include "engine/progress.hpp"
+#include "base/crypto.hpp"
+#include "engine/internal.hpp"
 #include "rules/answers.hpp"
-#include "rules/attempts.hpp"
-#include "rules/evidence.hpp"
 
 namespace opledger {
 namespace {
 
-using Entry = Change::Entry;
-
-struct Ticket {
+struct TaskId {
   std::string operation_id;
   Action action = Action::none;
   std::int64_t token = 0;  // An attempt's token, or the least age at which an inquiry began.
@@ -21,58 +14,95 @@ struct Ticket {
   std::int64_t restores = 0;
   bool is_for_a_call = false;  // Else a worker polled for it, and its answer tells no caller.
   bool is_replay = false;
+  std::size_t name = 0;  // Which of the tool's names its worker knows it by.
 };
 
-std::string sign(const Names& names, const Ticket& ticket) {
-  const std::string text = concat(ticket.operation_id, '.', static_cast<int>(ticket.action), '.', ticket.token, '.',
-                                  ticket.places_ahead, '.', ticket.restores, '.',
-                                  static_cast<int>(ticket.is_for_a_call), '.', static_cast<int>(ticket.is_replay));
+std::string sign(const Names& names, const TaskId& task) {
+  std::string text =
+      concat(task.operation_id, '.', static_cast<int>(task.action), '.', task.token, '.', task.places_ahead, '.',
+             task.restores, '.', static_cast<int>(task.is_for_a_call), '.', static_cast<int>(task.is_replay));
+  if (task.name != 0) append(text, '.', task.name);
   return concat(text, '.', names.digest({"task", text}));
 }
 
-Ticket verify(const Names& names, const std::string& task_id) {
+TaskId verify(const Names& names, const std::string& task_id) {
   const auto parts = split(task_id, '.');
-  if (parts.size() == 8) {
+  if (parts.size() == 8 || parts.size() == 9) {
     const auto number = [&](std::size_t i) { return parse_integer(parts[i]).value_or(0); };
-    Ticket ticket{
-        std::string(parts[0]), static_cast<Action>(number(1) & 3), number(2), number(3), number(4), number(5) == 1,
-        number(6) == 1};
-    if (secrets_equal(sign(names, ticket), task_id)) return ticket;
+    TaskId task{std::string(parts[0]),
+                static_cast<Action>(number(1) & 3),
+                number(2),
+                number(3),
+                number(4),
+                number(5) == 1,
+                number(6) == 1,
+                parts.size() == 9 ? static_cast<std::size_t>(number(7)) : 0};
+    if (secrets_equal(sign(names, task), task_id)) return task;
   }
   throw Error(Code::not_found, "There is no such task.");
 }
 
 }  // namespace
 
-void give_task(Change& change, Entry& entry, Action action, const Waiters::Handle& seat) {
-  Engine& engine = change.engine();
-  Ticket ticket{.operation_id = entry.op.id,
-                .action = action,
-                .restores = entry.op.restores,
-                .is_for_a_call = seat->tells,
-                .is_replay = seat->is_replay};
-  if (action == Action::send) {
-    ticket.token = record_attempt(change, entry, true);
-  } else {
-    const Inquiry inquiry = begin_inquiry(entry);
-    ticket.token = inquiry.began.count();
-    ticket.places_ahead = inquiry.places_ahead;
-  }
-  change.promise_to(seat);
-  change.then([&engine, &entry, seat, ticket] {
-    const Duration left = entry.op.age.read_at.steady + entry.tool->timeout - engine.loop.now().steady;
-    seat->task =
-        describe_job(name_of(ticket.action), engine.bindings_for(entry.op, ticket.places_ahead), std::max(left, 0ms));
-    seat->task.set("id", sign(engine.names, ticket));
-  });
+void Engine::give_task(const effect::Job& job, Waiter::State& worker) {
+  const Operation& op = job.entry->op;
+  const Tool& tool = *job.entry->tool;
+  Bindings bindings = bindings_for(op, job.inquiry.places_ahead);
+  const std::string* known_as = waiters_.name_among(worker.tools, op.tool, op.tenant);
+  bindings.tool = known_as != nullptr ? *known_as : tool.name;
+  const auto& names = tool.lineage->names;
+  const TaskId task{
+      .operation_id = op.id,
+      .action = job.action,
+      .token = job.action == Action::send ? job.token : job.inquiry.began.count(),
+      .places_ahead = job.inquiry.places_ahead,
+      .restores = op.restores,
+      .is_for_a_call = worker.tells,
+      .is_replay = worker.is_replay,
+      .name = static_cast<std::size_t>(std::find(names.begin(), names.end(), bindings.tool) - names.begin())};
+  const Duration left = op.age.read_at.steady + tool.timeout - loop_.now().steady;
+  worker.task = describe_job(name_of(job.action), bindings, std::max(left, 0ms));
+  worker.task.set("id", sign(names_, task));
 }
 
-Task<Json> next_task(Engine& engine, const Caller& caller, std::vector<std::string> tools, Duration wait) {
-  const Duration deadline = engine.loop.now().steady + wait;
-  Waiter waiter(engine.waiters, caller, tools);
-  for (bool has_time = true; has_time && waiter->task.is_null() && waiter->is_present() && !engine.limiter.is_closed();) {
-    if (const auto wanted = engine.waiters.take_wanted(tools, caller)) {
-      co_await wake(engine, *wanted);
+std::vector<const CatalogEntry*> Engine::entries_for(const Caller& caller, std::string_view name) const {
+  std::vector<const Catalog::Item*> items =
+      caller.tenants ? std::vector<const Catalog::Item*>() : catalog_.items_named(name);
+  for (const auto& tenant : caller.tenants.value_or(std::vector<std::string>()))
+    items.push_back(catalog_.item_for(name, tenant));
+  std::vector<const CatalogEntry*> entries;
+  for (const auto* item : items) {
+    if (item != nullptr && item->entry.source == Source::worker) entries.push_back(&item->entry);
+  }
+  return entries;
+}
+
+std::vector<std::string> Engine::outdated(const Caller& caller, const Json& revisions) const {
+  std::vector<std::string> names;
+  for (const auto& [name, revision] : revisions.members()) {
+    const auto entries = entries_for(caller, name);
+    const auto has_another = [&, &own = revision](const CatalogEntry* entry) { return !own.is(entry->revision); };
+    if (std::any_of(entries.begin(), entries.end(), has_another)) names.push_back(name);
+  }
+  return names;
+}
+
+Task<Json> Engine::next_task(const Caller& caller, std::vector<std::string> tools, Duration wait, Json revisions) {
+  const Duration deadline = loop_.now().steady + wait;
+  std::map<std::string_view, std::string_view> own;
+  for (const auto& [name, revision] : revisions.members()) own.emplace(name, revision.string());
+  std::vector<const CatalogEntry*> served;
+  for (const auto& name : tools) {
+    // A worker that does not say which revision it has is taken to have the one that holds.
+    for (const auto* entry : entries_for(caller, name)) {
+      if (!own.contains(name) || own[name] == entry->revision) served.push_back(entry);
+    }
+  }
+  const LiveWorkers::Poll poll(live_workers_, caller, served);
+  Waiter waiter(waiters_, caller, tools);
+  for (bool has_time = true; has_time && waiter->task.is_null() && waiter->is_present() && !is_closed();) {
+    if (const auto wanted = waiters_.take_wanted(tools, caller)) {
+      co_await wake(*wanted);
       co_await waiter.wait_until(0ms);
     } else {
       has_time = co_await waiter.wait_until(deadline);
@@ -81,68 +111,54 @@ Task<Json> next_task(Engine& engine, const Caller& caller, std::vector<std::stri
   co_return waiter->task;
 }
 
-Task<Reply> report_task(Engine& engine, const Caller& caller, std::string task_id, Json report, bool is_abandoned) {
-  const Ticket ticket = verify(engine.names, task_id);
+Task<Reply> Engine::report_task(const Caller& caller, std::string task_id, Json report, bool is_abandoned) {
+  const TaskId task = verify(names_, task_id);
   const Field body(report);
-  const Operation before = co_await read_visible(engine.store, caller, ticket.operation_id);
-  const auto tool = engine.tool_of(before);
-  const Bindings bindings = engine.bindings_for(before);
+  const Operation before = co_await read_visible(store_, caller, task.operation_id);
+  const auto tool = catalog_.tool_of(before);
+  const Bindings bindings = bindings_for(before);
   const ReadValue read_value = [&](const Json& value) {
     return tool->read_value ? tool->read_value(value, bindings) : Verdict::succeeded("", value);
   };
   const auto read = [&] {
-    return ticket.action == Action::lookup ? std::pair(read_findings(body, read_value), Verdict())
-                                           : std::pair(Findings(), read_report(body, read_value));
+    return task.action == Action::lookup ? std::pair(read_findings(body, read_value), Verdict())
+                                         : std::pair(Findings(), read_report(body, read_value));
   };
-  const auto news = co_await compute_by_size(engine.loop, report.size_in_bytes(), read);
+  const auto news = co_await compute_by_size(loop_, report.size_in_bytes(), read);
   const Findings& findings = news.first;
   const Verdict& verdict = news.second;
   const auto wait = body["wait"].duration();
 
   std::optional<Waiter> waiter;
-  if (ticket.is_for_a_call && !is_abandoned)
-    waiter.emplace(engine.waiters, caller, ticket.operation_id, true)->is_replay = ticket.is_replay;
-  const ReadingEdit edit = [&](Change& change, Entry& entry) -> Task<> {
-    entry.is_edited = true;
-    if (ticket.action == Action::send) on_verdict(entry, ticket.token, verdict);
-    if (ticket.action == Action::poll) on_poll(entry, verdict);
-    // Ages from before a restore are of another history, so such a lookup cannot prove absence.
-    const Inquiry inquiry{ticket.restores == entry.op.restores ? Duration(ticket.token) : -duration_max,
-                          ticket.places_ahead};
-    if (ticket.action == Action::lookup) co_await apply_findings(change, entry, inquiry, findings);
-  };
-  const Operation op = co_await update_reading(engine, ticket.operation_id, edit);
-  if (!waiter) co_return Reply{answer_from(op, *engine.tool_of(op), true), {}};
-  co_return co_await await_answer(engine, *waiter,
-                                  engine.loop.now().steady + wait.value_or(default_wait(*engine.tool_of(op))));
+  if (task.is_for_a_call && !is_abandoned) {
+    waiter.emplace(waiters_, caller, task.operation_id, true)->is_replay = task.is_replay;
+    if (task.name < tool->lineage->names.size()) (*waiter)->tools = {tool->lineage->names[task.name]};
+  }
+  const Update sent{.what = input::Reported{task.token, verdict},
+                    .also_needs = likely_keys(names_, *tool, before.tenant, verdict)};
+  const Update found{input::LookedUp{{Duration(task.token), task.places_ahead}, findings, task.restores}};
+  const Update polled{input::Polled{verdict}};
+  const Operation op = co_await update(task.operation_id, task.action == Action::send     ? sent
+                                                          : task.action == Action::lookup ? found
+                                                                                          : polled);
+  if (!waiter) co_return Reply{answer_from(op, *catalog_.tool_of(op), true), {}};
+  co_return co_await await_answer(*waiter, loop_.now().steady + wait.value_or(default_wait(*catalog_.tool_of(op))));
 }
 
-Task<Extension> extend_task(Engine& engine, const Caller& caller, std::string task_id, bool is_overdue) {
-  const Ticket ticket = verify(engine.names, task_id);
-  const Operation op = co_await read_visible(engine.store, caller, ticket.operation_id);
-  const Edit edit = [&](Entry& entry) {
-    if (ticket.action == Action::send && is_overdue) {
-      on_overrun(entry, ticket.token);
-      entry.is_edited = true;
-    } else if (ticket.action == Action::send) {
-      entry.is_edited = on_heartbeat(entry, ticket.token);
-    } else if (entry.op.next_step && !entry.op.attempt) {
-      entry.wake_in(entry.tool->timeout);
-    }
-  };
-  const Operation after = co_await update(engine, op.id, edit);
-  co_return Extension{engine.tool_of(op)->timeout,
-                      ticket.action != Action::send || (after.attempt && after.attempt->token == ticket.token)};
+Task<TaskExtension> Engine::extend_task(const Caller& caller, std::string task_id, bool is_overdue) {
+  const TaskId task = verify(names_, task_id);
+  const Operation op = co_await read_visible(store_, caller, task.operation_id);
+  const Update overrun{input::Overrun{task.token, false}}, beat{input::Heartbeat{task.action, task.token}};
+  const Operation after = co_await update(op.id, task.action == Action::send && is_overdue ? overrun : beat);
+  co_return TaskExtension{catalog_.tool_of(op)->timeout,
+                          task.action != Action::send || (after.attempt && after.attempt->token == task.token)};
 }
 
-Task<> abandon_task(Engine& engine, std::string task_id) {
+Task<> Engine::abandon_task(std::string task_id) {
   try {
-    const Ticket ticket = verify(engine.names, task_id);
-    const Edit edit = [&](Entry& entry) {
-      if (ticket.action == Action::send && entry.op.attempt && entry.op.attempt->token == ticket.token)
-        on_attempt_lost(entry);
-    };
-    co_await update(engine, ticket.operation_id, edit);
+    const TaskId task = verify(names_, task_id);
+    const input::Abandoned abandoned{task.token};
+    if (task.action == Action::send) co_await apply(task.operation_id, abandoned);
   } catch (const Error&) {
     // Its deadline will do the same.
     co_return;

@@ -57,10 +57,21 @@ Waiters::Handle Waiters::worker_for(const Operation& operation) const {
     if (waiter->can_take_task()) return waiter;
   }
   for (const auto& waiter : waiting_for("")) {
-    if (contains(waiter->tools, operation.tool) && waiter->caller->covers(operation.tenant) && waiter->can_take_task())
+    if (name_among(waiter->tools, operation.tool, operation.tenant) != nullptr &&
+        waiter->caller->covers(operation.tenant) && waiter->can_take_task())
       return waiter;
   }
   return nullptr;
+}
+
+const std::string* Waiters::name_among(const std::vector<std::string>& tools, const std::string& tool,
+                                       const std::string& tenant) const {
+  const Catalog::Item* item = catalog_.item_for(tool, tenant);
+  const auto is_its = [&](const std::string& name) {
+    return item != nullptr ? contains(item->entry.names, name) : name == tool;
+  };
+  const auto found = std::find_if(tools.begin(), tools.end(), is_its);
+  return found == tools.end() ? nullptr : &*found;
 }
 
 void Waiters::announce(const std::shared_ptr<const Operation>& operation) const {
@@ -89,7 +100,8 @@ std::optional<std::string> Waiters::take_wanted(const std::vector<std::string>& 
   auto entry = wanted_.upper_bound(last_wanted_);
   for (std::size_t tried = 0; tried < wanted_.size(); ++tried, ++entry) {
     if (entry == wanted_.end()) entry = wanted_.begin();
-    if (!contains(tools, entry->first.first) || !caller.covers(entry->first.second)) continue;
+    if (!caller.covers(entry->first.second) || name_among(tools, entry->first.first, entry->first.second) == nullptr)
+      continue;
     last_wanted_ = entry->first;
     std::string operation_id = std::move(entry->second.extract(entry->second.begin()).value());
     if (entry->second.empty()) wanted_.erase(entry);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/loop.hpp"
+#include "catalog/catalog.hpp"
 #include "engine/caller.hpp"
 #include "record/operation.hpp"
 
@@ -20,7 +21,7 @@ Task<bool> wait_while_present(Loop& loop, Signal& signal, const Caller& caller, 
 /// A caller that waits on this node: for one operation to rest, or for any task of some tools.
 class Waiter {
  public:
-  /// `tells`: being answered counts as being told the outcome.
+  /// `tells`: it passes the answer on to the model, so the `repeat` window starts then.
   Waiter(Waiters& all, const Caller& who, std::string operation_id, bool tells);
   Waiter(Waiters& all, const Caller& who, std::vector<std::string> tools);
   Waiter(const Waiter&) = delete;
@@ -31,8 +32,8 @@ class Waiter {
     Signal signal;
     const Caller* caller;  // Null once it has left.
     bool tells = false;
-    bool is_replay = false;  // Its call did not open the operation.
-    std::vector<std::string> tools;
+    bool is_replay = false;          // Its call did not open the operation.
+    std::vector<std::string> tools;  // As it knows them, which may be by former names.
     std::shared_ptr<const Operation> latest;
     Json task;
     int promises = 0;  // Commits under way that count on it being answered. It stays until they end.
@@ -58,13 +59,16 @@ class Waiters {
  public:
   using Handle = std::shared_ptr<Waiter::State>;
 
-  explicit Waiters(Loop& loop) : loop_(loop) {}
+  Waiters(Loop& loop, const Catalog& catalog) : loop_(loop), catalog_(catalog) {}
 
   /// One that would be told this operation's outcome.
   [[nodiscard]] Handle listener_of(const std::string& operation_id) const;
   [[nodiscard]] bool is_awaited(const std::string& operation_id) const { return by_operation_.contains(operation_id); }
   /// One that could run this operation's next step, preferring its own caller.
   [[nodiscard]] Handle worker_for(const Operation& operation) const;
+  /// The name among `tools` that is, or has been, this tool's; or null.
+  [[nodiscard]] const std::string* name_among(const std::vector<std::string>& tools, const std::string& tool,
+                                              const std::string& tenant) const;
   void announce(const std::shared_ptr<const Operation>& operation) const;
   void wake_all() const;
 
@@ -79,6 +83,7 @@ class Waiters {
   [[nodiscard]] const std::list<Handle>& waiting_for(const std::string& operation_id) const;
 
   Loop& loop_;
+  const Catalog& catalog_;
   std::unordered_map<std::string, std::list<Handle>> by_operation_;  // Workers that poll are under the empty id.
   std::map<std::pair<std::string, std::string>, std::set<std::string>> wanted_;  // By tool and tenant.
   std::pair<std::string, std::string> last_wanted_;

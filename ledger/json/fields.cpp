@@ -26,7 +26,7 @@ Field Field::required(std::string_view name) const {
   return child;
 }
 
-void Field::allow_only(std::initializer_list<std::string_view> names) const {
+void Field::allow_only(std::span<const std::string_view> names) const {
   if (*this && !json().is_object()) refuse("must be an object with keys and values.");
   for (const auto& [name, member] : json().members()) {
     if (std::find(names.begin(), names.end(), name) == names.end()) {

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,8 @@ class Field {
   [[nodiscard]] Field operator[](std::string_view name) const;
   [[nodiscard]] Field required(std::string_view name) const;
   /// Refuses any other key, and names the nearest of these.
-  void allow_only(std::initializer_list<std::string_view> names) const;
+  void allow_only(std::span<const std::string_view> names) const;
+  void allow_only(std::initializer_list<std::string_view> names) const { allow_only(std::span(names)); }
 
   /// Numbers count as text, since ids are often written bare.
   [[nodiscard]] std::string text(std::string_view otherwise = {}) const;

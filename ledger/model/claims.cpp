@@ -63,6 +63,7 @@ Task<std::vector<Operation>> all_matching(Engine& engine, const Caller& caller, 
   for (auto op = co_await listing.next(); op; op = co_await listing.next()) {
     if (operations.size() == operations_max)
       throw Error(Code::too_large, concat("More than ", operations_max, " operations answered this request."));
+    op->tool = engine.catalog().tool_of(*op)->name;
     operations.push_back(std::move(*op));
   }
   co_return operations;
@@ -193,16 +194,18 @@ Task<Json> check_claims(Engine& engine, const Caller& caller, Context context, s
   if (!context.request.empty()) of_request = co_await all_matching(engine, caller, by_request);
 
   std::set<std::string> reading_tools;
-  for (const auto& [name, tool] : engine.tools) {
-    if (tool->read_only) reading_tools.insert(name);
+  for (const auto& tool : engine.catalog().tools(std::vector{tenant})) {
+    if (tool->read_only) reading_tools.insert(tool->name);
   }
   const std::size_t effort = effort_for(of_request), count = of_request.size();
   const auto make = [&] { return std::make_shared<Checker>(std::move(reading_tools), std::move(of_request)); };
-  const auto checker = co_await compute_by_size(engine.loop, effort, make);
-  for (const auto& claim : claims) {
+  const auto checker = co_await compute_by_size(engine.loop(), effort, make);
+  for (auto& claim : claims) {
+    if (const auto tool = engine.catalog().find(claim.tool, tenant)) claim.tool = tool->name;
     std::vector<Operation> by_id;
     if (!claim.operation_id.empty()) {
-      auto op = co_await read_operation(engine.store, claim.operation_id);
+      auto op = co_await read_operation(engine.store(), claim.operation_id);
+      if (op) op->tool = engine.catalog().tool_of(*op)->name;
       if (op && op->tenant == tenant) by_id.push_back(std::move(*op));
     } else if (!claim.outcome_id.empty()) {
       const Filter by_outcome{.tenant = tenant, .outcome_id = claim.outcome_id};
@@ -214,11 +217,11 @@ Task<Json> check_claims(Engine& engine, const Caller& caller, Context context, s
       checker->check(claim, by_id);
       return true;
     };
-    co_await compute_by_size(engine.loop, has_id ? effort_for(by_id, claimed) : effort + count * claimed, check);
-    co_await engine.loop.yield();
+    co_await compute_by_size(engine.loop(), has_id ? effort_for(by_id, claimed) : effort + count * claimed, check);
+    co_await engine.loop().yield();
   }
   const auto finish = [&] { return packed(checker->finish(complete)); };
-  co_return co_await compute_by_size(engine.loop, effort + 64 * claims.size(), finish);
+  co_return co_await compute_by_size(engine.loop(), effort + 64 * claims.size(), finish);
 }
 
 }  // namespace opledger

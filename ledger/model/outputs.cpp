@@ -3,6 +3,7 @@
 #include "base/background.hpp"
 #include "json/text.hpp"
 #include "model/strict.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -26,11 +27,11 @@ Json unchecked(std::string_view status, const std::string& reason) {
 }  // namespace
 
 Output::Output(std::string name, const Field& declaration) : name_(std::move(name)), claims_(Json::array()) {
-  declaration.allow_only({"schema", "rules", "claims"});
+  declaration.allow_only(config_keys::output);
   schema_ = Schema(declaration.required("schema"));
   if (declaration["rules"]) rules_ = Schema(declaration["rules"]);
   for (const auto& claim : declaration["claims"].list()) {
-    claim.allow_only({"each", "tool", "operation_id", "outcome_id", "status", "arguments", "result", "complete"});
+    claim.allow_only(config_keys::claim);
     (void)claim["each"].json_pointer();
     if (claim["complete"].flag()) complete_.push_back(claim.required("tool").text());
     claims_.push(claim.json());
@@ -73,7 +74,7 @@ std::vector<Claim> Output::claims_in(const Json& object) const {
 Task<Json> Output::check(Engine& engine, const Caller& caller, Context context, std::string format,
                          const Json& response) const {
   const auto read_it = [&] { return read_response(format_named(format), response); };
-  const ModelResponse read = co_await compute_by_size(engine.loop, response.size_in_bytes(), read_it);
+  const ModelResponse read = co_await compute_by_size(engine.loop(), response.size_in_bytes(), read_it);
   if (read.end != ModelResponse::End::complete)
     co_return unchecked(read.end == ModelResponse::End::refusal ? "refusal" : "incomplete", read.reason);
   if (!read.calls.empty())
@@ -85,7 +86,7 @@ Task<Json> Output::check(Engine& engine, const Caller& caller, Context context, 
   };
   try {
     // Checking even a short answer can take long.
-    answer = co_await compute_by_size(engine.loop, light_bytes_max, read_answer);
+    answer = co_await compute_by_size(engine.loop(), light_bytes_max, read_answer);
   } catch (const Error& error) {
     co_return unchecked("invalid", error.what());
   }

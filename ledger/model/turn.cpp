@@ -2,7 +2,7 @@
 
 #include "base/background.hpp"
 #include "base/crypto.hpp"
-#include "engine/calls.hpp"
+#include "engine/engine.hpp"
 #include "json/text.hpp"
 #include "model/strict.hpp"
 #include "rules/answers.hpp"
@@ -15,12 +15,12 @@ namespace {
 constexpr std::size_t anthropic_strict_tools_max = 20, anthropic_unions_max = 16;
 constexpr std::size_t tool_name_bytes_max = 128;
 
-std::shared_ptr<const Tool> tool_called(const Engine& engine, const std::string& name) {
-  if (auto tool = engine.find_tool(name)) return tool;
+std::shared_ptr<const Tool> tool_called(const Engine& engine, const std::string& name, const std::string& tenant) {
+  if (auto tool = engine.catalog().find(name, tenant)) return tool;
   if (name.size() > 2 * tool_name_bytes_max) return nullptr;
   const std::string plain = plain_name(name);
-  for (const auto& [declared, tool] : engine.tools) {
-    if (plain_name(declared) == plain) return tool;
+  for (const auto& tool : engine.catalog().tools(std::vector{tenant})) {
+    if (plain_name(tool->name) == plain) return tool;
   }
   return nullptr;
 }
@@ -73,26 +73,27 @@ Turn read_turn(const Format& format, const Json& response) {
   return turn;
 }
 
-Task<Reply> answer_call(Engine& engine, std::shared_ptr<const Caller> caller, Call call, PlaceInTurn place,
+Task<Reply> answer_call(Engine& engine, std::shared_ptr<const Caller> caller, Call call, CallInTurn in_turn,
                         bool is_ambiguous) {
   Reply reply;
   if (is_ambiguous) {
     reply.answer = refusal(Code::call_id_conflict, "Two different calls in one response have this id.");
-    place.is_in_line.set();
-    co_await record_refusal(engine, *caller, call, reply.answer);
+    in_turn.is_in_line.set();
+    co_await engine.record_refusal(*caller, call, reply.answer);
   } else {
-    reply = co_await run_call(engine, *caller, std::move(call), &place);
-    place.is_in_line.set();
+    reply = co_await engine.call(*caller, std::move(call), &in_turn);
+    in_turn.is_in_line.set();
   }
   co_return reply;
 }
 
-Json define(const decltype(Engine::tools)& tools, const Format& format) {
+Json define(const std::vector<std::shared_ptr<const Tool>>& tools, const Format& format) {
   std::vector<Definition> definitions;
   std::vector<std::string> warnings;
   std::size_t strict_tools = 0;
   std::size_t unions = 0;
-  for (const auto& [name, tool] : tools) {
+  for (const auto& tool : tools) {
+    const std::string& name = tool->name;
     StrictSchema strict = make_strict(exported_parameters(*tool), tool->strict ? format.dialect : Dialect::plain,
                                       child_pointer("/tools", name) + "/parameters");
     if (strict.is_strict && format.dialect == Dialect::anthropic &&
@@ -119,7 +120,7 @@ Json define(const decltype(Engine::tools)& tools, const Format& format) {
 Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
   const Format& format = format_named(request.format);
   const auto read = [&] { return read_turn(format, request.response); };
-  Turn given = co_await compute_by_size(engine.loop, request.response.size_in_bytes(), read);
+  Turn given = co_await compute_by_size(engine.loop(), request.response.size_in_bytes(), read);
   ModelResponse& response = given.response;
   const auto& ambiguous = given.ambiguous_ids;
   request.context.tenant = caller.tenant_for(request.context);
@@ -135,27 +136,27 @@ Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
   const auto bystander = std::make_shared<Caller>(caller);
   bystander->runs_tasks = false;
   const auto progress =
-      std::make_shared<TurnProgress>(TurnProgress{engine.loop.random_hex(), engine.loop.now().steady});
+      std::make_shared<TurnProgress>(TurnProgress{engine.loop().random_hex(), engine.loop().now().steady});
   std::vector<std::pair<const ModelCall*, Future<Reply>>> running;
   Json unhandled = Json::array();
   for (const auto& item : response.calls) {
     // Other callers get their turns between these.
-    if (&item != response.calls.data()) co_await engine.loop.yield();
-    const auto tool = tool_called(engine, item.name);
+    if (&item != response.calls.data()) co_await engine.loop().yield();
+    const auto tool = tool_called(engine, item.name, request.context.tenant);
     if (!tool && request.skip_unknown) {
       unhandled.push(Json::object({{"call_id", item.id}, {"name", item.name}, {"arguments", item.arguments}}));
       continue;
     }
-    Call call{.tool = tool ? tool->name : item.name,
+    Call call{.tool = tool && !contains(tool->formerly, item.name) ? tool->name : item.name,
               .arguments = arguments_of(item, tool.get()),
               .call_id = item.id,
               .context = request.context,
               .wait = request.wait};
-    const PlaceInTurn place{progress,
-                            given.digest.empty() ? "" : concat(given.digest, ' ', &item - response.calls.data())};
+    const CallInTurn in_turn{progress,
+                             given.digest.empty() ? "" : concat(given.digest, ' ', &item - response.calls.data())};
     running.emplace_back(
-        &item, engine.scope.start(answer_call(engine, bystander, std::move(call), place, ambiguous.contains(item.id))));
-    co_await place.is_in_line.future();
+        &item, engine.start(answer_call(engine, bystander, std::move(call), in_turn, ambiguous.contains(item.id))));
+    co_await in_turn.is_in_line.future();
   }
 
   Json answers = Json::array();
@@ -183,15 +184,15 @@ Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request) {
     if (request.skip_unknown) turn.add("unhandled", packed(std::move(unhandled)));
     return turn;
   };
-  co_return co_await compute_by_size(engine.loop, request.response.size_in_bytes() + answers.size_in_bytes(), write);
+  co_return co_await compute_by_size(engine.loop(), request.response.size_in_bytes() + answers.size_in_bytes(), write);
 }
 
-Task<Json> tool_definitions(const Engine& engine, std::string format) {
-  const auto tools = engine.tools;
+Task<Json> tool_definitions(const Engine& engine, std::string format, Tenants tenants) {
+  const auto tools = engine.catalog().tools(tenants);
   std::size_t bytes = 0;
-  for (const auto& entry : tools) bytes += 256 + entry.second->parameters.source().size_in_bytes();
+  for (const auto& tool : tools) bytes += 256 + tool->parameters.source().size_in_bytes();
   const auto work = [&] { return define(tools, format_named(format)); };
-  co_return co_await compute_by_size(engine.loop, bytes, work);
+  co_return co_await compute_by_size(engine.loop(), bytes, work);
 }
 
 }  // namespace opledger

@@ -20,6 +20,6 @@ struct TurnRequest {
 Task<Json> run_turn(Engine& engine, const Caller& caller, TurnRequest request);
 
 /// `{tools, warnings?}`. The warnings name each definition that could not be made strict. Throws Error.
-Task<Json> tool_definitions(const Engine& engine, std::string format);
+Task<Json> tool_definitions(const Engine& engine, std::string format, Tenants tenants = {});
 
 }  // namespace opledger

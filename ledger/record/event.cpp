@@ -20,7 +20,7 @@ void add_text(std::string& line, std::string_view name, std::string_view text) {
 std::string begin_line(std::string_view tenant, std::string_view tool, const Event& event, Duration at) {
   std::string line;
   line.reserve(512);
-  append(line, R"({"at":")", format_time(at), R"(","type":")", event.type, '"');
+  append(line, R"({"at":")", format_time(at), R"(","type":")", name_of(event.type), '"');
   add_text(line, "tenant", tenant);
   add_text(line, "tool", tool);
   return line;
@@ -34,6 +34,24 @@ std::string end_line(std::string line, const Event& event, std::string_view salt
 }
 
 }  // namespace
+
+std::string_view name_of(EventType type) {
+  switch (type) {
+    case EventType::call: return "call";
+    case EventType::replay: return "replay";
+    case EventType::refusal: return "refusal";
+    case EventType::attempt: return "attempt";
+    case EventType::verdict: return "verdict";
+    case EventType::lookup: return "lookup";
+    case EventType::poll: return "poll";
+    case EventType::ruling: return "ruling";
+    case EventType::decision: return "decision";
+    case EventType::alert: return "alert";
+    case EventType::admin: return "admin";
+    case EventType::declaration: return "declaration";
+  }
+  return {};
+}
 
 std::string chain_event(Operation& operation, const Event& event, Duration at, std::string_view salt) {
   std::string line = begin_line(operation.tenant, operation.tool, event, at);

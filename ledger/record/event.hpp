@@ -8,10 +8,28 @@
 
 namespace opledger {
 
+/// Stored by name.
+enum class EventType : std::uint8_t {
+  call,
+  replay,
+  refusal,
+  attempt,
+  verdict,
+  lookup,
+  poll,
+  ruling,
+  decision,
+  alert,
+  admin,
+  declaration,
+};
+
+[[nodiscard]] std::string_view name_of(EventType type);
+
 /// One line of history, before it is written.
 struct Event {
-  std::string_view type;  // call, replay, refusal, attempt, verdict, lookup, poll, ruling, decision, alert or admin.
-  Json data;              // The payload, which can be erased.
+  EventType type = EventType::admin;
+  Json data;  // The payload, which can be erased.
   Status status = Status::refused;
   std::optional<Status> was;  // Set if this event changed the state.
 };

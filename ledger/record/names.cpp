@@ -50,6 +50,10 @@ std::string earlier(const OperationRef& place) {
   return concat(operation, place.intent, fixed_hex(place.index, place_length));
 }
 
+std::string mark_of(const Names& names, std::string_view kind, std::string_view subject) {
+  return of(mark, names.digest({"mark", kind, subject}));
+}
+
 std::string owner(const Names& names, std::string_view tenant, std::string_view tool, std::string_view outcome_id) {
   return of(outcome, names.digest({"outcome", tenant, tool, outcome_id}));
 }

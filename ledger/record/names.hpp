@@ -8,7 +8,7 @@
 
 namespace opledger {
 
-/// Where an operation stands in its intent's sequence.
+/// Names an operation by its sequence, and its place in that.
 struct OperationRef {
   std::string intent;
   std::int64_t index = 0;
@@ -43,9 +43,10 @@ namespace keys {
 
 inline constexpr std::string_view ledger = "m/ledger", state = "m/state", clock = "m/clock", sealed = "m/sealed",
                                   pruned = "m/pruned";
-inline constexpr char alert = 'a', due = 'd', event = 'e', scope = 'g', mark = 'h', intent_key = 'k', limit = 'l',
-                      notice = 'n', operation = 'o', request = 'q', resource = 'r', seal = 's', frozen = 't',
-                      outcome = 'u', declared = 'w', posting = 'x', history = 'y', total = 'z';
+inline constexpr char alert = 'a', large_value = 'b', catalog = 'c', due = 'd', event = 'e', scope = 'g', mark = 'h',
+                      elsewhere = 'i', intent_key = 'k', limit = 'l', notice = 'n', operation = 'o', request = 'q',
+                      resource = 'r', seal = 's', frozen = 't', outcome = 'u', revision = 'v',
+                      format_1_declaration = 'w', posting = 'x', history = 'y', total = 'z';
 
 [[nodiscard]] std::string of(char kind, std::string_view rest);
 /// For events and seals.
@@ -54,6 +55,9 @@ inline constexpr char alert = 'a', due = 'd', event = 'e', scope = 'g', mark = '
 /// An intent's latest operation is kept under the intent itself, so that the usual write touches one record.
 [[nodiscard]] std::string head(std::string_view intent);
 [[nodiscard]] std::string earlier(const OperationRef& place);
+/// A mark is a fact that all nodes must remember for a while, such as that a sign-in link has been used.
+[[nodiscard]] std::string mark_of(const Names& names, std::string_view kind, std::string_view subject);
+/// `tool` is the name that the tool's history is kept under.
 [[nodiscard]] std::string owner(const Names& names, std::string_view tenant, std::string_view tool,
                                 std::string_view outcome_id);
 

@@ -12,7 +12,7 @@ namespace {
 constexpr Duration counts_as_told_after = 24h;
 constexpr Duration clock_skew_allowed = 5min;
 
-// These names and their order are the store's format. A field at its default is left out.
+// These names are the store's format. A field at its default is left out.
 template <class Record, class Visit>
 void fields(Record& r, Visit visit) {
   using Plain = std::remove_const_t<Record>;
@@ -36,6 +36,9 @@ void fields(Record& r, Visit visit) {
     visit("denials_before", r.denials_before);
     visit("outcome_age", r.outcome_age), visit("told", r.told), visit("chain", r.chain), visit("due", r.due);
     visit("ask_after", r.ask_after), visit("nudged", r.nudged), visit("erred", r.erred), visit("bounced", r.bounced);
+    visit("revision", r.revision), visit("sameness", r.sameness), visit("intent", r.intent);
+    visit("folded_resource", r.folded_resource), visit("frozen_under", r.frozen_under), visit("address", r.address);
+    visit("apart", r.apart);
   } else if constexpr (std::is_same_v<Plain, Age>) {
     visit("least", r.least), visit("most", r.most), visit("likely", r.likely), visit("wall", r.read_at.wall);
     visit("steady", r.read_at.steady), visit("epoch", r.read_at.epoch), visit("crossed_epoch", r.crossed_epoch);
@@ -99,38 +102,8 @@ void write(std::string& out, const T& value) {
       append(out, std::exchange(mark, ','), '"', std::string_view(name, Size - 1), "\":");
       write(out, field);
     });
+    if (!value.unknown.empty()) append(out, std::exchange(mark, ','), value.unknown);
     out += mark == '{' ? "{}" : "}";
-  }
-}
-
-// Reads back exactly what `write` wrote.
-template <class T>
-void read(StoredText& text, T& value) {
-  if constexpr (Optional<T>) {
-    read(text, value.emplace(typename T::value_type{}));
-  } else if constexpr (List<T>) {
-    while (text.take("[") || text.take(",")) read(text, value.emplace_back());
-    StoredText::expect(text.take("]"));
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    value = text.take_string();
-  } else if constexpr (std::is_same_v<T, Json>) {
-    value = Json::from_dump(text.take_value());
-  } else if constexpr (std::is_same_v<T, bool>) {
-    StoredText::expect(value = text.take("true"));
-  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
-    value = T(text.take_integer());
-  } else if constexpr (std::is_same_v<T, Status>) {
-    const auto status = status_named(text.take_string());
-    StoredText::expect(status.has_value());
-    value = *status;
-  } else {
-    StoredText::expect(text.take("{"));
-    fields(value, [&]<std::size_t Size>(const char(&name)[Size], auto& field) {
-      if (!text.take_name({name, Size - 1})) return;
-      read(text, field);
-      text.take(",");
-    });
-    StoredText::expect(std::is_same_v<T, Operation> || text.take("}"));
   }
 }
 
@@ -153,6 +126,54 @@ std::string expand_runs(std::string_view runs) {
     runs.remove_prefix(end + 1);
   }
   return letters;
+}
+
+template <class T>
+void keep_unknown_member(StoredText& text, T& value) {
+  if constexpr (std::is_same_v<T, Operation>) {
+    if (text.take_name("earlier")) {
+      value.earlier = expand_runs(text.take_string());
+      return;
+    }
+  }
+  const std::string_view name = text.take_value();
+  StoredText::expect(name.starts_with('"') && text.take(":"));
+  append(value.unknown, value.unknown.empty() ? "" : ",", name, ':', text.take_value());
+}
+
+template <class T>
+void read(StoredText& text, T& value) {
+  if constexpr (Optional<T>) {
+    read(text, value.emplace(typename T::value_type{}));
+  } else if constexpr (List<T>) {
+    while (text.take("[") || text.take(",")) read(text, value.emplace_back());
+    StoredText::expect(text.take("]"));
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    value = text.take_string();
+  } else if constexpr (std::is_same_v<T, Json>) {
+    value = Json::from_dump(text.take_value());
+  } else if constexpr (std::is_same_v<T, bool>) {
+    StoredText::expect(value = text.take("true"));
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, Duration>) {
+    value = T(text.take_integer());
+  } else if constexpr (std::is_same_v<T, Status>) {
+    const auto status = status_named(text.take_string());
+    StoredText::expect(status.has_value());
+    value = *status;
+  } else {
+    StoredText::expect(text.take("{"));
+    // One pass reads members that are in the order that `write` gives them.
+    while (!text.take("}")) {
+      const std::size_t left = text.rest().size();
+      fields(value, [&]<std::size_t Size>(const char(&name)[Size], auto& field) {
+        if (!text.take_name({name, Size - 1})) return;
+        read(text, field);
+        text.take(",");
+      });
+      if (text.rest().size() == left) keep_unknown_member(text, value);
+      text.take(",");
+    }
+  }
 }
 
 }  // namespace
@@ -192,8 +213,7 @@ Operation decode_operation(std::string_view text) {
   StoredText reader(text);
   Operation operation;
   read(reader, operation);
-  if (reader.take_name("earlier")) operation.earlier = expand_runs(reader.take_string());
-  StoredText::expect(reader.rest() == "}");
+  StoredText::expect(reader.rest().empty());
   return operation;
 }
 

@@ -14,6 +14,7 @@ namespace opledger {
 struct Age : Elapsed {
   Instant read_at;
   bool crossed_epoch = false;
+  std::string unknown;  // Members that a later version wrote, as text. They are written back.
 
   void advance(const Instant& now);
 };
@@ -25,6 +26,7 @@ struct Attempt {
   bool under_live_key = false;
   bool after_quiet_time = false;
   bool by_caller = false;
+  std::string unknown;
 };
 
 struct Doubt {
@@ -43,18 +45,23 @@ struct Doubt {
   bool oversized = false;   // The reply was too large to read, and so would a resend's be.
   std::optional<Duration> error_told;  // When a caller was given the tool's error as the last word.
   std::string scope_when_told;         // The last success in its replay scope at that time.
+  std::string unknown;
 };
 
 /// A share of a limit, to be given back if the operation comes to nothing.
 struct Charge {
   std::string key;
   std::int64_t slot = 0;
+  std::string unknown;
 };
 
 struct Operation {
   std::string id;
   std::string tenant;
-  std::string tool;
+  std::string tool;      // Its name when the operation opened.
+  std::string revision;  // Of the tool, then. This and the next are empty if store format 1 opened it.
+  std::string sameness;  // That revision's `sameness_id`.
+  std::string intent;    // The call's intent under that revision, if it is kept in the sequence of another.
   Status status = Status::queued;
   std::int64_t opened_us = 0;  // Wall clock; it orders listings.
   Duration updated_at{};       // Wall clock of the last change of state.
@@ -68,6 +75,7 @@ struct Operation {
   Json labels;
   std::string opened_by;  // A token's name.
   std::string resource;
+  std::string folded_resource;  // In the one spelling that its equals share, if that is another.
   std::string amount;
   std::string currency;
   std::string repeat_of;
@@ -88,6 +96,8 @@ struct Operation {
   std::int64_t generation = 0;
   std::optional<Duration> key_first_used;  // Most age.
   std::string frozen;                      // The digest of its frozen request.
+  std::string frozen_under;                // The revision that it was frozen under, if not `revision`.
+  std::string address;                     // A digest of the settings that chose where the request went, if any did.
   std::optional<Attempt> attempt;
   std::optional<Doubt> doubt;
   std::int64_t restores = 0;  // How many restores of the store it has been checked against.
@@ -116,6 +126,8 @@ struct Operation {
   std::string due;    // Its entry in the index by due time.
   /// One letter for each earlier place of the intent. Only the latest operation has it.
   std::string earlier;
+  std::string apart;  // The letters of the values that have records of their own: see large_values.hpp.
+  std::string unknown;
 
   [[nodiscard]] bool in_doubt() const { return status == Status::unknown || status == Status::needs_review; }
   [[nodiscard]] bool took_effect() const { return status == Status::succeeded || status == Status::pending; }

@@ -76,11 +76,19 @@ Json read_arguments(const Tool& tool, Json given, std::string& repeat_of, Effort
   return arguments;
 }
 
-void check_allowed(const Context& context, const Tool& tool, const Json& arguments, Effort effort) {
+Json read_arguments_as(const Tool& tool, Json given, Effort effort) {
+  Json arguments = as_object(std::move(given));
+  if (tool.model_may_repeat) arguments.erase("repeat_of");
+  if (!tool.validated_by_provider) arguments = tool.parameters.conform_back(std::move(arguments), effort);
+  check_size(arguments);
+  return arguments;
+}
+
+void check_allowed(const Context& context, std::string_view tool, const Json& arguments, Effort effort) {
   if (context.allow.is_null()) return;
-  const Field allowed = Field(context.allow, "/context/allow")[tool.name];
+  const Field allowed = Field(context.allow, "/context/allow")[tool];
   if (!allowed || allowed.json() == Json(false)) {
-    throw Error(Code::forbidden, concat("This request may not use ", tool.name, "."));
+    throw Error(Code::forbidden, concat("This request may not use ", tool, "."));
   }
   if (const auto violation = Schema(allowed).validate(arguments, effort)) {
     throw Error(Code::forbidden, "This request does not allow that: " + violation->describe("the arguments"));

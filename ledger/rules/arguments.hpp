@@ -15,8 +15,11 @@ inline constexpr std::size_t context_text_bytes_max = 1024;
 /// short to 25 would be valid. A `repeat_of` that the model may give moves into `repeat_of`. Throws Error.
 [[nodiscard]] Json read_arguments(const Tool& tool, Json given, std::string& repeat_of, Effort effort = Effort::full);
 
+/// The same as another revision would have read them, but with no validation. Throws Error.
+[[nodiscard]] Json read_arguments_as(const Tool& tool, Json given, Effort effort);
+
 /// Throws `forbidden` unless `context.allow` admits this tool with these arguments.
-void check_allowed(const Context& context, const Tool& tool, const Json& arguments, Effort effort);
+void check_allowed(const Context& context, std::string_view tool, const Json& arguments, Effort effort);
 /// For a key that was given. Throws `bad_request` if it is empty.
 void check_intent_key(std::string_view key);
 

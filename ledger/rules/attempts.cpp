@@ -100,7 +100,7 @@ void lose_attempt(Decision& d, Duration ended, std::string reason) {
     d.op.doubt->answered = false;
     d.op.message = reason;
   }
-  d.record("verdict", describe_verdict(Verdict::unknown(std::move(reason))));
+  d.record(EventType::verdict, describe_verdict(Verdict::unknown(std::move(reason))));
 }
 
 }  // namespace
@@ -126,7 +126,9 @@ void begin_attempt(Decision& d, std::int64_t token, bool by_caller) {
                        .after_quiet_time = quiet && op.age.least > *quiet,
                        .by_caller = by_caller};
   if (!op.key_first_used) op.key_first_used = op.age.most;
+  if (op.frozen.empty() && d.tool->revision != op.revision) op.frozen_under = d.tool->revision;
   op.frozen = d.request->digest;
+  if (!op.doubt) op.address = d.address;
   op.status = Status::sending;
   d.wake_in(d.tool->timeout);
   Json data;
@@ -134,7 +136,7 @@ void begin_attempt(Decision& d, std::int64_t token, bool by_caller) {
   if (op.doubt)
     data.add("reason", op.attempt->under_live_key ? "Sent again under the same key."
                                                   : "Sent again, since the provider is idempotent.");
-  d.record("attempt", std::move(data));
+  d.record(EventType::attempt, std::move(data));
 }
 
 Inquiry begin_inquiry(Decision& d) {
@@ -146,7 +148,7 @@ Inquiry begin_inquiry(Decision& d) {
 void on_verdict(Decision& d, std::int64_t token, const Verdict& verdict) {
   if (!is_current(d.op, token)) return on_late_report(d, verdict);
   apply_verdict(d, verdict);
-  d.record("verdict", describe_verdict(verdict));
+  d.record(EventType::verdict, describe_verdict(verdict));
   if (d.op.in_doubt()) wait_in_doubt(d);
 }
 

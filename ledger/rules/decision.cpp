@@ -4,25 +4,25 @@
 
 namespace opledger {
 
-void Decision::record(std::string_view type, Json data) {
+void Decision::record(EventType type, Json data) {
   Event event{.type = type, .data = std::move(data), .status = op.status};
   if (op.status != recorded_status) {
     if (recorded_status != Status::refused) event.was = recorded_status;
     op.updated_at = wall();
   }
   recorded_status = op.status;
-  if (type == "replay") ++op.replays;
+  if (type == EventType::replay) ++op.replays;
   events.push_back(std::move(event));
 }
 
 void Decision::decide(Status status, std::string_view reason) {
   op.status = status;
-  record("decision", Json::object({{"reason", reason}}));
+  record(EventType::decision, Json::object({{"reason", reason}}));
 }
 
 void Decision::alert(std::string_view kind, std::string_view reason) {
   alerts.push_back(kind);
-  record("alert", Json::object({{"kind", kind}, {"reason", reason}}));
+  record(EventType::alert, Json::object({{"kind", kind}, {"reason", reason}}));
 }
 
 void Decision::fail(std::string_view code, std::string message) {
@@ -48,7 +48,7 @@ void Decision::conclude(Status status) {
     wake_in(backoff());
   } else if (op.rested_on_absence && tool->lookup) {
     // One more look, well past the bound, catches a provider that broke it.
-    wake_in(2 * (tool->provider.commit_within.value_or(0ms) + tool->provider.read_lag) + tool->timeout);
+    wake_in(2 * (provider.commit_within.value_or(0ms) + provider.read_lag) + tool->timeout);
   }
 }
 

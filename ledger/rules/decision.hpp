@@ -14,6 +14,10 @@ struct Decision {
   Operation op;  // Its age is up to date.
   std::shared_ptr<const Tool> tool;
   std::shared_ptr<const FrozenRequest> request;  // Frozen, or the tool's current one before the first attempt.
+  ProviderFacts provider;                        // What is claimed for that request, which may be less than the tool's.
+  bool lookup_fits = true;                       // The tool's lookup is known to find what that request made.
+  bool was_edited_under_guard = false;
+  std::string address;  // Where the request would go now, as in `Operation::address`.
   std::uint64_t dice = 0;
 
   std::vector<Event> events;
@@ -21,7 +25,7 @@ struct Decision {
   Status recorded_status = Status::refused;  // As of the last event.
 
   /// Adds an event with the state as it is now.
-  void record(std::string_view type, Json data);
+  void record(EventType type, Json data);
   /// Changes the state by a rule that needed no new evidence.
   void decide(Status status, std::string_view reason);
   void alert(std::string_view kind, std::string_view reason);

@@ -5,13 +5,17 @@
 namespace opledger {
 namespace {
 
-bool absence_is_provable(const Decision& d) { return !d.op.doubt->contested && can_prove_absence(*d.tool, *d.request); }
+bool absence_is_provable(const Decision& d) {
+  const Doubt& doubt = *d.op.doubt;
+  if (doubt.guarded && d.was_edited_under_guard) return false;
+  return !doubt.contested && d.provider.commit_within && d.lookup_fits && can_be_looked_up(*d.tool, *d.request);
+}
 
 bool still_runs(const Decision& d) { return d.op.age.least < d.op.doubt->running_until; }
 
 bool may_resend(const Decision& d) {
   const Doubt& doubt = *d.op.doubt;
-  const ProviderFacts& provider = d.tool->provider;
+  const ProviderFacts& provider = d.provider;
   // A forgotten write may have had another place in the sequence, and so another key.
   if (doubt.guarded) return false;
   if (!d.tool->send || doubt.contested || doubt.oversized || d.op.is_replaced() || d.has_expired()) return false;
@@ -42,9 +46,9 @@ void on_absence_proven(Decision& d, Json evidence) {
   if (op.bounced) {
     d.fail("rejected", "The provider reports that it failed.");
     evidence.add("reason", "It has no other effect than the one that failed.");
-    return d.record("lookup", std::move(evidence));
+    return d.record(EventType::lookup, std::move(evidence));
   }
-  if (d.tool->provider.caches_errors) {
+  if (d.provider.caches_errors) {
     ++op.generation;
     op.key_first_used.reset();
   }
@@ -54,19 +58,19 @@ void on_absence_proven(Decision& d, Json evidence) {
   op.rounds = 0;
   d.wake_in(std::max(op.send_after - op.age.likely, 0ms));
   evidence.add("reason", "Absence is proven: a complete lookup that began after the quiet time found nothing.");
-  d.record("lookup", std::move(evidence));
+  d.record(EventType::lookup, std::move(evidence));
 }
 
 }  // namespace
 
 std::optional<Duration> quiet_time(const Decision& d) {
-  const ProviderFacts& provider = d.tool->provider;
+  const ProviderFacts& provider = d.provider;
   if (!d.op.doubt || !provider.commit_within) return std::nullopt;
   return d.op.doubt->ended + *provider.commit_within + provider.read_lag;
 }
 
 bool key_is_live(const Decision& d) {
-  const ProviderFacts& provider = d.tool->provider;
+  const ProviderFacts& provider = d.provider;
   if (!provider.key_lifetime || !d.op.key_first_used || !d.request->carries("op.key")) return false;
   const Duration used_for = d.op.age.most - *d.op.key_first_used;
   const bool lands_in_time = used_for + d.tool->timeout + provider.commit_within.value_or(0ms) < *provider.key_lifetime;
@@ -129,17 +133,21 @@ void escalate_if_overdue(Decision& d) {
 
 void on_nothing_found(Decision& d, const Inquiry& inquiry, Json evidence) {
   Doubt& doubt = *d.op.doubt;
-  if (inquiry.places_ahead != doubt.probe) return d.record("lookup", std::move(evidence));
+  if (inquiry.places_ahead != doubt.probe) return d.record(EventType::lookup, std::move(evidence));
   d.wake_in(0ms);
   if (doubt.probe == 0) doubt.probes_began = inquiry.began;
   doubt.probe = next_probe(d);
-  if (doubt.probe != 0) return d.record("lookup", std::move(evidence));
+  if (doubt.probe != 0) return d.record(EventType::lookup, std::move(evidence));
   doubt.looked = true;
   doubt.looked_at = doubt.probes_began;
 
   const auto quiet = quiet_time(d);
   if (!quiet || !absence_is_provable(d)) {
-    evidence.add("reason", "Nothing was found, but this tool cannot prove absence.");
+    evidence.add(
+        "reason",
+        d.lookup_fits
+            ? "Nothing was found, but this tool cannot prove absence."
+            : "Nothing was found, but the tool was edited after this was sent, so its lookup cannot prove absence.");
   } else if (doubt.probes_began <= *quiet) {
     // Compare the lookup's start, not its end: a slow lookup may have read the list before a late commit landed.
     evidence.add("reason", "Nothing was found, but the request could still have been on its way.");
@@ -147,7 +155,7 @@ void on_nothing_found(Decision& d, const Inquiry& inquiry, Json evidence) {
   } else {
     return on_absence_proven(d, std::move(evidence));
   }
-  d.record("lookup", std::move(evidence));
+  d.record(EventType::lookup, std::move(evidence));
 }
 
 void contest(Decision& d, std::string_view reason) {

@@ -127,9 +127,9 @@ void resolve_doubt(Decision& d, const Inquiry& inquiry, const Sifted& sifted, Js
     evidence.add("outcome_id", verdict.outcome_id);
     evidence.add("result", verdict.result);
     evidence.add("reason", "The effect was found at the provider.");
-    return d.record("lookup", std::move(evidence));
+    return d.record(EventType::lookup, std::move(evidence));
   }
-  d.record("lookup", std::move(evidence));
+  d.record(EventType::lookup, std::move(evidence));
   if (sifted.matches.size() > 1 && d.tool->lookup && d.tool->lookup->by_id && !d.op.doubt->contested) {
     raise_duplicate(d, sifted.matches[0]->verdict.outcome_id, sifted.matches[1]->verdict.outcome_id);
   }
@@ -206,7 +206,7 @@ void on_late_report(Decision& d, const Verdict& verdict) {
   }
   Json data = describe_verdict(verdict);
   data.add("late", true);
-  d.record("verdict", std::move(data));
+  d.record(EventType::verdict, std::move(data));
 }
 
 void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
@@ -218,7 +218,7 @@ void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
   if (inquiry.places_ahead != 0) evidence.add("places_ahead", inquiry.places_ahead);
   if (const std::string flaw = flaw_in(findings); !flaw.empty()) {
     evidence.add("error", flaw);
-    d.record("lookup", std::move(evidence));
+    d.record(EventType::lookup, std::move(evidence));
     if (!op.in_doubt()) return plan_follow_up(d, before, false);
     op.doubt->looked = true;
     op.doubt->looked_at = inquiry.began;
@@ -239,7 +239,8 @@ void on_findings(Decision& d, const Inquiry& inquiry, const Findings& findings,
     if (may_adopt && is_news) weigh_fresh(d, match->verdict);
   }
   if (op.status != before) evidence.add("outcome_id", op.outcome_id);
-  if (op.status != before || before != Status::pending || op.rounds <= 1) d.record("lookup", std::move(evidence));
+  if (op.status != before || before != Status::pending || op.rounds <= 1)
+    d.record(EventType::lookup, std::move(evidence));
   plan_follow_up(d, before, true);
 }
 
@@ -249,7 +250,7 @@ void on_poll(Decision& d, const Verdict& verdict) {
   if (d.op.took_effect() && !is_other_object(d.op, verdict)) weigh_fresh(d, verdict);
   // A refund can be pending for weeks, and history needs no line for each time it still was.
   if (before != Status::pending || verdict.kind != Kind::pending || d.op.rounds <= 1)
-    d.record("poll", describe_verdict(verdict));
+    d.record(EventType::poll, describe_verdict(verdict));
   plan_follow_up(d, before, verdict.kind != Kind::unknown && verdict.kind != Kind::retry_later);
 }
 

@@ -18,7 +18,7 @@ void record_ruling(Decision& d, std::string_view verb, const Ruling& ruling, con
   data.add("token", token);
   data.add("by", ruling.by);
   data.add("note", ruling.note);
-  d.record("ruling", std::move(data));
+  d.record(EventType::ruling, std::move(data));
 }
 
 void queue_afresh(Decision& d) {

@@ -6,6 +6,8 @@
 
 namespace opledger {
 
+enum class Verb : std::uint8_t { resolve, approve, deny, recheck };
+
 void on_resolve(Decision& d, const Ruling& ruling, const std::string& token);
 void on_approve(Decision& d, const Ruling& ruling, const std::string& token);
 void on_deny(Decision& d, const Ruling& ruling, const std::string& token);

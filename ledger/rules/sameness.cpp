@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/crypto.hpp"
 #include "base/text.hpp"
 #include "json/text.hpp"
 
@@ -10,36 +11,51 @@ namespace {
 
 using Forms = std::map<std::string, std::string>;
 
-void remove_at(Json& value, std::string_view pointer) {
-  const auto end = pointer.find('/', 1);
+// Null if there is nothing there.
+Json* find_at(Json& value, std::string_view pointer) {
+  if (pointer.empty()) return &value;
+  const auto end = std::min(pointer.find('/', 1), pointer.size());
   const std::string step = unescaped_step(pointer.substr(1, end - 1));
   const auto index = parse_integer(step);
   Json* child =
       index && *index >= 0 && *index < std::ssize(value.items()) ? &value.edit_items()[*index] : value.find(step);
-  if (child == nullptr) return;
-  if (end == std::string_view::npos) {
-    if (value.is_object()) return value.erase(step);
-    *child = nullptr;
-  } else {
-    remove_at(*child, pointer.substr(end));
-  }
+  return child == nullptr ? nullptr : find_at(*child, pointer.substr(end));
+}
+
+void remove_at(Json& value, std::string_view pointer) {
+  const auto last = pointer.rfind('/');
+  Json* parent = find_at(value, pointer.substr(0, last));
+  if (parent != nullptr && parent->is_object()) return parent->erase(unescaped_step(pointer.substr(last + 1)));
+  if (Json* item = find_at(value, pointer)) *item = nullptr;
+}
+
+void drop_case(Json& value) {
+  if (value.is_string()) value = without_case(value.string());
+  for (std::size_t i = 0; i < value.items().size(); ++i) drop_case(value.edit_items()[i]);
+  for (std::size_t i = 0; i < value.members().size(); ++i) drop_case(value.edit_members()[i].second);
+}
+
+std::string default_form(const Tool& tool, const std::string& name, const Json& standard) {
+  return canonical_form(tool.folds() ? folded(tool, Json::object({{name, standard}}))[name] : standard, tool.nulls());
 }
 
 // Values at their default are left out, so that giving a tool a new parameter changes no existing intent.
-Json significant(const Tool& tool, Json arguments, Nulls nulls) {
+Json significant(const Tool& tool, Json arguments) {
+  const Nulls nulls = tool.nulls();
   for (const auto& pointer : tool.ignore) remove_at(arguments, pointer);
   std::erase_if(arguments.edit_members(), [&](const Json::Member& member) {
     const Json& standard = tool.parameters.default_of(member.first);
     if (member.second.is_null()) return nulls == Nulls::are_absent;
-    return !standard.is_null() && canonical_form(standard, nulls) == canonical_form(member.second, nulls);
+    return !standard.is_null() && default_form(tool, member.first, standard) == canonical_form(member.second, nulls);
   });
   return arguments;
 }
 
 // Each term and each ignored value, by pointer.
-Forms forms_of(const Tool& tool, const Json& arguments) {
+Forms forms_of(const Tool& tool, const Json& spelled) {
+  const Json arguments = folded(tool, spelled);
   Forms forms;
-  const Json terms = significant(tool, arguments, tool.nulls());
+  const Json terms = significant(tool, arguments);
   for (const auto& [name, value] : terms.members())
     forms[child_pointer("", name)] = canonical_form(value, tool.nulls());
   for (const auto& pointer : tool.ignore) {
@@ -53,11 +69,11 @@ Forms digested(const Names& names, const Operation& operation, Forms forms) {
   return forms;
 }
 
-std::string identity_values(const Tool& tool, const Call& call) {
+std::string identity_values(const Tool& tool, const Call& call, const Json& arguments) {
   std::string values;
   for (const auto& pointer : tool.identity) {
     const bool is_actor = pointer == "context.actor";
-    const Json value = is_actor ? Json(call.context.actor) : call.arguments.at(pointer);
+    const Json value = is_actor ? Json(call.context.actor) : arguments.at(pointer);
     const std::string form = canonical_form(value);
     if (value.is_null() || (value.is_string() && trimmed(value.string()).empty()) || form == "[]" || form == "{}") {
       throw Error(Code::invalid_arguments, concat(is_actor ? pointer : dotted(pointer),
@@ -70,14 +86,36 @@ std::string identity_values(const Tool& tool, const Call& call) {
 
 }  // namespace
 
-std::string intent_of(const Names& names, const Tool& tool, const Call& call, Nulls nulls) {
+Json folded(const Tool& tool, Json arguments, Effort effort) {
+  if (!tool.folds()) return arguments;
+  arguments = tool.parameters.fold(std::move(arguments), effort);
+  for (const auto& pointer : tool.ignore_case) {
+    if (Json* value = find_at(arguments, pointer)) drop_case(*value);
+  }
+  return arguments;
+}
+
+std::string intent_of(const Names& names, const Tool& tool, const Call& call, const Json& arguments) {
   const auto digest = [&](std::string_view kind, std::string_view values) {
-    return names.digest({kind, call.context.tenant, tool.name, std::to_string(tool.identity_version), values});
+    return names.digest({kind, call.context.tenant, tool.history_name, std::to_string(tool.identity_version), values});
   };
-  if (!tool.identity.empty()) return digest("identity", identity_values(tool, call));
+  if (!tool.identity.empty()) return digest("identity", identity_values(tool, call, arguments));
   if (!call.intent_key.empty()) return digest("intent_key", call.intent_key);
   return digest("arguments",
-                canonical_form(call.context.actor) + canonical_form(significant(tool, call.arguments, nulls), nulls));
+                canonical_form(call.context.actor) + canonical_form(significant(tool, arguments), tool.nulls()));
+}
+
+std::string sameness_id(const Tool& tool) {
+  std::vector<std::string> properties;
+  properties.reserve(tool.identity.size());
+  for (const auto& pointer : tool.identity)
+    properties.push_back(unescaped_step(pointer.substr(1, pointer.find('/', 1) - 1)));
+  const Json parts =
+      Json::array({tool.history_name, identity_shape(tool), tool.validated_by_provider,
+                   tool.identity.empty() && tool.nulls() == Nulls::count,
+                   Json::strings(tool.compares_as_format_1 ? std::vector<std::string>() : tool.ignore_case),
+                   tool.parameters.describe_reading(properties, !tool.compares_as_format_1)});
+  return sha256_hex({parts.dump()}).substr(0, 10);
 }
 
 Json identity_shape(const Tool& tool) {

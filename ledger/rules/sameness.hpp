@@ -15,7 +15,12 @@ namespace opledger {
 inline constexpr std::int64_t canonical_version = 1;
 
 /// A digest of the tenant, the tool and the identity values. Throws `invalid_arguments` if one of those is empty.
-[[nodiscard]] std::string intent_of(const Names& names, const Tool& tool, const Call& call, Nulls nulls);
+/// `arguments` are the call's, read and folded.
+[[nodiscard]] std::string intent_of(const Names& names, const Tool& tool, const Call& call, const Json& arguments);
+/// Equal for two revisions that give every call the same intent.
+[[nodiscard]] std::string sameness_id(const Tool& tool);
+/// The arguments with one spelling for the strings that `format` and `ignore_case` make equal.
+[[nodiscard]] Json folded(const Tool& tool, Json arguments, Effort effort = Effort::full);
 /// The part of a declaration that decides which intent a call has. Changing it orphans history.
 [[nodiscard]] Json identity_shape(const Tool& tool);
 

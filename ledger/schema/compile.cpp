@@ -247,6 +247,7 @@ Schema::Schema() : Schema(Field(Json::object())) {}
 Schema::Schema(const Field& source) : source_(std::make_shared<const Json>(source.json())) {
   auto nodes = std::make_shared<std::deque<SchemaNode>>();
   Compiler(Field(*source_, source.pointer()), *nodes).run();
+  folds_ = std::any_of(nodes->begin(), nodes->end(), [](const SchemaNode& node) { return node.folds(); });
   nodes_ = std::move(nodes);
 }
 

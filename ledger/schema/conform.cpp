@@ -19,6 +19,11 @@ void spell_integer(unsigned wanted, Json& value) {
   if (number && number->is_integer() && number->is_plain()) value = Json::number(number->text());
 }
 
+void spell_as_string(unsigned wanted, Json& value) {
+  const bool has_no_place = (value.is_number() || value.is_bool()) && (wanted & type_of(value)) == 0;
+  if (has_no_place && (wanted & json_type::string) != 0) value = value.text();
+}
+
 const Json& default_in(const SchemaNode& node) {
   static const Json none;
   return node.standard != nullptr ? *node.standard : none;
@@ -26,7 +31,10 @@ const Json& default_in(const SchemaNode& node) {
 
 class Conformer {
  public:
-  Conformer(bool converts, const Json& value, Effort effort) : converts_(converts), budget_(value, effort) {}
+  enum class Mode : std::uint8_t { nulls_only, usual, back };
+
+  Conformer(Mode mode, const Json& value, Effort effort)
+      : converts_(mode != Mode::nulls_only), makes_strings_(mode == Mode::back), budget_(value, effort) {}
 
   void conform(const SchemaNode& node, Json& value) {
     budget_.spend(1 +
@@ -35,6 +43,7 @@ class Conformer {
     if (++depth_ > 8 * json_levels_max) throw Error(Code::too_large, "The value is nested too deeply.");
     if (converts_) convert_string(node.types, value);
     if (converts_) spell_integer(node.types, value);
+    if (makes_strings_) spell_as_string(node.types, value);
     if (value.is_object()) conform_members(node, value);
     for (std::size_t i = 0; i < value.items().size(); ++i) {
       if (node.item(i) != nullptr) conform(*node.item(i), value.edit_items()[i]);
@@ -89,7 +98,7 @@ class Conformer {
     }
   }
 
-  bool converts_;
+  bool converts_, makes_strings_;
   SchemaBudget budget_;
   std::size_t depth_ = 0;
 };
@@ -102,12 +111,17 @@ const SchemaNode& described(const SchemaNode& node) {
 }  // namespace
 
 Json Schema::conform(Json value, Effort effort) const {
-  Conformer(true, value, effort).conform(nodes_->front(), value);
+  Conformer(Conformer::Mode::usual, value, effort).conform(nodes_->front(), value);
+  return value;
+}
+
+Json Schema::conform_back(Json value, Effort effort) const {
+  Conformer(Conformer::Mode::back, value, effort).conform(nodes_->front(), value);
   return value;
 }
 
 Json Schema::without_stray_nulls(Json value) const {
-  Conformer(false, value, Effort::full).conform(nodes_->front(), value);
+  Conformer(Conformer::Mode::nulls_only, value, Effort::full).conform(nodes_->front(), value);
   return value;
 }
 
@@ -116,6 +130,11 @@ const Json& Schema::default_of(std::string_view property) const {
   const auto& properties = described(nodes_->front()).properties;
   const auto found = properties.find(property);
   return found == properties.end() ? none : default_in(*found->second);
+}
+
+bool Schema::has_defaults() const {
+  return std::any_of(nodes_->begin(), nodes_->end(),
+                     [](const SchemaNode& node) { return !default_in(node).is_null(); });
 }
 
 std::vector<std::string> Schema::property_names() const {

@@ -52,6 +52,9 @@ struct SchemaNode {
   std::vector<Child> all_of, any_of, one_of;  // `$ref` is one of `all_of`.
   Child negated = nullptr, condition = nullptr, then = nullptr, otherwise = nullptr;
 
+  [[nodiscard]] bool folds() const {
+    return format == "date-time" || format == "email" || format == "uuid" || format == "hostname";
+  }
   [[nodiscard]] Child item(std::size_t index) const {
     return index < prefix_items.size() ? prefix_items[index] : other_items;
   }

@@ -90,9 +90,9 @@ void write(PostgresConnection& connection, std::vector<Commit>& commits) {
 /// Three connections: one for batches of commits, one for batches of reads, and one for scans.
 class SharedStore final : public PostgresStore {
  public:
-  SharedStore(Loop& loop, const std::string& url)
-      : loop_(loop), url_(url), writing_(url), reading_(url), scanning_(url) {
-    ensure_ready(writing_, *clock_);
+  SharedStore(Loop& loop, const std::string& url, OnFailover on_failover)
+      : loop_(loop), url_(url), on_failover_(std::move(on_failover)), writing_(url), reading_(url), scanning_(url) {
+    ensure_ready(writing_, *clock_, on_failover_);
     check_default_is_synchronous(writing_);
     committer_.emplace(loop, upkeep_interval, [this](std::vector<Commit>& commits) { commit_all(commits); });
     reader_.emplace(loop, 1h, [this](std::vector<Read>& reads) { read_all(reads); });
@@ -130,6 +130,14 @@ class SharedStore final : public PostgresStore {
     });
   }
 
+  Future<> fence_format_1() override {
+    return compute_in_background<std::monostate>(loop_, [this] {
+      const std::lock_guard lock(scanning_mutex_);
+      reconnecting(scanning_, [&] { upgrade_schema(scanning_); });
+      return std::monostate();
+    });
+  }
+
   [[nodiscard]] std::string fault() const override { return health_.fault(); }
   [[nodiscard]] bool is_shared() const override { return true; }
   [[nodiscard]] std::function<Instant()> clock() const override {
@@ -144,7 +152,7 @@ class SharedStore final : public PostgresStore {
       if (!health_.is_good()) throw Error(Code::store_unavailable, fault());
       const Duration began = uptime();
       try {
-        ensure_ready(connection, *clock_);
+        ensure_ready(connection, *clock_, on_failover_);
         return work();
       } catch (const Error& error) {
         if (!is_last && uptime() - began < quick_failure) continue;
@@ -189,7 +197,7 @@ class SharedStore final : public PostgresStore {
     // Those that waited behind a failure must not wait for another.
     if (!health_.is_good() && !commits.empty()) return;
     try {
-      ensure_ready(writing_, *clock_);
+      ensure_ready(writing_, *clock_, on_failover_);
       if (uptime() >= next_upkeep_ || !health_.is_good()) {
         check_syncs(writing_);
         clock_->follow(writing_);
@@ -206,6 +214,7 @@ class SharedStore final : public PostgresStore {
 
   Loop& loop_;
   std::string url_;
+  OnFailover on_failover_;
   std::shared_ptr<DatabaseClock> clock_ = std::make_shared<DatabaseClock>();
   Health health_;
   Duration next_upkeep_{}, next_probe_{};
@@ -219,8 +228,8 @@ class SharedStore final : public PostgresStore {
 
 void PostgresStore::check_url(const std::string& url) { const PostgresConnection unopened(url); }
 
-std::unique_ptr<PostgresStore> PostgresStore::open(Loop& loop, const std::string& url) {
-  return std::make_unique<SharedStore>(loop, url);
+std::unique_ptr<PostgresStore> PostgresStore::open(Loop& loop, const std::string& url, OnFailover on_failover) {
+  return std::make_unique<SharedStore>(loop, url, std::move(on_failover));
 }
 
 }  // namespace opledger

@@ -1,4 +1,4 @@
--- Run once, under a lock, by the first node that finds no tables.
+-- Run once, under a lock, by the first node that finds no tables. postgres_2.sql follows it.
 
 create table opledger.records (
   key text collate "C" primary key,
@@ -38,16 +38,7 @@ begin
   update opledger.head set last_event = last + cardinality(events);
 end $$;
 
--- For analysts.
-create view opledger.operations as
-  select j->>'id' as operation_id, j->>'tenant' as tenant, j->>'tool' as tool, j->>'status' as status,
-         to_timestamp((j->>'opened_us')::numeric / 1e6) as created_at,
-         to_timestamp((j->>'updated_at')::numeric / 1e3) as updated_at,
-         (j->>'amount')::numeric as amount, j->>'currency' as currency, j->>'outcome_id' as outcome_id,
-         j->>'resource' as resource, j->>'actor' as actor, j->>'request' as request,
-         coalesce((j->>'attempts')::bigint, 0) as attempts, j->'arguments' as arguments, j->'result' as result
-  from (select opledger.as_json(value) as j from opledger.records where key >= 'o' and key < 'p' offset 0) r;
-
+-- For analysts, like opledger.operations.
 create view opledger.events as
   select ('x' || lpad(substr(key, 2), 16, '0'))::bit(64)::bigint as position, (j->>'at')::timestamptz as at,
          j->>'type' as type, j->>'operation_id' as operation_id, j->>'tenant' as tenant, j->>'tool' as tool,

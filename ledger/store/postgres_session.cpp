@@ -4,9 +4,7 @@
 #include "base/embedded.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "engine/state.hpp"
 #include "json/text.hpp"
-#include "record/event.hpp"
 #include "record/names.hpp"
 #include "store/batch.hpp"
 
@@ -39,7 +37,7 @@ void refuse_if_off(PostgresConnection& connection, const char* sql) {
 // A setting of the session's own outlasts a reload of the server's. A stronger level than `on` is kept.
 void pin_settings(PostgresConnection& connection) {
   connection.execute(R"(set idle_in_transaction_session_timeout = '5s'; set lock_timeout = '4s'; set jit = off;
-    set default_transaction_isolation = 'read committed'; set client_min_messages = warning;
+    set default_transaction_isolation = 'read committed'; set client_min_messages = warning; set opledger.format = '2';
     select set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false))");
   check_syncs(connection);
   const std::string encoding = connection.query("select current_setting('server_encoding')")[0][0];
@@ -53,11 +51,11 @@ void ensure_schema(PostgresConnection& connection) {
   if (connection.query("select 1 from pg_namespace where nspname = 'opledger'").empty())
     connection.execute("create schema opledger");
   if (connection.query("select 1 from pg_tables where schemaname = 'opledger' and tablename = 'head'").empty())
-    return connection.execute((as_json + tables).c_str());
+    return connection.execute(concat(as_json, tables, postgres_files().at(2).content).c_str());
   const auto function = connection.query(
       "select prosrc, pg_has_role(proowner, 'usage') from pg_proc where proname = 'as_json' and pronamespace = "
       "'opledger'::regnamespace");
-  const bool is_ours = connection.query("select schema_version from opledger.head").at(0)[0] == "1";
+  const bool is_ours = connection.query("select schema_version from opledger.head").at(0)[0] <= "2";
   if (is_ours && !function.empty() && function[0][1] == "t" && !contains(as_json, function[0][0]))
     connection.execute(as_json.c_str());
 }
@@ -76,23 +74,17 @@ void join_epoch(PostgresConnection& connection, DatabaseClock& clock) {
 }
 
 // A promoted replica or a restored dump may lack commits that were confirmed.
-void guard_new_lineage(PostgresConnection& connection, const Instant& now) {
+void note_failover(PostgresConnection& connection, const Instant& now, const PostgresStore::OnFailover& on_failover) {
   const std::string stored = value_of(connection, keys::state);
-  LedgerState state = LedgerState::decode({stored, stored.empty() ? 0 : 1});
-  ++state.restores;
-  state.guard_is_on = true;
-  state.restored_at = now;
-  put(connection, keys::state, state.encode());
-  const Event event{
-      .type = "admin",
-      .data = Json::object({{"action", "guard_on"}, {"cause", "the database failed over or was restored"}})};
+  const Transaction transaction = on_failover({stored, stored.empty() ? 0 : 1}, now, to_hex(secure_random_bytes(16)));
+  for (const auto& write : transaction.writes) put(connection, write.key, write.value.value());
   PostgresArray events;
-  events.add(lone_event("", "", event, now.wall, to_hex(secure_random_bytes(16))));
+  for (const auto& event : transaction.events) events.add(event);
   connection.query("select opledger.commit('{}', '{}', '{}', '{}', '{}', '{}', $1)", {events.finish()});
   log::warn("The database has failed over or been restored, so the guard is on.");
 }
 
-void prepare(PostgresConnection& connection, DatabaseClock& clock) {
+void prepare(PostgresConnection& connection, DatabaseClock& clock, const PostgresStore::OnFailover& on_failover) {
   pin_settings(connection);
   connection.execute("begin; select pg_advisory_xact_lock(hashtext('opledger'))");
   ensure_schema(connection);
@@ -102,12 +94,12 @@ void prepare(PostgresConnection& connection, DatabaseClock& clock) {
               "select schema_version, lineage, (select system_identifier from pg_control_system()) || ':' || "
               "left(pg_walfile_name(pg_current_wal_lsn()), 8) from opledger.head for update")
           .at(0);
-  if (head[0] != "1")
+  if (head[0] != "1" && head[0] != "2")
     throw Error(Code::store_unavailable,
                 concat("The database has schema version ", head[0], ". Use a newer opledger."));
   join_epoch(connection, clock);
   if (head[1] != head[2]) {
-    if (!head[1].empty()) guard_new_lineage(connection, clock.now());
+    if (!head[1].empty()) note_failover(connection, clock.now(), on_failover);
     connection.query("update opledger.head set lineage = $1", {head[2]});
   }
   connection.execute("commit");
@@ -136,16 +128,30 @@ void DatabaseClock::follow(PostgresConnection& connection) {
   offset_ms += drift.count();
 }
 
+void upgrade_schema(PostgresConnection& connection) {
+  if (connection.query("select schema_version from opledger.head").at(0)[0] != "1") return;
+  try {
+    connection.execute("begin; select pg_advisory_xact_lock(hashtext('opledger'))");
+    if (connection.query("select schema_version from opledger.head for update").at(0)[0] == "1")
+      connection.execute(std::string(postgres_files().at(2).content).c_str());
+    connection.execute("commit");
+  } catch (const Error& error) {
+    connection.close();
+    throw Error(Code::store_unavailable,
+                concat("The schema could not be upgraded, which takes the role that owns it. ", error.what()));
+  }
+}
+
 void check_syncs(PostgresConnection& connection) { refuse_if_off(connection, "select current_setting('fsync')"); }
 
 void check_default_is_synchronous(PostgresConnection& connection) {
   refuse_if_off(connection, "select reset_val from pg_settings where name = 'synchronous_commit'");
 }
 
-void ensure_ready(PostgresConnection& connection, DatabaseClock& clock) {
+void ensure_ready(PostgresConnection& connection, DatabaseClock& clock, const PostgresStore::OnFailover& on_failover) {
   if (!connection.ensure_open()) return;
   try {
-    prepare(connection, clock);
+    prepare(connection, clock, on_failover);
   } catch (const Error&) {
     connection.close();
     throw;

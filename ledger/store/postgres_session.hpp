@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/uptime.hpp"
+#include "store/postgres.hpp"
 #include "store/postgres_connection.hpp"
 
 namespace opledger {
@@ -17,8 +18,12 @@ struct DatabaseClock {
 };
 
 /// Connects if need be. Each new connection pins synchronous commits for its session, creates the schema if it is
-/// missing, and turns the guard on if this is no longer the server, or the timeline, that the ledger was last on.
-void ensure_ready(PostgresConnection& connection, DatabaseClock& clock);
+/// missing, and commits what `on_failover` gives if this is no longer the server, or the timeline, that the ledger was
+/// last on.
+void ensure_ready(PostgresConnection& connection, DatabaseClock& clock, const PostgresStore::OnFailover& on_failover);
+
+/// From schema 1 to 2, in one transaction.
+void upgrade_schema(PostgresConnection& connection);
 
 /// Throws `store_unavailable` if the database has `fsync` off, which no session can override.
 void check_syncs(PostgresConnection& connection);

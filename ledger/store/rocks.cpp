@@ -95,13 +95,19 @@ class MergingStore final : public RocksStore {
     const std::shared_lock lock(database_mutex_);
     Batch batch([&](const std::string& key) {
       auto record = recent_.find(key);
-      return record ? std::move(*record) : database_->get(key);
+      if (record) return std::move(*record);
+      Record stored = database_->get(key);
+      // Every change of an operation expects it.
+      if (stored && key == keys::state) recent_.keep({key, stored.value});
+      return stored;
     });
     std::vector<CommitResult> endings;
     endings.reserve(commits.size());
     for (const auto& commit : commits) endings.push_back(batch.add(commit.transaction));
     std::vector<const Write*> operations = batch.writes();
-    std::erase_if(operations, [](const Write* write) { return !write->key.starts_with(keys::operation); });
+    std::erase_if(operations, [](const Write* write) {
+      return !write->key.starts_with(keys::operation) && write->key != keys::state;
+    });
     for (const Write* write : operations) recent_.forget(write->key);
     if (!batch.empty()) database_->write(batch);
     for (const Write* write : operations) recent_.keep(*write);

@@ -5,16 +5,9 @@
 #include <vector>
 
 #include "base/async.hpp"
-#include "json/decimal.hpp"
+#include "store/transaction.hpp"
 
 namespace opledger {
-
-struct Record {
-  std::string value;
-  std::int64_t version = 0;  // Opaque. Zero means that there is no such record.
-
-  explicit operator bool() const { return version != 0; }
-};
 
 struct Row {
   std::string key;
@@ -39,36 +32,6 @@ struct Page {
   bool more = false;  // It stopped at the limit, or at `page_bytes_max`.
 };
 
-struct Write {
-  std::string key;
-  std::optional<std::string> value;  // Nothing deletes it.
-};
-
-/// Adds to one time slot of a counter, unless the slots from `oldest_slot` on would then pass a bound.
-struct Addition {
-  std::string key;
-  std::int64_t slot = 0;
-  std::int64_t oldest_slot = 0;
-  Decimal amount;
-  std::int64_t count = 0;
-  std::optional<Decimal> max_amount;
-  std::optional<std::int64_t> max_count;
-};
-
-enum class Pace : std::uint8_t {
-  soon,
-  lingering,  // No answer waits for it, so it may wait a moment for others to share its sync.
-  alone,      // The loop has nothing else under way, so it may do the sync itself.
-};
-
-struct Transaction {
-  std::vector<std::pair<std::string, std::int64_t>> expected;  // Keys and their versions.
-  std::vector<Write> writes;
-  std::vector<Addition> additions;
-  std::vector<std::string> events;  // Appended to the log, at positions from 1 with no gaps, in commit order.
-  Pace pace = Pace::soon;
-};
-
 enum class CommitResult : std::uint8_t {
   committed,
   conflict,
@@ -90,7 +53,9 @@ class Store {
   virtual Future<> scrub() = 0;
   /// Empty when it is healthy.
   [[nodiscard]] virtual std::string fault() const = 0;
-  /// Whether other processes use it at the same time.
+  /// Once it ends, no program that knows only store format 1 can commit, even one that is running.
+  virtual Future<> fence_format_1() { return Future<>(std::monostate()); }
+  /// Whether other engines may use it at the same time, in this process or another.
   [[nodiscard]] virtual bool is_shared() const = 0;
 };
 

@@ -17,7 +17,8 @@ inline constexpr Duration retry_after_max = 24h;
 struct FrozenRequest {
   std::string digest;
   Json request;
-  std::vector<std::string> carried;  // The references that reach the provider.
+  std::vector<std::string> carried;     // The references that reach the provider.
+  std::vector<Reference> addressed_by;  // The settings in its URL or command, whose values choose where it goes.
 
   [[nodiscard]] bool carries(std::string_view reference) const;
 };

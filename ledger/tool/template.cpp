@@ -55,7 +55,7 @@ Json Reference::resolve(const Bindings& bindings) const {
       throw Error(Code::bad_configuration, concat("The environment variable ", path, " is not set."));
     return value;
   }
-  Json value = bindings.tenant_values != nullptr ? walk(*bindings.tenant_values, path) : Json();
+  Json value = walk(bindings.tenant_values, path);
   if (value.is_null()) {
     throw Error(Code::forbidden, concat("The tenant \"", bindings.context.tenant, "\" has no value for \"", path,
                                         "\" under `tenants` in the configuration."));

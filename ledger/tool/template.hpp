@@ -19,7 +19,7 @@ struct Bindings {
   std::string outcome_id;
   Duration created_at{};
   Duration since{};
-  const Json* tenant_values = nullptr;
+  Json tenant_values;
 };
 
 /// One `${…}`.

@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "base/crypto.hpp"
+#include "base/effort.hpp"
 #include "base/text.hpp"
 #include "json/text.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
+
+constexpr std::size_t former_names_max = 100;
 
 void check_name(const std::string& name, const Field& declaration) {
   const auto allowed = [](unsigned char c) {
@@ -58,23 +62,13 @@ Duration positive(const Field& field, Duration otherwise) {
 }
 
 RetryPolicy read_retry(const Field& field) {
-  field.allow_only({"first_delay", "max_delay", "max_attempts", "review_after", "expires_after"});
+  field.allow_only(config_keys::retry);
   const RetryPolicy usual;
   return {.first_delay = positive(field["first_delay"], usual.first_delay),
           .max_delay = positive(field["max_delay"], usual.max_delay),
           .max_attempts = field["max_attempts"].integer(usual.max_attempts, 1, 1'000'000),
           .review_after = field["review_after"].duration().value_or(usual.review_after),
           .expires_after = positive(field["expires_after"], usual.expires_after)};
-}
-
-ProviderFacts read_provider(const Field& field) {
-  field.allow_only({"key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors", "concurrency"});
-  return {.key_lifetime = field["key_lifetime"].duration(),
-          .commit_within = field["commit_within"].duration(),
-          .read_lag = field["read_lag"].duration().value_or(0ms),
-          .idempotent = field["idempotent"].flag(),
-          .caches_errors = field["caches_errors"].flag(),
-          .concurrency = field["concurrency"].integer(ProviderFacts().concurrency, 1, 100'000)};
 }
 
 // These are worked out before the operation exists, and are stored.
@@ -88,7 +82,7 @@ Template call_template(const Field& field) {
 
 void read_limits(Tool& tool, const Field& list) {
   for (const auto& field : list.list()) {
-    field.allow_only({"per", "max_amount", "max_count", "within"});
+    field.allow_only(config_keys::limit);
     Limit limit{.per = field.required("per").one_of({"resource", "actor", "tenant"}),
                 .max_amount = field["max_amount"].amount()};
     if (field["max_count"]) limit.max_count = field["max_count"].integer(0, 0, INT64_MAX);
@@ -103,7 +97,7 @@ void read_limits(Tool& tool, const Field& list) {
 
 void read_controls(Tool& tool, const Field& declaration) {
   if (const Field approval = declaration["approval"]; approval.json().is_object()) {
-    approval.allow_only({"above"});
+    approval.allow_only(config_keys::approval);
     tool.approval_above = approval.required("above").amount();
     if (tool.amount.empty()) approval.refuse("needs the tool to declare its `amount`.");
   } else if (approval) {
@@ -111,11 +105,11 @@ void read_controls(Tool& tool, const Field& declaration) {
   }
   read_limits(tool, declaration["limits"]);
   if (const Field undoes = declaration["undoes"]) {
-    undoes.allow_only({"tool", "outcome_id"});
+    undoes.allow_only(config_keys::undoes);
     tool.undoes = {undoes.required("tool").text(), call_template(undoes.required("outcome_id"))};
   }
   if (const Field webhook = declaration["webhook"]) {
-    webhook.allow_only({"secret", "outcome_id", "operation_id"});
+    webhook.allow_only(config_keys::webhook);
     tool.webhook = {Template(webhook.required("secret")), webhook["outcome_id"].json_pointer(),
                     webhook["operation_id"].json_pointer()};
     if (!webhook["outcome_id"] && !webhook["operation_id"]) webhook.refuse("needs outcome_id or operation_id.");
@@ -129,8 +123,8 @@ std::optional<Wrapping> read_wrapping(const Field& declaration) {
     if (wrapped) wrapped.refuse("is set by the MCP gateway, for the tools that it wraps.");
     return std::nullopt;
   }
-  wrapped.allow_only({"scope_is_declared", "only_adds"});
-  return Wrapping{wrapped["scope_is_declared"].flag(), wrapped["only_adds"].flag()};
+  wrapped.allow_only(config_keys::wrapped);
+  return Wrapping{wrapped["scope_is_declared"].flag(), wrapped["only_adds"].flag(), wrapped["origin"].text()};
 }
 
 // A misspelt argument would be null in every request, and its member silently left out.
@@ -148,63 +142,42 @@ void check_argument_references(const Tool& tool, const Field& declaration) {
   }
 }
 
-// Whether `first` has the same text at each place where `now` uses one of `references`.
-bool carries_alike(const Json& first, const Json& now, const std::vector<std::string>& references) {
-  for (const auto& [name, member] : now.members()) {
-    if (!carries_alike(first[name], member, references)) return false;
+std::vector<std::string> read_former_names(const std::string& name, const Field& list) {
+  std::vector<std::string> names;
+  if (list.json().items().size() > former_names_max)
+    list.refuse(concat("may have at most ", former_names_max, " names."));
+  for (const auto& item : list.list()) {
+    check_name(item.text(), item);
+    if (item.text() == name) item.refuse("is the tool's own name.");
+    names.push_back(item.text());
   }
-  for (std::size_t i = 0; i < now.items().size(); ++i) {
-    if (!carries_alike(first.at(concat('/', i)), now.items()[i], references)) return false;
-  }
-  const auto is_used = [&](const std::string& reference) { return contains(now.string(), reference); };
-  return std::none_of(references.begin(), references.end(), is_used) || first == now;
-}
-
-// A lookup is written for today's request. It could miss what an earlier one made elsewhere, or marked otherwise.
-bool is_looked_up_alike(const Tool& tool, const FrozenRequest& first) {
-  const Json& now = tool.request->request;
-  if (first.digest == tool.request->digest) return true;
-  for (const std::string_view destination : {"/http/url", "/mcp/server", "/mcp/tool"}) {
-    if (first.request.at(destination) != now.at(destination)) return false;
-  }
-  return carries_alike(first.request, now, tool.lookup->matches_on);
+  return names;
 }
 
 }  // namespace
 
+ProviderFacts read_provider(const Field& field) {
+  field.allow_only(config_keys::provider);
+  return {.key_lifetime = field["key_lifetime"].duration(),
+          .commit_within = field["commit_within"].duration(),
+          .read_lag = field["read_lag"].duration().value_or(0ms),
+          .idempotent = field["idempotent"].flag(),
+          .caches_errors = field["caches_errors"].flag(),
+          .concurrency = field["concurrency"].integer(ProviderFacts().concurrency, 1, 100'000)};
+}
+
+// Even a short pattern can take long to compile.
+std::size_t weight_of_declaration(const Json& declaration) {
+  return contains(declaration.dump(), "\"pattern") ? light_bytes_max : 4 * declaration.size_in_bytes();
+}
+
 Tool read_tool(const std::string& name, const Field& declaration) {
   check_name(name, declaration);
-  declaration.allow_only({"description",
-                          "parameters",
-                          "identity",
-                          "ignore",
-                          "identity_version",
-                          "repeat",
-                          "replay_scope",
-                          "model_may_repeat",
-                          "resource",
-                          "amount",
-                          "currency",
-                          "timeout",
-                          "retry",
-                          "provider",
-                          "send",
-                          "lookup",
-                          "poll",
-                          "outcome",
-                          "read_only",
-                          "authorize",
-                          "approval",
-                          "limits",
-                          "undoes",
-                          "webhook",
-                          "listing",
-                          "profile",
-                          "base_url",
-                          "strict",
-                          "validate",
-                          "wrapped"});
-  Tool tool{.name = name, .description = declaration["description"].text()};
+  declaration.allow_only(config_keys::tool);
+  Tool tool{.name = name,
+            .formerly = read_former_names(name, declaration["formerly"]),
+            .declaration = packed(declaration.json()),
+            .description = declaration["description"].text()};
   const Json any_object = Json::object({{"type", "object"}});
   tool.parameters = Schema(declaration["parameters"] ? declaration["parameters"] : Field(any_object));
   tool.validated_by_provider = !declaration["validate"].flag(true);
@@ -213,6 +186,7 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   tool.strict = declaration["strict"].flag(true);
   tool.identity = argument_pointers(declaration["identity"], tool, true);
   tool.ignore = argument_pointers(declaration["ignore"], tool, false);
+  tool.ignore_case = argument_pointers(declaration["ignore_case"], tool, false);
   for (const auto& pointer : tool.ignore) {
     if (contains(tool.identity, pointer))
       declaration["ignore"].refuse(concat("names ", dotted(pointer), ", which is in `identity`."));
@@ -237,14 +211,48 @@ Tool read_tool(const std::string& name, const Field& declaration) {
 
 std::shared_ptr<const FrozenRequest> freeze(Json request, std::vector<std::string> carried) {
   std::string digest = sha256_hex({request.dump(), join(carried, " ")}).substr(0, 20);
+  std::vector<Reference> addressed_by;
+  for (const std::string_view part : {"/http/url", "/command"}) {
+    for (auto& name : references_in(Field(request.at(part)))) {
+      if (Reference reference{std::move(name)}; reference.is_secret()) addressed_by.push_back(std::move(reference));
+    }
+  }
   return std::make_shared<const FrozenRequest>(
-      FrozenRequest{std::move(digest), std::move(request), std::move(carried)});
+      FrozenRequest{std::move(digest), std::move(request), std::move(carried), std::move(addressed_by)});
 }
 
-bool can_prove_absence(const Tool& tool, const FrozenRequest& request) {
-  return tool.lookup && tool.provider.commit_within && is_looked_up_alike(tool, request) &&
-         std::all_of(tool.lookup->matches_on.begin(), tool.lookup->matches_on.end(),
-                     [&](const std::string& reference) { return request.carries(reference); });
+std::string encode(const FrozenRequest& request) {
+  return Json::object({{"request", request.request}, {"carried", Json::strings(request.carried)}}).dump();
+}
+
+std::shared_ptr<const FrozenRequest> decode_frozen(std::string digest, std::string_view value) {
+  const Json stored = value.empty() ? Json() : parse_stored(value);
+  FrozenRequest request = *freeze(stored["request"], Field(stored)["carried"].texts());
+  request.digest = std::move(digest);
+  return std::make_shared<const FrozenRequest>(std::move(request));
+}
+
+bool can_be_looked_up(const Tool& tool, const FrozenRequest& request) {
+  return tool.lookup && std::all_of(tool.lookup->matches_on.begin(), tool.lookup->matches_on.end(),
+                                    [&](const std::string& reference) { return request.carries(reference); });
+}
+
+bool can_prove_absence(const Tool& tool) {
+  return tool.provider.commit_within && can_be_looked_up(tool, *tool.request);
+}
+
+std::string address_of(const FrozenRequest& step, const Tool& tool, const Json& tenant_values) {
+  std::string address = tool.wrapped ? tool.wrapped->origin : "";
+  if (const Json& server = step.request["mcp"]["server"]; server.is_string())
+    address = tool.server_addresses[server.string()].string();
+  for (const auto& reference : step.addressed_by) {
+    try {
+      append(address, reference.resolve({.tenant_values = tenant_values}).dump(), ' ');
+    } catch (const Error&) {
+      address += "unset ";
+    }
+  }
+  return address;
 }
 
 std::string describe_protection(const Tool& tool) {
@@ -261,7 +269,7 @@ std::string describe_protection(const Tool& tool) {
   if (steps.empty())
     return "After a timeout nothing is sent again, and a person must check with the provider and rule.";
   const std::string opening = concat("After a timeout opledger ", join(steps, ", then "));
-  if (can_prove_absence(tool, *tool.request)) {
+  if (can_prove_absence(tool)) {
     return concat(opening, "; if the effect is still absent after ",
                   format_duration(*provider.commit_within + provider.read_lag),
                   " it sends afresh, so no person is needed.");

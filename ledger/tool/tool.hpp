@@ -14,7 +14,7 @@ namespace opledger {
 /// One way of reaching the provider: to send, to look up, to poll.
 struct Step {
   std::shared_ptr<Executor> executor;  // Null if the step runs in the caller.
-  std::string pool;  // Steps in one pool share a cap on concurrency.
+  std::string pool;                    // Steps in one pool share a cap on concurrency.
 };
 
 struct Lookup {
@@ -70,10 +70,16 @@ struct Wrapping {
   bool scope_is_declared =
       false;               // Else `replay_scope` is the gateway's own, which yields to a request or an identity.
   bool only_adds = false;  // Other writes do not undo it.
+  std::string origin;      // A digest of the server's, if it is reached by a URL.
 };
 
+struct Lineage;
+
+/// One revision of a declaration, ready to use.
 struct Tool {
   std::string name;
+  std::vector<std::string> formerly;
+  Json declaration;  // It may hold a secret that was typed in, so it is not stored as it is.
   std::string description;
   Schema parameters;
   bool read_only = false;
@@ -84,6 +90,7 @@ struct Tool {
 
   std::vector<std::string> identity;  // JSON pointers, or "context.actor".
   std::vector<std::string> ignore;    // JSON pointers.
+  std::vector<std::string> ignore_case;
   std::int64_t identity_version = 1;
   Repeat repeat;
   std::string replay_scope;  // If set, a told result is replayed only until another write in this scope succeeds.
@@ -96,6 +103,7 @@ struct Tool {
   ProviderFacts provider;
   std::optional<Step> send;  // Missing only for a tool that has left the configuration.
   std::shared_ptr<const FrozenRequest> request;
+  Json server_addresses;  // For each MCP server that a step could name, a digest of where it is now.
   std::optional<Lookup> lookup;
   std::optional<Step> poll;
   std::shared_ptr<Executor> listing;
@@ -109,18 +117,50 @@ struct Tool {
   std::vector<Limit> limits;
   std::optional<Undoing> undoes;
 
+  // The catalog sets these.
+  std::string revision;
+  std::string lookup_digest;
+  std::string history_name;           // The name in its digests, which a rename does not change.
+  std::string sameness;               // Its `sameness_id`.
+  bool is_overtaken = false;          // Another node has declared it with another identity.
+  bool compares_as_format_1 = false;  // By neither `format` nor `ignore_case`, and with null always absent.
+  std::shared_ptr<const Lineage> lineage;
+
   [[nodiscard]] bool has_declared_scope() const {
     return !replay_scope.empty() && (!wrapped || wrapped->scope_is_declared);
   }
   /// A wrapped server gets the arguments as they came, and may well read null as "clear this".
-  [[nodiscard]] Nulls nulls() const { return wrapped ? Nulls::count : Nulls::are_absent; }
+  [[nodiscard]] Nulls nulls() const { return wrapped && !compares_as_format_1 ? Nulls::count : Nulls::are_absent; }
+  /// Whether it takes some different strings for the same value.
+  [[nodiscard]] bool folds() const { return !compares_as_format_1 && (parameters.folds() || !ignore_case.empty()); }
+};
+
+/// What all the revisions of one tool share.
+struct Lineage {
+  std::vector<std::string> names;          // All that it has had, oldest first.
+  std::vector<std::string> history_names;  // More than one if `formerly` has joined two histories.
+  std::vector<std::shared_ptr<const Tool>>
+      comparisons;  // A revision for each way of comparing calls, if it has had several.
+  Json identity;    // The newest `identity_shape`.
+  bool was_edited = false;
+  std::int64_t edited_under_guard = 0;  // The restore under whose guard it last changed how its writes are found.
 };
 
 /// Reads the keys of a declaration that do not involve an executor. Throws Error.
 [[nodiscard]] Tool read_tool(const std::string& name, const Field& declaration);
+/// About how many bytes of work it is to read.
+[[nodiscard]] std::size_t weight_of_declaration(const Json& declaration);
+[[nodiscard]] ProviderFacts read_provider(const Field& field);
 [[nodiscard]] std::shared_ptr<const FrozenRequest> freeze(Json request, std::vector<std::string> carried);
-/// Whether the tool's lookup would find what `request` made, and late commits have a bound.
-[[nodiscard]] bool can_prove_absence(const Tool& tool, const FrozenRequest& request);
+[[nodiscard]] std::string encode(const FrozenRequest& request);
+/// Without its record nothing counts as carried, so nothing is resent under a key and no absence is proven.
+[[nodiscard]] std::shared_ptr<const FrozenRequest> decode_frozen(std::string digest, std::string_view value);
+/// Whether `request` carries all that the tool's lookup matches on.
+[[nodiscard]] bool can_be_looked_up(const Tool& tool, const FrozenRequest& request);
+/// For the tool's own request: it can be looked up, and late commits have a bound.
+[[nodiscard]] bool can_prove_absence(const Tool& tool);
+/// The values of the settings that choose where a step goes; empty if none does. It may hold secrets.
+[[nodiscard]] std::string address_of(const FrozenRequest& step, const Tool& tool, const Json& tenant_values);
 /// What will happen after a timeout, in plain words.
 [[nodiscard]] std::string describe_protection(const Tool& tool);
 

@@ -14,7 +14,11 @@ class Edits(Case):
         self.addCleanup(self.other.close)
 
     def review_after_edit(self, fault="drop_after", **changes):
-        doubt = self.in_doubt("A1", fault)
+        self.configure(**(PROVABLE | {"provider": {"commit_within": "2s"}}))
+        self.provider.routes["GET /refunds"] = lambda exchange: exchange.reply({}, 500)
+        self.provider.faults.append(fault)
+        doubt = self.ledger.call(order("A1"), "--wait", "200ms", status=3)
+        self.provider.routes["GET /refunds"] = self.provider.list_refunds
         self.configure(**(PROVABLE | {"retry": PATIENT} | changes))
         server = self.ledger.serve()
 
@@ -38,15 +42,41 @@ class Edits(Case):
         self.assertIn("cannot prove absence", str(server.show(doubt)["events"]))
         self.assert_effects("A1")
 
-    def test_an_edit_that_leaves_both_alone_still_lets_absence_be_proven(self):
+    def test_nor_does_one_at_an_address_that_the_environment_has_changed(self):
+        declared = {"base_url": "${env.SHOP}", "provider": {"commit_within": "200ms"}}
+        self.ledger.env["SHOP"] = self.provider.url
+        self.configure(base_url="${env.SHOP}", provider={"key_lifetime": "1h"}, retry={"first_delay": "5s"})
+        self.provider.faults.append("drop_after")
+        doubt = self.ledger.call(order("A1"), "--wait", "300ms", status=3)
+        self.ledger.env["SHOP"] = self.other.url
+        declared["provider"]["key_lifetime"] = "1h"
+        self.configure(**(PROVABLE | {"retry": PATIENT} | declared))
+        self.ledger.serve().await_status(doubt, "needs_review")
+        self.assertEqual(self.other.seen("POST /refunds"), [])
+        self.assert_effects("A1")
+
+    def test_a_typed_secret_is_not_stored_with_its_revision(self):
+        lookup = LIST | {"http": {"url": "/refunds", "headers": {"X-Api-Key": "typed-into-the-file"}}}
+        self.configure(lookup=lookup)
+        self.ledger.call(order("A1"))
+        self.assertEqual(self.ledger.files_holding("typed-into-the-file"), [])
+
+    def test_an_edit_that_leaves_the_lookup_alone_still_lets_absence_be_proven(self):
         send = {"http": {"url": "/refunds", "json": {"order": "${args.order}", "reference": "${op.id}", "new": 1}}}
         server, doubt = self.review_after_edit("drop_before", send=send)
         server.await_status(doubt, "succeeded")
         self.assert_effects("A1")
 
     def test_a_new_origins_credential_does_not_go_to_the_old_one(self):
+        self.assert_credential_stays_with_its_origin(lambda key: key)
+
+    def test_nor_does_one_from_the_environment(self):
+        self.assert_credential_stays_with_its_origin(lambda key: "${env.KEY}")
+
+    def assert_credential_stays_with_its_origin(self, header_for):
         def configure(url, key):
-            send = {"http": {"url": url + "/refunds", "headers": {"X-Api-Key": key}, "json": "${args}"}}
+            self.ledger.env["KEY"] = key
+            send = {"http": {"url": url + "/refunds", "headers": {"X-Api-Key": header_for(key)}, "json": "${args}"}}
             self.configure(send=send, retry={"first_delay": "1s", "max_attempts": 2})
 
         configure(self.provider.url, "for-the-old-origin")

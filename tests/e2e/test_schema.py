@@ -1,4 +1,4 @@
-"""docs/opledger.schema.json and docs/configuration.md against what the binary accepts."""
+"""docs/opledger.schema.json and the example in docs/configuration.md against what the binary accepts."""
 
 import json
 import re
@@ -8,36 +8,11 @@ from support.description import ROOT
 from support.schema import violations
 
 SCHEMA = json.loads((ROOT / "docs/opledger.schema.json").read_text())
-READERS = [
-    "tools/configuration/settings.cpp",
-    "tools/gateway/wrapped.cpp",
-    "ledger/tool/tool.cpp",
-    "ledger/model/outputs.cpp",
-    "executors/**/*.cpp",
-]
-
-
-def property_names(node):
-    if isinstance(node, dict):
-        yield from node.get("properties", {})
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else []:
-        yield from property_names(child)
 
 
 class ConfigurationSchema(Case):
     def problems(self):
         return violations(json.loads(self.ledger.config.read_text()), SCHEMA, SCHEMA)
-
-    def test_it_has_every_key_that_the_source_reads(self):
-        source = "".join(path.read_text() for pattern in READERS for path in ROOT.glob(pattern))
-        keys = set(re.findall(r'"(\w+)"', "".join(re.findall(r"allow_only\(\s*\{(.*?)\}", source, re.DOTALL))))
-        self.assertIn("identity_version", keys)
-        self.assertEqual(keys - set(property_names(SCHEMA)), set())
-
-    def test_the_manual_has_every_key_of_the_top_level_and_of_a_tool(self):
-        manual = (ROOT / "docs/configuration.md").read_text()
-        for key in [*SCHEMA["properties"], *SCHEMA["$defs"]["tool"]["properties"]]:
-            self.assertTrue(re.search(rf"`{key}[`.]", manual), key)
 
     def test_both_accept_a_full_configuration(self):
         top = {

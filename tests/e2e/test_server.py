@@ -72,11 +72,28 @@ class BadRequests(Case):
 class Tls(Case):
     def setUp(self):
         super().setUp()
+        self.make_certificate()
+        self.files = {"cert": "cert.pem", "key": "key.pem"}
+
+    def make_certificate(self):
         make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=t"
         words = ["openssl", *make.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
         subprocess.run(words, cwd=self.ledger.folder, check=True, capture_output=True)
         self.trust = ssl.create_default_context(cafile=self.ledger.folder / "cert.pem")
-        self.files = {"cert": "cert.pem", "key": "key.pem"}
+
+    def test_a_reload_takes_up_a_renewed_certificate_and_keeps_open_connections(self):
+        self.configure({"tls": self.files})
+        server = self.ledger.serve(tls=self.trust)
+        old = server.connect()
+        self.addCleanup(old.close)
+        old.connect()
+        self.make_certificate()
+        self.ledger.run("reload")
+        new = http.client.HTTPSConnection("127.0.0.1", server.port, timeout=PATIENCE, context=self.trust)
+        self.addCleanup(new.close)
+        for connection in (old, new):
+            connection.request("GET", "/healthz")
+            self.assertEqual(connection.getresponse().status, 200)
 
     def test_it_serves_https_only(self):
         self.configure({"tls": self.files})

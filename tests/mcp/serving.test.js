@@ -143,6 +143,19 @@ suite("/mcp", () => {
     return { server, served: await scene.serve({ mcp_servers: { lines: { command: server.command } }, ...more }) };
   }
 
+  test("a reload applies an edited declaration of a wrapped tool", async (scene) => {
+    const tokens = [{ name: "agent", token: "a-token-for-the-mcp-tests", role: "caller" }];
+    const { server, served } = await serveLines(scene);
+    const append = async (text) =>
+      (await connect(scene, served, { era: "2026" })).call("append_line", { text }).then(JSON.stringify);
+    await append("first");
+    const tools = { append_line: { approval: "always" } };
+    const flags = scene.configure({ tokens, mcp_servers: { lines: { command: server.command, tools } } });
+    assert.equal((await scene.run([binary, "reload", ...flags])).status, 0);
+    assert.match(await append("second"), /awaiting_approval/);
+    assert.doesNotMatch(await append("first"), /awaiting_approval/);
+  });
+
   test("it needs a token that may call, and the token gives the tenant", async (scene) => {
     const token = (name, role, tenants) => ({ name, token: `the-token-of-the-${name}`, role, tenants });
     const tokens = [

@@ -47,7 +47,23 @@ class FormatOne(unittest.TestCase):
             archive.extractall(node.folder)
         self.assert_whole(node)
 
-    def test_the_postgresql_dump_opens_whole(self):
+    def restored_dump(self):
         database = self.keep(Database()).start()
         database.run("psql", "-d", database.url, "-v", "ON_ERROR_STOP=1", text=(STORAGE / "format-1.sql").read_text())
+        return database
+
+    def test_the_postgresql_dump_opens_whole(self):
+        database = self.restored_dump()
         self.assert_whole(self.keep(Node(database.url, self.sandbox, ignore=["reason"])))
+        self.assertEqual(database.sql("select count(*) from opledger.operations"), str(len(OPERATIONS)))
+
+    def test_only_a_writer_upgrades_and_then_format_1_cannot_commit(self):
+        database = self.restored_dump()
+        node = self.keep(Node(database.url, self.sandbox, ignore=["reason"]))
+        commit_of_format_1 = "select opledger.commit('{}', '{}', '{}', '{hx}', '{1}', '{1}', '{}')"
+        for command in ("check", "status", "list"):
+            self.assertNotEqual(node.cli(command).returncode, 2)
+        database.sql(commit_of_format_1)
+        self.assertEqual(node.start().ready().get("/v1/status")["store"]["format"], 2)
+        with self.assertRaisesRegex(AssertionError, "Use a newer opledger"):
+            database.sql(commit_of_format_1)

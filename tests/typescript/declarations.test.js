@@ -31,7 +31,8 @@ const tokens = [
 ];
 const renamed = { name: "refund", formerly: ["refund_order"] };
 
-const revisionHeld = async (ledger) => (await ledger.status()).tools[0].revision;
+const revisionHeld = async (ledger) =>
+  (await ledger.events()).events.findLast(({ type }) => type === "declaration").data.revision;
 const approve = (t, url, id) => openLedger(t, { url, token: `${token}2` }).ledger.approve(id);
 const count = (lines, words = "is outdated") => lines.filter((line) => line.includes(words)).length;
 

@@ -13,11 +13,17 @@
 namespace opledger {
 namespace {
 
-int interrupted_pipe = -1;
+int interrupted_pipe = -1, hangup_pipe = -1;
 
 void on_signal(int number) {
   std::signal(number, SIG_DFL);
   if (write(interrupted_pipe, "!", 1) < 0) _exit(exit_status::failed);
+}
+
+// A pipe that is full has a signal in it already.
+void on_hangup(int /*number*/) {
+  const int cause = errno;
+  if (write(hangup_pipe, "!", 1) < 0) errno = cause;
 }
 
 Settings with_store(Settings settings, const std::string& store) {
@@ -46,7 +52,9 @@ Settings Arguments::settings() const {
 }
 
 Settings Arguments::bare_settings() const {
-  return with_store(Settings::from({"the defaults"}, "."), (*this)["store"]);
+  Settings settings = with_store(Settings::from({"the defaults"}, "."), (*this)["store"]);
+  settings.is_bare = true;
+  return settings;
 }
 
 std::string state_folder() {
@@ -60,6 +68,17 @@ std::string state_folder() {
 Task<> notify_when_interrupted(IoLoop& loop, Signal& signal) {
   co_await until_interrupted(loop);
   signal.notify();
+}
+
+Task<> notify_on_hangup(IoLoop& loop, Signal& signal) {
+  std::array<int, 2> ends{};
+  require(pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) == 0, "a pipe for signals");
+  hangup_pipe = ends[1];
+  std::signal(SIGHUP, on_hangup);
+  Pipe pipe(loop, ends[0]);
+  pipe.read([&signal](std::string_view) { signal.notify(); });
+  const Promise<> never;
+  co_await never.future();
 }
 
 Task<> until_interrupted(IoLoop& loop) {

@@ -58,5 +58,7 @@ int run_mcp(const Arguments& arguments);
 /// Ends at SIGTERM or SIGINT.
 Task<> until_interrupted(IoLoop& loop);
 Task<> notify_when_interrupted(IoLoop& loop, Signal& signal);
+/// At each SIGHUP.
+Task<> notify_on_hangup(IoLoop& loop, Signal& signal);
 
 }  // namespace opledger

@@ -144,7 +144,7 @@ int run_drill(const Arguments& arguments) {
                     .key = names.key(id, 0),
                     .created_at = loop.now().wall,
                     .since = loop.now().wall - 5min,
-                    .tenant_values = declarations.tenant_values.find(tenant)};
+                    .tenant_values = declarations.tenant_values[tenant]};
   tool.send->executor->check(bindings);
   confirm(arguments);
 

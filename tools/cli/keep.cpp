@@ -8,6 +8,7 @@
 #include "guard.hpp"
 #include "migration.hpp"
 #include "output.hpp"
+#include "rules/guard.hpp"
 #include "session.hpp"
 #include "store/postgres.hpp"
 
@@ -102,7 +103,7 @@ int run_migrate(const Arguments& arguments) {
   IoLoop loop;
   std::list<StoreFolder> folders;
   const auto open = [&](const Settings& settings) -> std::unique_ptr<Store> {
-    if (settings.uses_postgres()) return PostgresStore::open(loop, settings.store);
+    if (settings.uses_postgres()) return PostgresStore::open(loop, settings.store, guard_after_failover);
     folders.emplace_back(settings.store).hold();
     return RocksStore::open(loop, {settings.store});
   };

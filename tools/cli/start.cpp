@@ -1,12 +1,13 @@
 #include <filesystem>
 #include <fstream>
 
-#include "server/api/api.hpp"
+#include "backup.hpp"
 #include "base/log.hpp"
 #include "command.hpp"
 #include "json/text.hpp"
 #include "model/strict.hpp"
 #include "output.hpp"
+#include "server/api/api.hpp"
 #include "session.hpp"
 #include "shop.hpp"
 
@@ -35,12 +36,56 @@ int run_init(const Arguments& arguments) {
   return exit_status::done;
 }
 
+// The API calls a configuration that it refuses `wrong_state`, like any request that the ledger's state rules out.
+Json ask_about_configuration(const Settings& settings, const std::string& route, const Json& body) {
+  Session session(settings, Duty::read);
+  try {
+    return session.post(route, body);
+  } catch (const Error& error) {
+    throw error.code() == Code::wrong_state ? Error(Code::bad_configuration, error.what()) : error;
+  }
+}
+
+// Gives the reason if the store could not be asked. Throws if it would refuse the configuration.
+std::string check_against_store(const Settings& settings) {
+  try {
+    if (settings.is_bare || (!settings.uses_postgres() && !holds_store(settings.store))) return {};
+    ask_about_configuration(settings, "/v1/admin/check", Json::object({{"file", settings.file}}));
+    return {};
+  } catch (const Error& error) {
+    if (error.code() == Code::bad_configuration) throw;
+    return error.what();
+  } catch (const std::filesystem::filesystem_error& error) {
+    return error.code().message() + ".";
+  }
+}
+
+int run_reload(const Arguments& arguments) {
+  const Settings settings = arguments.settings();
+  if (settings.uses_postgres()) {
+    // The nodes cannot answer, so what can be checked here is.
+    IoLoop loop;
+    HttpClient http(loop);
+    Surroundings surroundings{loop, http, settings.folder};
+    (void)Declarations::build(settings, surroundings);
+  } else if (!holds_store(settings.store) || !StoreFolder(settings.store).is_served()) {
+    throw Error(Code::not_found, "No server is running for this ledger. The next one to start will read the file.");
+  }
+  const Json reply = ask_about_configuration(settings, "/v1/admin/reload", Json::object());
+  print(arguments.has("json") ? reply.dump()
+        : settings.uses_postgres()
+            ? "Every node is to read its own file again, within a second. Its log says how that went."
+            : "Reloaded.");
+  return exit_status::done;
+}
+
 int run_check(const Arguments& arguments) {
   const Settings settings = arguments.settings();
   IoLoop loop;
   HttpClient http(loop);
   Surroundings surroundings{loop, http, settings.folder};
   const Declarations declarations = Declarations::build(settings, surroundings);
+  const std::string unseen = check_against_store(settings);
   Json tools = Json::array();
   std::vector<std::string> notes;
   const auto note = [&](const Json& schema, const std::string& place) {
@@ -51,13 +96,16 @@ int run_check(const Arguments& arguments) {
     if (tool->strict) note(exported_parameters(*tool), child_pointer("/tools", tool->name) + "/parameters");
   }
   for (const auto& [name, output] : declarations.outputs)
-    note(output.schema().source(), child_pointer("/outputs", name) + "/schema");
+    note(output->schema().source(), child_pointer("/outputs", name) + "/schema");
   if (arguments.has("json")) {
-    print(Json::object({{"ok", true}, {"tools", tools}, {"strict_notes", Json::strings(notes)}}).dump());
+    Json report = Json::object({{"ok", true}, {"tools", tools}, {"strict_notes", Json::strings(notes)}});
+    report.add("store_not_seen", unseen);
+    print(report.dump());
     return exit_status::done;
   }
   for (const auto& tool : tools.items()) print(concat(tool["name"].text(), ": ", tool["protection"].text()));
   for (const auto& line : notes) print("note: " + printable(line));
+  if (!unseen.empty()) print("note: It was not compared with the store. " + printable(unseen));
   print(concat(settings.document.name, " is valid", tools.items().empty() ? ", and declares no tools." : "."));
   return exit_status::done;
 }
@@ -81,14 +129,24 @@ int run_profiles(const Arguments& arguments) {
 Task<> until_abandoned(Node& node, Signal& done) {
   for (Duration left = first_client_wait; left > 0ms; left -= 100ms) {
     co_await node.loop.sleep(100ms);
-    if (node.api->attached > 0 || node.engine->jobs > 0 || node.engine->calls.total() > 0) left = last_client_wait;
+    if (node.api->attached > 0 || node.engine->jobs_running() > 0 || node.engine->calls_open() > 0)
+      left = last_client_wait;
   }
   done.notify();
 }
 
+Task<> keep_reloading(Node& node, Signal& asked) {
+  for (;;) {
+    const bool is_asked = co_await asked.wait(duration_max);
+    if (is_asked) co_await node.reload_or_log("SIGHUP");
+  }
+}
+
 Task<> serve(Node& node, bool is_private) {
-  Signal done(node.loop);
+  Signal done(node.loop), hung_up(node.loop);
   Scope scope;
+  scope.spawn(notify_on_hangup(node.loop, hung_up));
+  scope.spawn(keep_reloading(node, hung_up));
   scope.spawn(notify_when_interrupted(node.loop, done));
   if (is_private) scope.spawn(until_abandoned(node, done));
   log::info(is_private ? "Serving the store's socket." : "Listening on " + node.listen());
@@ -100,13 +158,7 @@ Task<> serve(Node& node, bool is_private) {
 int run_serve(const Arguments& arguments) {
   log::set_level("info");
   Settings settings = arguments.settings();
-  if (arguments.has("listen")) {
-    Json& root = settings.document.root;
-    root["listen"].is_object() ? root.find("listen")->set("address", arguments["listen"])
-                               : root.set("listen", arguments["listen"]);
-    std::erase_if(settings.document.lines,
-                  [](const auto& line) { return line.first == "/listen" || line.first == "/listen/address"; });
-  }
+  settings.listen = arguments["listen"];
   IoLoop loop;
   Node node(loop, std::move(settings), Duty::write);
   loop.run_until_done(serve(node, arguments.has("local")));
@@ -168,7 +220,7 @@ std::vector<CommandSpec> start_commands() {
            {{"--profile", "Start from a shipped profile instead"}, {"--force", "Replace the file if it exists", flag}},
            run_init},
           {"check",
-           "Check the configuration, and say what each tool does after a timeout",
+           "Check the configuration, also against the store, and say what each tool does after a timeout",
            "opledger check -c opledger.yaml",
            {},
            run_check},
@@ -183,6 +235,7 @@ std::vector<CommandSpec> start_commands() {
            {{"--listen", "HOST:PORT, in place of the configuration's"},
             {"--local", "Serve only the store's socket, and exit when its clients have gone", flag}},
            run_serve},
+          {"reload", "Have the running server apply its edited configuration", "opledger reload", {}, run_reload},
           {"token",
            "Print a generated token",
            "opledger token operator",

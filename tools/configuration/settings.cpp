@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "profiles/profiles.hpp"
 #include "store/postgres.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger {
 namespace {
@@ -24,7 +25,7 @@ std::string path_in(const std::string& folder, const std::string& path) {
 std::vector<Token> read_tokens(const Field& list) {
   std::vector<Token> tokens;
   for (const auto& field : list.list()) {
-    field.allow_only({"name", "token", "role", "tenants"});
+    field.allow_only(config_keys::token);
     Token token{field.required("name").text(), std::string(trimmed(expand_environment(field.required("token")))),
                 read_role(field.required("role"))};
     if (token.secret.empty()) field["token"].refuse("must not be empty.");
@@ -45,11 +46,12 @@ Json expanded(const Field& field) {
   return value;
 }
 
-Listening read_listening(const Field& root, const std::string& folder) {
+Listening read_listening(const Field& root, const Settings& settings) {
+  const Json given = settings.listen;
   const Field listen = root["listen"];
   const bool is_nested = listen.json().is_object();
-  if (is_nested) listen.allow_only({"address", "tls"});
-  const Field address = is_nested ? listen["address"] : listen;
+  if (is_nested) listen.allow_only(config_keys::listen);
+  const Field address = !settings.listen.empty() ? Field(given, "/--listen") : is_nested ? listen["address"] : listen;
   const Field tls = is_nested && listen["tls"] ? listen["tls"] : root["tls"];
   Listening listening;
   if (address) listening.address = expand_environment(address);
@@ -57,9 +59,9 @@ Listening read_listening(const Field& root, const std::string& folder) {
   if (!contains(listening.address, ":") || !port || *port < 0 || *port > 65535)
     address.refuse("must be a host and a port, such as 127.0.0.1:7411.");
   if (!tls) return listening;
-  tls.allow_only({"cert", "key"});
+  tls.allow_only(config_keys::tls);
   const auto file = [&](std::string_view key) {
-    std::string path = path_in(folder, expand_environment(tls.required(key)));
+    std::string path = path_in(settings.folder, expand_environment(tls.required(key)));
     if (!fs::exists(path)) tls[key].refuse(concat("names ", path, ", which does not exist."));
     return path;
   };
@@ -84,7 +86,7 @@ Declarations read_declarations(const Settings& settings, Surroundings& surroundi
   if (all.retention == 0ms)
     root["retention"].refuse("must be longer than zero. Leave it out to keep payloads for ever.");
   if (surroundings.checks_environment) {
-    all.listening = read_listening(root, settings.folder);
+    all.listening = read_listening(root, settings);
     all.tokens = read_tokens(root["tokens"]);
     for (const auto& tenant : root["tenants"].entries()) (void)tenant.second.entries();
     all.tenant_values = expanded(root["tenants"]);
@@ -98,8 +100,18 @@ Declarations read_declarations(const Settings& settings, Surroundings& surroundi
     const auto& undoes = all.tools.back()->undoes;
     if (undoes && !root["tools"][undoes->tool]) field["undoes"]["tool"].refuse("names a tool that is not declared.");
   }
+  for (const auto& tool : all.tools) {
+    for (const auto& name : tool->formerly) {
+      if (root["tools"][name])
+        root["tools"][tool->name]["formerly"].refuse(concat("names ", name, ", which is still declared."));
+    }
+  }
+  for (const auto& name : root["dropped"].list()) {
+    if (root["tools"][all.dropped.emplace_back(name.text())]) name.refuse("names a tool that is still declared.");
+  }
   for (const auto& entry : settings.functions) (void)root["tools"].required(entry.first);
-  for (const auto& [name, field] : root["outputs"].entries()) all.outputs.emplace(name, Output(name, field));
+  for (const auto& [name, field] : root["outputs"].entries())
+    all.outputs.emplace(name, std::make_shared<const Output>(name, field));
   const Json no_outcome;
   if (root["notify"]) all.notify = build_executor({Purpose::notify, root["notify"], Field(no_outcome)}, surroundings);
   return all;
@@ -118,8 +130,7 @@ Settings Settings::from(Document document, const std::string& folder) {
   Settings settings{std::move(document), fs::absolute(folder)};
   try {
     const Field root(settings.document.root);
-    root.allow_only(
-        {"store", "listen", "tls", "tokens", "tenants", "tools", "mcp_servers", "outputs", "retention", "notify"});
+    root.allow_only(config_keys::top);
     settings.store = root["store"] ? expand_environment(root["store"]) : "ledger-data";
     if (settings.store.empty() || (contains(settings.store, "://") && !settings.uses_postgres()))
       root["store"].refuse("must be a folder or a postgresql:// URL.");
@@ -135,6 +146,17 @@ Settings Settings::load(const std::string& path) {
   Settings settings = from(Document::load(path), fs::absolute(path).parent_path());
   settings.file = fs::absolute(path);
   return settings;
+}
+
+Settings Settings::read_again() const {
+  if (file.empty()) throw Error(Code::bad_configuration, "This ledger was started with no configuration file.");
+  Settings edited = load(file);
+  if (edited.document.root["store"] != document.root["store"])
+    throw edited.document.locate(Error(Code::bad_configuration, "store can change only with a restart.", "/store"));
+  edited.store = store;
+  edited.functions = functions;
+  edited.listen = listen;
+  return edited;
 }
 
 bool Settings::uses_postgres() const { return store.starts_with("postgresql://") || store.starts_with("postgres://"); }

@@ -28,11 +28,16 @@ struct Settings {
   std::string folder;
   std::string store;  // An absolute path, or a PostgreSQL URL.
   std::map<std::string, Functions> functions;
-  std::string file;  // An absolute path, if it was read from one.
+  std::string file;      // An absolute path, if it was read from one.
+  std::string listen;    // In place of the document's.
+  bool is_bare = false;  // There is no configuration at all, so it says nothing of which tools there are.
 
   /// Throws `bad_configuration`.
   [[nodiscard]] static Settings from(Document document, const std::string& folder);
   [[nodiscard]] static Settings load(const std::string& path);
+
+  /// Its file as it is now, with what was given beside the file. Throws `bad_configuration`.
+  [[nodiscard]] Settings read_again() const;
 
   [[nodiscard]] bool uses_postgres() const;
 };
@@ -49,11 +54,12 @@ struct Declarations {
   Json tenant_values;
   std::vector<std::shared_ptr<const Tool>> tools;
   std::vector<mcp::WrappedServer> servers;
-  std::map<std::string, Output> outputs;
+  std::vector<std::string> dropped;
+  std::map<std::string, std::shared_ptr<const Output>> outputs;
   std::shared_ptr<Executor> notify;
   std::optional<Duration> retention;
 
-  /// Adds the MCP servers to `surroundings`. Throws `bad_configuration`.
+  /// Adds the MCP servers that `surroundings` lacks to it. Throws `bad_configuration`.
   [[nodiscard]] static Declarations build(const Settings& settings, Surroundings& surroundings);
 };
 

@@ -73,6 +73,21 @@ void Gateway::start(const std::string& tenant) {
   scope_.spawn(worker_.recover(server_tools_, tenant));
 }
 
+void Gateway::offer(std::vector<std::shared_ptr<const Tool>> tools, Json tenant_values) {
+  offer_.tools = std::move(tools);
+  offer_.tenant_values = std::move(tenant_values);
+  server_tools_.reserve(reserved_names(offer_));
+  tell_clients("notifications/tools/list_changed", Json::object());
+}
+
+Task<> Gateway::retire() {
+  worker_.stop_recovering();
+  tell_clients("notifications/tools/list_changed", Json::object());
+  const auto is_at_work = [](const auto& exchange) { return exchange->method != "subscriptions/listen"; };
+  while (std::any_of(open_.begin(), open_.end(), is_at_work)) co_await loop_.sleep(100ms);
+  co_await finish_work();
+}
+
 Task<> Gateway::finish_work() {
   questions_.is_closing = true;
   for (Duration waited = 0ms; !open_.empty() && waited < last_answers_wait; waited += 10ms) co_await loop_.sleep(10ms);
@@ -192,7 +207,10 @@ void Gateway::take_notification(const std::shared_ptr<Client>& client, const std
 
 void Gateway::announce(const WrappedServer& server, const std::string& method, const Json& params) {
   if (method == "notifications/tools/list_changed") (void)scope_.start(server_tools_.refresh(server));
-  if (method.starts_with("notifications/tasks/")) return;
+  if (!method.starts_with("notifications/tasks/")) tell_clients(method, params);
+}
+
+void Gateway::tell_clients(const std::string& method, const Json& params) {
   // Anything else may be about one client's call, and so is not for others to hear.
   const bool is_public = method.ends_with("/list_changed") || method == "notifications/resources/updated";
   std::erase_if(listeners_, [](const auto& listener) { return listener.expired() || listener.lock()->has_left; });

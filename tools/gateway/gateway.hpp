@@ -24,6 +24,10 @@ class Gateway {
   void add_listener(const std::shared_ptr<Client>& client) { listeners_.emplace_back(client); }
   /// Starts the servers and their recovery, once. An empty tenant means all.
   void start(const std::string& tenant);
+  /// Offers these in place of the configured tools that it had.
+  void offer(std::vector<std::shared_ptr<const Tool>> tools, Json tenant_values);
+  /// For a gateway that another has replaced: takes no more work from the ledger, and ends once its requests have.
+  Task<> retire();
   /// Answers what is open, and lets writes in flight finish.
   Task<> finish_work();
 
@@ -37,6 +41,7 @@ class Gateway {
   bool take(const std::shared_ptr<Client>& client, Json message, const Respond& respond);
   void take_notification(const std::shared_ptr<Client>& client, const std::string& method, const Json& params);
   void announce(const WrappedServer& server, const std::string& method, const Json& params);
+  void tell_clients(const std::string& method, const Json& params);
   void greet(const Exchange& exchange);
 
   Task<> serve(std::shared_ptr<Exchange> exchange);

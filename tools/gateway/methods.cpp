@@ -119,7 +119,8 @@ Task<Reply> Gateway::list(std::shared_ptr<Exchange> exchange, std::string key) {
 
 Task<Reply> Gateway::call(std::shared_ptr<Exchange> exchange) {
   const std::string name = exchange->params["name"].string();
-  if (std::any_of(offer_.tools.begin(), offer_.tools.end(), [&](const auto& tool) { return tool->name == name; })) {
+  if (std::any_of(offer_.tools.begin(), offer_.tools.end(),
+                  [&](const auto& tool) { return tool->name == name || contains(tool->formerly, name); })) {
     Link::Request request{"POST", "/v1/calls", ledger_call(*exchange), exchange->client->token};
     request.body.add("take_tasks", false);
     request.is_present = [exchange] { return exchange->is_awaited(); };

@@ -13,6 +13,7 @@ class ServerTools {
   ServerTools(Loop& loop, const std::vector<WrappedServer>& servers, std::vector<std::string> reserved)
       : loop_(loop), servers_(servers), reserved_(std::move(reserved)) {}
 
+  void reserve(std::vector<std::string> names) { reserved_ = std::move(names); }
   /// Takes note of a page of a server's tools, and gives them as they are offered.
   Json learn(const WrappedServer& server, const Json& definitions);
   /// Reads all of a server's tools again.

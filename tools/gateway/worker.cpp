@@ -91,15 +91,20 @@ Task<Reply> call_tool(Questions& questions, const WrappedTool& tool, std::shared
 // Null, or the ledger's refusal.
 Task<Json> Worker::declare(WrappedTool& tool) {
   if (tool.is_declared) co_return nullptr;
-  Link::Request request{"PUT", "/v1/tools/" + percent_encoded(tool.ledger_name), tool.declaration};
+  Link::Request request{"PUT", concat("/v1/tools/", percent_encoded(tool.ledger_name), "?revision=true"),
+                        tool.declaration};
   Json reply = co_await link_.ask(request);
   // Another client may keep a ledger of an earlier version running, which does not know this key.
   if (reply["error"]["message"].string().starts_with("wrapped is not a known key")) {
     request.body.erase("wrapped");
     reply = co_await link_.ask(request);
   }
-  tool.is_declared = reply["ok"].is_true();
-  co_return tool.is_declared ? Json() : reply;
+  if (!reply["ok"].is_true()) co_return reply;
+  // If another gateway's newer declaration holds, it is offered again with each call, until that gateway has gone.
+  tool.is_declared = !reply["outdated"].is_true();
+  if (std::exchange(tool.revision, reply["revision"].string()).empty() && !tool.is_declared)
+    log::warn(reply["warning"].string());
+  co_return nullptr;
 }
 
 Task<Outcome> Worker::call(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Exchange> exchange, Json call) {
@@ -137,25 +142,35 @@ Task<Outcome> Worker::call(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Ex
 
 Task<> Worker::recover(const ServerTools& server_tools, std::string tenant) {
   Link::Request request{
-      .method = "POST", .target = "/v1/tasks", .is_present = [this] { return !questions_.is_closing; }};
+      .method = "POST", .target = "/v1/tasks", .is_present = [this] { return recovers_ && !questions_.is_closing; }};
   request.body.add("wait", "5s");
   request.body.add("tenant", tenant);
-  while (!questions_.is_closing) {
+  for (bool names_revisions = true; request.is_present();) {
     std::map<std::string, std::shared_ptr<WrappedTool>> tools;
     for (const auto& [name, tool] : server_tools.tools()) {
       if (!tool->passes_through()) tools[tool->ledger_name] = tool;
     }
-    Json names, reply;
+    Json names, revisions, reply;
     try {
       for (const auto& [name, tool] : tools) {
         // A lookup may have been added to rescue what is stuck.
         if (tool->lookup) co_await declare(*tool);
         names.push(name);
+        revisions.edit_members().emplace_back(name, tool->revision);
       }
       request.body.set("tools", names);
+      names_revisions ? request.body.set("revisions", revisions) : request.body.erase("revisions");
       if (!tools.empty()) reply = co_await link_.ask(request);
     } catch (const Error& error) {
-      if (!questions_.is_closing) log::warn(error.what());
+      if (request.is_present()) log::warn(error.what());
+    }
+    // As above, for a ledger of an earlier version.
+    if (reply["error"]["message"].string().starts_with("revisions is not a known key")) names_revisions = false;
+    for (const auto& name : reply["outdated"].items()) {
+      const auto tool = tools.find(name.string());
+      if (tool != tools.end() && std::exchange(tool->second->is_declared, false))
+        log::warn(
+            concat("Another gateway has declared ", name.string(), " differently. The newest declaration holds."));
     }
     if (reply.find("task") == nullptr) co_await loop_.sleep(200ms);
     if (const auto tool = tools.find(reply["task"]["tool"].string()); tool != tools.end())
@@ -267,7 +282,7 @@ Bindings Worker::bindings_of(const Json& task) const {
           .key = task["key"].string(),
           .outcome_id = task["outcome_id"].string(),
           .created_at = parse_time(task["created_at"].string()).value_or(0ms),
-          .tenant_values = tenant_values_.find(context["tenant"].string())};
+          .tenant_values = tenant_values_[context["tenant"].string()]};
 }
 
 }  // namespace opledger::mcp

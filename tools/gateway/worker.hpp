@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "gateway/server_tools.hpp"
 #include "gateway/link.hpp"
 #include "gateway/questions.hpp"
+#include "gateway/server_tools.hpp"
 
 namespace opledger::mcp {
 
@@ -17,13 +17,14 @@ struct Outcome {
 /// Runs wrapped tools as a worker of the ledger, which decides everything.
 class Worker {
  public:
-  Worker(Loop& loop, Link& link, Questions& questions, Json tenant_values)
-      : loop_(loop), link_(link), questions_(questions), tenant_values_(std::move(tenant_values)) {}
+  Worker(Loop& loop, Link& link, Questions& questions, const Json& tenant_values)
+      : loop_(loop), link_(link), questions_(questions), tenant_values_(tenant_values) {}
 
   /// `call` is the body of POST /v1/calls. Throws Error if the ledger cannot be reached.
   Task<Outcome> call(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Exchange> exchange, Json call);
   /// Runs the work that no call waits for, such as lookups and approved writes. An empty tenant means all.
   Task<> recover(const ServerTools& server_tools, std::string tenant);
+  void stop_recovering() { recovers_ = false; }
   /// A write is in flight, and within its timeout.
   [[nodiscard]] bool is_busy() const { return !sending_.empty(); }
 
@@ -48,7 +49,8 @@ class Worker {
   Loop& loop_;
   Link& link_;
   Questions& questions_;
-  Json tenant_values_;
+  const Json& tenant_values_;
+  bool recovers_ = true;
   std::multiset<std::string> sending_;  // Operation ids.
   Scope scope_;
 };

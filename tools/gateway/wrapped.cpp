@@ -9,6 +9,7 @@
 #include "declaration.hpp"
 #include "json/text.hpp"
 #include "model/strict.hpp"
+#include "tool/keys.hpp"
 
 namespace opledger::mcp {
 namespace {
@@ -71,7 +72,7 @@ void check_runs_in_gateway(const Field& declaration) {
 }
 
 Address read_address(const Field& server, const Field& configuration, const Surroundings& surroundings) {
-  server.allow_only({"command", "url", "env", "headers", "tools"});
+  server.allow_only(config_keys::mcp_server);
   if (!server["command"] == !server["url"]) server.refuse("needs either `command` or `url`.");
   if (server["command"] && server["command"].json().items().empty())
     server["command"].refuse("must be a list: the program and its arguments. No shell reads it.");
@@ -116,6 +117,12 @@ WrappedTool::WrappedTool(const WrappedServer& server, Json its_definition, Loop&
   const Json& declared = server.declarations[name];
   declaration = defaults_for(server.name, definition, declared);
   if (!declared.is_null()) declaration = merged(declaration, declared);
+  if (declared["formerly"].is_string()) declaration.set("formerly", Json::array({declared["formerly"]}));
+  if (Json* wrapped = declaration.find("wrapped")) wrapped->add("origin", origin_digest(connection->address()));
+  for (std::size_t i = 0; i < declaration["formerly"].items().size(); ++i) {
+    Json& former = declaration.find("formerly")->edit_items()[i];
+    if (former.is_string() && !contains(former.string(), ":")) former = name_in_ledger(server.name, former.string());
+  }
   const Field field(declaration, child_pointer(child_pointer("/mcp_servers", server.name) + "/tools", name));
   (void)field.entries();
   check_runs_in_gateway(field);
@@ -139,12 +146,11 @@ std::vector<WrappedServer> read_servers(const Field& configuration, Surroundings
   for (const auto& [name, field] : configuration["mcp_servers"].entries()) {
     if (name.empty() || plain_name(name, server_name_max) != name)
       field.refuse("needs a name of 1 to 40 letters, digits and the marks _ - and .");
-    const WrappedServer& server = servers.emplace_back(
-        WrappedServer{name,
-                      std::make_shared<Connection>(surroundings.loop, surroundings.http,
-                                                   read_address(field, configuration, surroundings)),
-                      field["tools"].json()});
-    surroundings.mcp_servers[name] = server.connection;
+    Address address = read_address(field, configuration, surroundings);
+    auto& connection = surroundings.mcp_servers[name];
+    if (!connection)
+      connection = std::make_shared<Connection>(surroundings.loop, surroundings.http, std::move(address));
+    const WrappedServer& server = servers.emplace_back(WrappedServer{name, connection, field["tools"].json()});
     for (const auto& [tool_name, declared] : field["tools"].entries()) {
       const WrappedTool tool(server, Json::object({{"name", tool_name}}), surroundings.loop);
       (void)build_tool(tool.ledger_name, Field(tool.declaration, declared.pointer()), surroundings);

@@ -27,10 +27,11 @@ struct WrappedTool {
   Duration timeout{};
   std::optional<ToolCall> send;
   std::shared_ptr<Executor> lookup, poll;
-  bool is_declared = false;  // The ledger has been given this declaration.
+  bool is_declared = false;  // The ledger has been given this declaration, and it holds.
+  std::string revision;      // The ledger's name for it.
 };
 
-/// Reads `mcp_servers`, and adds their connections to `surroundings`. Throws Error.
+/// Reads `mcp_servers`, and adds to `surroundings` the connections that it lacks. Throws Error.
 [[nodiscard]] std::vector<WrappedServer> read_servers(const Field& configuration, Surroundings& surroundings);
 /// A name that is the same wherever this server is started from, and differs for any other command or URL.
 [[nodiscard]] std::string name_for(const std::vector<std::string>& words);

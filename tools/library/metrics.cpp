@@ -13,6 +13,28 @@
 
 namespace opledger {
 
+namespace {
+
+bool is_routine_event(const Event& event) {
+  switch (event.type) {
+    case EventType::call:
+    case EventType::attempt:
+    case EventType::replay:
+    case EventType::refusal:
+    case EventType::declaration: return true;
+    case EventType::lookup:
+    case EventType::poll: return !event.was;
+    case EventType::verdict:
+    case EventType::ruling:
+    case EventType::decision:
+    case EventType::alert:
+    case EventType::admin: break;
+  }
+  return false;
+}
+
+}  // namespace
+
 struct Metrics::Parts {
   prometheus::Registry registry;
   prometheus::Family<prometheus::Counter>& events = prometheus::BuildCounter()
@@ -32,10 +54,11 @@ Metrics::Metrics(Loop& loop) : loop_(loop), parts_(std::make_unique<Parts>()) {}
 Metrics::~Metrics() { log::flush(); }
 
 void Metrics::observe(const Operation& operation, const Event& event) {
-  auto& counter = parts_->counters[concat(event.type, static_cast<int>(event.status), ' ', operation.tool)];
+  auto& counter = parts_->counters[concat(name_of(event.type), static_cast<int>(event.status), ' ', operation.tool)];
   if (counter == nullptr) {
-    counter = &parts_->events.Add(
-        {{"tool", operation.tool}, {"type", std::string(event.type)}, {"status", std::string(name_of(event.status))}});
+    counter = &parts_->events.Add({{"tool", operation.tool},
+                                   {"type", std::string(name_of(event.type))},
+                                   {"status", std::string(name_of(event.status))}});
   }
   counter->Increment();
   if (event.was && !is_settled(*event.was) && is_settled(event.status))
@@ -44,12 +67,11 @@ void Metrics::observe(const Operation& operation, const Event& event) {
 }
 
 void Metrics::log_event(const Operation& op, const Event& event) {
-  const bool is_routine = event.type == "call" || event.type == "attempt" || event.type == "replay" ||
-                          event.type == "refusal" || ((event.type == "lookup" || event.type == "poll") && !event.was);
+  const bool is_routine = is_routine_event(event);
   if (is_routine && !log::debug_enabled()) return;
   const std::string line =
-      concat(op.id.empty() ? "-" : op.id, ' ', op.tool, ' ', event.type, ": ", name_of(event.status));
-  if (event.type == "alert") return log::error(concat(line, ", ", event.data["kind"].string()));
+      concat(op.id.empty() ? "-" : op.id, ' ', op.tool, ' ', name_of(event.type), ": ", name_of(event.status));
+  if (event.type == EventType::alert) return log::error(concat(line, ", ", event.data["kind"].string()));
   if (event.was && event.status == Status::needs_review)
     return log::warn(concat(line, "; see `opledger show ", op.id, '`'));
   if (is_routine) return log::debug(line);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "configuration/settings.hpp"
 #include "library/folder.hpp"
 #include "library/metrics.hpp"
@@ -14,8 +16,6 @@ class Server;
 namespace mcp {
 class Gateway;
 }
-
-inline constexpr std::size_t tools_max = 10'000;
 
 enum class Duty : std::uint8_t {
   read,    // Starts no recovery, needs no credentials, and serves no socket.
@@ -37,21 +37,29 @@ class Node {
   Task<> drain();
   /// Tools' protection, the guard, and what is unsettled.
   Task<Json> status(const Caller& caller);
-  /// Stores a tool whose steps run in workers. Throws Error.
-  Task<> declare(const Caller& caller, std::string name, Json declaration);
-  [[nodiscard]] bool is_configured(const std::string& tool) const {
-    return !settings.document.root["tools"][tool].is_null();
-  }
+
+  // Edits: editing.cpp. One that is refused throws Error, and changes nothing.
+
+  /// Records a tool whose steps run in workers, and gives the API's reply.
+  Task<Json> declare(const Caller& caller, std::string name, Json declaration);
+  /// Applies the configuration's file as it is now. Work in flight ends as it began.
+  Task<> reload(std::string by);
+  Task<> reload_or_log(std::string by);
+  /// The same here, and on a shared store it asks every other node to.
+  Task<> reload_all(std::string by);
+  /// Whether the store would accept the tools in this file.
+  Task<> check(std::string file);
+
+  [[nodiscard]] const Surroundings& surroundings() const { return surroundings_.back(); }
   /// For /mcp. It is made, and the wrapped servers are started, when it is first needed.
   mcp::Gateway& gateway();
   /// Throws `not_found`.
-  [[nodiscard]] const Output& output(const std::string& name) const;
+  [[nodiscard]] std::shared_ptr<const Output> output(const std::string& name) const;
 
   IoLoop& loop;
   Settings settings;
   Budget budget;
   HttpClient http;
-  Surroundings surroundings;
   Declarations declarations;
   Metrics metrics{loop};
   std::unique_ptr<StoreFolder> folder;  // This and the next are null on PostgreSQL.
@@ -65,14 +73,22 @@ class Node {
   std::string url;  // Set once it listens.
 
  private:
-  Task<> open(Duty duty);
-  Task<> load_declared();
-  Task<std::shared_ptr<const Tool>> build_declared(std::string name, Json declaration);
+  Task<> open();
+  Task<> follow_other_nodes();
+  Task<> retire(mcp::Gateway* gateway, std::vector<mcp::WrappedServer> servers, Duration after);
   Task<> count_unsettled(const Caller& caller, Json& status);
+  [[nodiscard]] Duration longest_timeout() const;
   void close();
 
+  Duty duty_;
+  std::list<Surroundings> surroundings_;  // One for each reading of the file. Executors of earlier ones may still run.
   std::unique_ptr<mcp::Gateway> gateway_;
-  std::map<std::string, std::int64_t> loaded_;  // The version of each worker's declaration that was last built.
+  std::vector<std::unique_ptr<mcp::Gateway>> retired_gateways_;
+  std::int64_t reloads_seen_ = 0;
+  Scope scope_;
 };
+
+[[nodiscard]] Configuration configuration_of(const Settings& settings, const Declarations& declarations,
+                                             std::string by);
 
 }  // namespace opledger

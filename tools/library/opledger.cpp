@@ -6,10 +6,9 @@
 #include "audit/history.hpp"
 #include "audit/listing.hpp"
 #include "audit/totals.hpp"
-#include "engine/calls.hpp"
-#include "engine/rulings.hpp"
-#include "model/turn.hpp"
+#include "engine/engine.hpp"
 #include "library/node.hpp"
+#include "model/turn.hpp"
 
 namespace opledger {
 namespace {
@@ -87,17 +86,17 @@ struct Ledger::Parts {
       throw Error(Code::wrong_state, "A call_async callback must not wait for the ledger.");
     const auto promise = std::make_shared<std::promise<T>>();
     auto future = promise->get_future();
-    loop.post([this, start, promise] { engine().scope.spawn(fulfil<T>(start, promise)); });
+    loop.post([this, start, promise] { engine().spawn(fulfil<T>(start, promise)); });
     return future.get();
   }
 
   Task<> answer(Call call, std::function<void(Answer)> done) {
-    Reply reply = co_await run_call(engine(), caller, std::move(call));
+    Reply reply = co_await engine().call(caller, std::move(call));
     done(std::move(reply.answer));
   }
 
   Answer decide(Verb verb, const std::string& operation_id, const Ruling& ruling) {
-    return run<Answer>([&] { return rule(engine(), ruler, verb, operation_id, ruling); });
+    return run<Answer>([&] { return engine().rule(ruler, verb, operation_id, ruling); });
   }
 
   Engine& engine() { return *node->engine; }
@@ -116,12 +115,12 @@ Ledger& Ledger::operator=(Ledger&& other) noexcept = default;
 Ledger::~Ledger() = default;
 
 Answer Ledger::call(const Call& call) {
-  return parts_->run<Reply>([&] { return run_call(parts_->engine(), parts_->caller, call); }).answer;
+  return parts_->run<Reply>([&] { return parts_->engine().call(parts_->caller, call); }).answer;
 }
 
 void Ledger::call_async(Call call, std::function<void(Answer)> done) {
   parts_->loop.post([parts = parts_.get(), call = std::move(call), done = std::move(done)]() mutable {
-    parts->engine().scope.spawn(parts->answer(std::move(call), std::move(done)));
+    parts->engine().spawn(parts->answer(std::move(call), std::move(done)));
   });
 }
 
@@ -148,13 +147,17 @@ Json Ledger::check(const Json& claims, const Context& context) {
 }
 
 Json Ledger::output_format(const std::string& output, const std::string& format) {
-  return parts_->node->output(output).setting(format);
+  // A call_async callback may use this one.
+  if (std::this_thread::get_id() == parts_->thread.get_id()) return parts_->node->output(output)->setting(format);
+  return parts_->run<Json>([&]() -> Task<Json> { co_return parts_->node->output(output)->setting(format); });
 }
 
 Json Ledger::check_output(const std::string& output, const std::string& format, const Json& response,
                           const Context& context) {
-  return parts_->run<Json>(
-      [&] { return parts_->node->output(output).check(parts_->engine(), parts_->caller, context, format, response); });
+  return parts_->run<Json>([&]() -> Task<Json> {
+    const auto declared = parts_->node->output(output);
+    co_return co_await declared->check(parts_->engine(), parts_->caller, context, format, response);
+  });
 }
 
 Json Ledger::operation(const std::string& operation_id) { return operation(operation_id, ""); }
@@ -188,6 +191,13 @@ Answer Ledger::deny(const std::string& operation_id, const std::string& note, co
   return parts_->decide(Verb::deny, operation_id, {.note = note, .by = by});
 }
 Answer Ledger::recheck(const std::string& operation_id) { return parts_->decide(Verb::recheck, operation_id, {}); }
+
+void Ledger::reload() {
+  parts_->run<bool>([&]() -> Task<bool> {
+    co_await parts_->node->reload(parts_->ruler.token);
+    co_return true;
+  });
+}
 
 Ledger open(const std::string& path, std::map<std::string, Functions> functions) {
   Settings settings = Settings::load(path);

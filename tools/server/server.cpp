@@ -58,11 +58,15 @@ class Busy {
 
 }  // namespace
 
+struct Server::Tls {
+  asio::ssl::context context{asio::ssl::context::tls_server};
+};
+
 struct Server::Parts {
   IoLoop& loop;
   Handler& handler;
   const Budget* budget;
-  std::optional<asio::ssl::context> tls;
+  std::shared_ptr<Tls> tls;
   std::vector<std::shared_ptr<Acceptor>> acceptors;
   std::shared_ptr<Acceptor> local;
   std::unordered_set<Connection*> connections;
@@ -109,7 +113,8 @@ struct Server::Parts {
   }
 
   Task<> serve(Socket socket, bool is_local) {
-    Connection connection(std::move(socket), tls && !is_local ? &*tls : nullptr);
+    const std::shared_ptr<Tls> own_tls = is_local ? nullptr : tls;
+    Connection connection(std::move(socket), own_tls ? &own_tls->context : nullptr);
     connections.insert(&connection);
     try {
       bool goes_on = co_await connection.shake_hands();
@@ -249,22 +254,28 @@ Server::~Server() {
   stop_accepting();
 }
 
-std::string Server::listen(const std::string& address, const std::string& certificate_file,
-                           const std::string& key_file) {
-  const auto colon = address.rfind(':');
-  std::string host = address.substr(0, colon);
-  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+std::shared_ptr<Server::Tls> Server::load_tls(const std::string& certificate_file, const std::string& key_file) {
+  if (certificate_file.empty()) return nullptr;
+  auto tls = std::make_shared<Tls>();
   try {
-    if (!certificate_file.empty()) {
-      auto& tls = parts_->tls.emplace(asio::ssl::context::tls_server);
-      SSL_CTX_set_min_proto_version(tls.native_handle(), TLS1_2_VERSION);
-      tls.use_certificate_chain_file(certificate_file);
-      tls.use_private_key_file(key_file, asio::ssl::context::pem);
-    }
+    SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);
+    tls->context.use_certificate_chain_file(certificate_file);
+    tls->context.use_private_key_file(key_file, asio::ssl::context::pem);
   } catch (const boost::system::system_error& error) {
     throw Error(Code::bad_configuration,
                 concat("The TLS certificate or key cannot be used: ", error.code().message(), "."));
   }
+  if (SSL_CTX_check_private_key(tls->context.native_handle()) != 1)
+    throw Error(Code::bad_configuration, "The TLS key is not the certificate's.");
+  return tls;
+}
+
+void Server::use(std::shared_ptr<Tls> tls) { parts_->tls = std::move(tls); }
+
+std::string Server::listen(const std::string& address) {
+  const auto colon = address.rfind(':');
+  std::string host = address.substr(0, colon);
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
   try {
     asio::ip::tcp::resolver resolver(parts_->loop.context());
     asio::ip::tcp::endpoint endpoint =

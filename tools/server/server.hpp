@@ -58,9 +58,13 @@ class Server {
   Server(const Server&) = delete;
   ~Server();
 
-  /// Gives the address with the port that it got. With the two files it serves HTTPS. Throws Error.
-  std::string listen(const std::string& address, const std::string& certificate_file = {},
-                     const std::string& key_file = {});
+  struct Tls;
+  /// Null if there is no certificate. Throws `bad_configuration`.
+  [[nodiscard]] static std::shared_ptr<Tls> load_tls(const std::string& certificate_file, const std::string& key_file);
+  /// With one it speaks only HTTPS. Connections that are open keep what they have.
+  void use(std::shared_ptr<Tls> tls);
+  /// Gives the address with the port that it got. Throws Error.
+  std::string listen(const std::string& address);
   void listen_locally(const std::string& socket_path);
   void stop_accepting();
   /// Requests that are being handled or answered.

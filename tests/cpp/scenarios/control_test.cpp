@@ -2,7 +2,7 @@
 #include "audit/history.hpp"
 #include "audit/listing.hpp"
 #include "audit/totals.hpp"
-#include "engine/tasks.hpp"
+#include "engine/engine.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace opledger::testing {
@@ -58,13 +58,12 @@ class Workers : public Scenario {
  protected:
   Workers() { caller.runs_tasks = true; }
   Answer report(const Json& task, const char* text) {
-    return run<Reply>([&](Engine& engine) {
-             return report_task(engine, caller, task["id"].string(), Json::parse(text), true);
-           })
+    return run<Reply>(
+               [&](Engine& engine) { return engine.report_task(caller, task["id"].string(), Json::parse(text), true); })
         .answer;
   }
   Json poll() {
-    return run<Json>([&](Engine& engine) { return next_task(engine, caller, {"refund"}, 1s); });
+    return run<Json>([&](Engine& engine) { return engine.next_task(caller, {"refund"}, 1s); });
   }
 };
 
@@ -73,7 +72,7 @@ TEST_F(Workers, AFunctionThatHeartbeatsIsNeverStartedTwice) {
   const Json task = finish(begin({})).task;
   for (int beat = 0; beat < 50; ++beat) {
     EXPECT_TRUE(
-        run<Extension>([&](Engine& engine) { return extend_task(engine, caller, task["id"].string()); }).is_current);
+        run<TaskExtension>([&](Engine& engine) { return engine.extend_task(caller, task["id"].string()); }).is_current);
     if (beat == 20) restart();
     EXPECT_TRUE(poll().is_null());
     advance(3s);

@@ -1,4 +1,4 @@
-#include "engine/tasks.hpp"
+#include "engine/engine.hpp"
 #include "scenarios/scenario.hpp"
 #include "webhooks.hpp"
 
@@ -14,12 +14,12 @@ class Evidence : public Scenario {
   }
 
   Json next_task() {
-    return run<Json>([&](Engine& engine) { return opledger::next_task(engine, worker, {"refund"}, 1h); });
+    return run<Json>([&](Engine& engine) { return engine.next_task(worker, {"refund"}, 1h); });
   }
 
   void report(const Json& task, std::string_view text) {
     run<Reply>(
-        [&](Engine& engine) { return report_task(engine, worker, task["id"].string(), Json::parse(text), true); });
+        [&](Engine& engine) { return engine.report_task(worker, task["id"].string(), Json::parse(text), true); });
   }
 
   Effect& effect() { return world.provider.effects.begin()->second; }

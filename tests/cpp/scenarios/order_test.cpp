@@ -191,7 +191,7 @@ TEST_F(Order, NullCountsForAWrappedToolAndAWriteStoredWithoutThatIsStillFound) {
 TEST_F(Order, TenantsTakeTurnsAtAProviderAndInItsQueue) {
   declare("provider: {concurrency: 1}");
   world.provider.next_fault = [] { return Fault::hang; };
-  for (std::size_t i = 0; i < Engine::queued_max + 100; ++i) {
+  for (std::size_t i = 0; i < queued_calls_max + 100; ++i) {
     (void)begin({.arguments = order(concat("order: B", i)), .context = {.tenant = "flood"}, .wait = 0s});
     if (i % 100 == 0) advance(5ms);
   }

@@ -31,21 +31,21 @@ Json Scenario::order(std::string_view changes) { return over("{order: A1, amount
 Future<std::optional<Reply>> Scenario::begin(Call call, std::size_t node) {
   if (call.tool.empty()) call.tool = "refund";
   if (call.arguments.is_null()) call.arguments = order();
-  return world.ask<Reply>(node, [this, call](Engine& engine) { return run_call(engine, caller, call); });
+  return world.ask<Reply>(node, [this, call](Engine& engine) { return engine.call(caller, call); });
 }
 
 Answer Scenario::call(Call call) { return finish(begin(std::move(call))).answer; }
 
 Answer Scenario::decide(Verb verb, const Answer& answer, const Ruling& ruling) {
   try {
-    return run<Answer>([&](Engine& engine) { return rule(engine, person, verb, answer.operation_id, ruling); });
+    return run<Answer>([&](Engine& engine) { return engine.rule(person, verb, answer.operation_id, ruling); });
   } catch (const Error& error) {
     return refusal(error);
   }
 }
 
 Operation Scenario::operation(const Answer& answer) {
-  return run<Operation>([&](Engine& engine) { return read_visible(engine.store, person, answer.operation_id); });
+  return run<Operation>([&](Engine& engine) { return read_visible(engine.store(), person, answer.operation_id); });
 }
 
 }  // namespace opledger::testing

@@ -2,8 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/calls.hpp"
-#include "engine/rulings.hpp"
+#include "engine/engine.hpp"
 #include "support/world.hpp"
 
 namespace opledger {

@@ -1,6 +1,4 @@
-#include "engine/calls.hpp"
-#include "engine/rulings.hpp"
-#include "engine/tasks.hpp"
+#include "engine/engine.hpp"
 #include "simulation/simulation.hpp"
 #include "webhooks.hpp"
 
@@ -10,14 +8,17 @@ Task<std::optional<Answer>> Simulation::call(Wish& wish, Call call) {
   call.call_id = concat("call_", dice_.random() % 1000);
   call.arguments.set("reason", concat("wording ", dice_.random() % 3));
   call.wait = dice_.chance(30) ? 0ms : dice_.between(1s, 40s);
+  for (const auto& [name, value] : wish.arguments.members()) call.arguments.set(name, value);
+  const bool is_for_the_wish = call.tool == wish.tool;
+  if (dice_.chance(70)) call.tool = declared(call.tool).first.name;
   const int restores = restores_;
-  const std::function<Task<Reply>(Engine&)> work = [&](Engine& engine) { return run_call(engine, caller_, call); };
+  const std::function<Task<Reply>(Engine&)> work = [&](Engine& engine) { return engine.call(caller_, call); };
   const auto reply = co_await world_.ask(any_node(), work);
   if (!reply) co_return std::nullopt;
   if (keeps_history_)
     note(concat(wish.order, ": the caller of ", call.arguments.dump(), ' ', call.repeat_of, " is told ",
                 reply->answer.to_json().dump()));
-  if (call.tool == wish.tool)
+  if (is_for_the_wish)
     wish.told.push_back({reply->answer, call.arguments["amount"].integer().value_or(0), call.repeat_of, restores});
   co_return reply->answer;
 }
@@ -108,7 +109,7 @@ Task<> Simulation::work(bool dies_easily) {
   tools.reserve(world_.tools.size());
   for (const auto& tool : world_.tools) tools.push_back(tool.first);
   const std::function<Task<Json>(Engine&)> poll = [&](Engine& engine) {
-    return next_task(engine, worker_, tools, 5min);
+    return engine.next_task(worker_, tools, 5min);
   };
   for (;;) {
     const auto task = co_await world_.ask(any_node(), poll);
@@ -118,7 +119,7 @@ Task<> Simulation::work(bool dies_easily) {
 }
 
 Task<> Simulation::run_task(Json task, bool dies) {
-  const auto executor = world_.provider.executor(world_.outside, world_.tools.at(task["tool"].string()).first);
+  const auto executor = world_.provider.executor(world_.outside, declared(task["tool"].string()).first);
   const Job job{{.tool = task["tool"].string(),
                  .arguments = task["arguments"],
                  .operation_id = task["operation_id"].string(),
@@ -143,7 +144,7 @@ Task<> Simulation::run_task(Json task, bool dies) {
   }
   if (!is_calm_ && dice_.chance(15)) co_await world_.outside.sleep(dice_.between(5s, 40s));
   const std::function<Task<Reply>(Engine&)> deliver = [&](Engine& engine) {
-    return report_task(engine, worker_, task["id"].string(), report);
+    return engine.report_task(worker_, task["id"].string(), report);
   };
   for (int tries = dies ? 0 : 20; tries > 0; --tries) {
     try {
@@ -159,22 +160,24 @@ Task<> Simulation::run_task(Json task, bool dies) {
 // A careful person, who sees the provider's true objects and waits until nothing is on its way.
 Task<> Simulation::review(std::string operation_id, std::string tool, std::string order) {
   const std::function<Task<Answer>(Engine&)> decide = [&](Engine& engine) -> Task<Answer> {
-    const Operation before = co_await read_visible(engine.store, operator_, operation_id);
+    const Operation before = co_await read_visible(engine.store(), operator_, operation_id);
     if (before.status != Status::needs_review) co_return Answer{.status = before.status};
-    Ruling ruling{.resend = dice_.chance(50) && !world_.tools.at(tool).first.provider.caches_errors};
+    Ruling ruling{.resend = dice_.chance(50) && !declared(tool).first.provider.caches_errors};
     const auto effects = world_.provider.effects_on(order);
     for (const Effect* effect : effects) {
-      const std::string owner = co_await owner_of(engine, "default", tool, effect->id);
-      if (owner.empty() && !effect->fails && (restores_ > 0 || effect->reference == operation_id))
+      const Record owner =
+          co_await engine.store().get(keys::owner(engine.names(), "default", first_name(tool), effect->id));
+      if (!owner && !effect->fails && (restores_ > 0 || effect->reference == operation_id))
         ruling = {.happened = true, .outcome_id = effect->id};
     }
     const bool may_still_land =
         world_.provider.on_their_way[order] > 0 || world_.provider.effects_on(order).size() != effects.size();
     // While recovery can still resend, what they saw may be out of date by the time their ruling is recorded.
-    const bool may_be_resent = before.next_step && world_.tools.at(tool).first.provider.key_lifetime &&
+    const bool may_be_resent = before.next_step &&
+                               (declared(tool).first.provider.key_lifetime || moved_.contains(first_name(tool))) &&
                                !before.doubt->guarded && (before.age.likely - before.doubt->since < 5min);
     if (!ruling.happened && (may_still_land || may_be_resent)) co_return Answer{.status = Status::needs_review};
-    co_return co_await rule(engine, operator_, Verb::resolve, operation_id, ruling);
+    co_return co_await engine.rule(operator_, Verb::resolve, operation_id, ruling);
   };
   for (bool is_open = true; is_open;) {
     co_await world_.outside.sleep(dice_.chance(50) ? 1s : 2min);
@@ -193,7 +196,7 @@ Task<> Simulation::decide_approval(std::string operation_id) {
   const Verb verb = dice_.chance(70) ? Verb::approve : Verb::deny;
   if (verb == Verb::approve) approved_.insert(operation_id);
   const std::function<Task<Answer>(Engine&)> decide = [&](Engine& engine) {
-    return rule(engine, operator_, verb, operation_id, {});
+    return engine.rule(operator_, verb, operation_id, {});
   };
   try {
     co_await world_.ask(any_node(), decide);
@@ -256,7 +259,7 @@ Task<> Simulation::make_trouble() {
       outage_until_ = dice_.now() + dice_.between(1min, 8min);
     } else if (pick >= 8 && weather_.has_restore && backup) {
       co_await restore(*std::exchange(backup, std::nullopt));
-    } else if (pick >= 8 && weather_.has_restore) {
+    } else if (pick >= 8 && weather_.has_restore && !is_editing_) {
       backup = world_.disk;
     }
   }

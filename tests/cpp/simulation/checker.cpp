@@ -10,8 +10,9 @@ namespace opledger::testing {
 
 // No operator ever helps these.
 bool Simulation::settles_alone(const std::string& name) const {
-  const auto& [tool, declaration] = world_.tools.at(name);
-  return !weather_.has_restore && tool.provider.commit_within && !declaration["lookup"].is_null();
+  const auto& [tool, declaration] = declared(name);
+  return !weather_.has_restore && !moved_.contains(first_name(name)) && tool.provider.commit_within &&
+         !declaration["lookup"].is_null();
 }
 
 Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
@@ -21,7 +22,7 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
   for (const Effect* effect : effects) {
     if (!effect->bounced) continue;
     bounced.insert(effect->id);
-    const auto op = co_await read_operation(engine.store, effect->reference);
+    const auto op = co_await read_operation(engine.store(), effect->reference);
     if (restores_ == 0 && op && op->status == Status::succeeded && op->outcome_id == effect->id)
       wrong(effect->id, " bounced, and its webhook was lost.");
   }
@@ -37,15 +38,14 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
     if (!references.insert(effect->reference).second) wrong(effect->reference, " had two effects.");
     if (effect->amount > approval_above && !approved_.contains(effect->reference))
       wrong(effect->id, " was never approved.");
-    const auto op = co_await read_operation(engine.store, effect->reference);
+    const auto op = co_await read_operation(engine.store(), effect->reference);
     if (!op || op->outcome_id != effect->id || (op->status != Status::succeeded && op->status != Status::reversed))
       wrong("The ledger does not know of the effect ", effect->id, ".");
     if (op && effect->id == wish.undone && op->status != Status::reversed)
       wrong(effect->id, " was cancelled, and is not reversed.");
     if (op && op->status != Status::reversed) paid += effect->amount;
   }
-  if (paid > limit_per_order && !world_.tools.at(wish.tool).first.limits.empty())
-    wrong("It paid ", paid, ", past its limit.");
+  if (paid > limit_per_order && !declared(wish.tool).first.limits.empty()) wrong("It paid ", paid, ", past its limit.");
 
   bool has_end = wish.was_given_up;
   for (const auto& told : wish.told) {
@@ -68,7 +68,7 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
         references.contains(answer.operation_id))
       wrong(answer.operation_id, " was called ", name_of(answer.status), ", and had an effect.");
     if (answer.operation_id.empty() || told.restores != restores_) continue;
-    const auto op = co_await read_operation(engine.store, answer.operation_id);
+    const auto op = co_await read_operation(engine.store(), answer.operation_id);
     if (!op || (answer.ok && op->outcome_id != answer.outcome_id && !bounced.contains(answer.outcome_id)))
       wrong("The answer about ", answer.operation_id, " was forgotten.");
   }
@@ -77,10 +77,10 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
 
 Task<bool> Simulation::check(Engine& engine) {
   for (const auto& wish : wishes_) co_await check_wish(engine, wish);
-  Rows rows(engine.store, Range::with_prefix({keys::due}));
+  Rows rows(engine.store(), Range::with_prefix({keys::due}));
   while (const Row* row = co_await rows.next()) {
     const DueEntry entry = decode_due(row->key, row->value);
-    const auto op = co_await read_operation(engine.store, entry.operation_id);
+    const auto op = co_await read_operation(engine.store(), entry.operation_id);
     if (!is_settled(entry.status))
       violation(op->arguments["order"].text(),
                 concat(op->id, " of ", op->tool, " is still ", name_of(op->status), "."));

@@ -40,16 +40,17 @@ int main(int count, char** words) {
   }
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(options["--seconds"]);
   const std::int64_t first = options.contains("--seed") ? options["--seed"] : 1;
-  std::int64_t seeds = 0, operations = 0, crashes = 0, violations = 0;
+  std::int64_t seeds = 0, operations = 0, crashes = 0, edits = 0, violations = 0;
   do {
     const Report report = Simulation(first + seeds, false).run();
     if (!report.violations.empty()) explain(first + seeds);
     ++seeds;
     operations += report.operations;
     crashes += report.crashes;
+    edits += report.edits;
     violations += std::ssize(report.violations);
   } while (violations == 0 && (seeds < options["--seeds"] || std::chrono::steady_clock::now() < end));
   std::cout << "seeds " << first << " to " << first + seeds - 1 << ", " << operations << " operations, " << crashes
-            << " crashes, " << violations << " violations\n";
+            << " crashes, " << edits << " edits, " << violations << " violations\n";
   return violations == 0 ? 0 : 1;
 }

@@ -19,6 +19,8 @@ Weather weather_for(std::uint64_t seed) {
   // Where another process judges an attempt's end, a pause between the deadline's check and the first byte is outside
   // the promise.
   weather.has_pauses = !weather.has_workers && dice.chance(30);
+  // So is a restore while nodes run different revisions.
+  weather.has_edits = dice.chance(60) && (!weather.has_restore || weather.nodes == 1);
   return weather;
 }
 
@@ -48,6 +50,7 @@ Simulation::Simulation(std::uint64_t seed, bool keeps_history)
   provider.lookup_time = [this] { return dice_.chance(30) ? dice_.between(1s, 4s) : 5ms; };
   provider.lateness = [this](Duration bound) { return dice_.chance(50) ? bound : dice_.between(0ms, bound); };
   if (keeps_history_) provider.log = [this](const std::string& line) { note(line); };
+  world_.on_configure = [this](const Process& process) { trace_declarations(process); };
   world_.on_event = [this](const Operation& operation, const Event& event) { observe(operation, event); };
 }
 
@@ -77,6 +80,7 @@ void Simulation::declare_tools() {
     }
     const std::string name = concat("refund", has_keys ? "_keys" : "", has_lookup ? "_lookup" : "",
                                     has_bound ? "_bound" : "", caches_errors ? "_caching" : "");
+    if (weather_.has_edits) make_editable(tool, name);
     world_.declare(name, tool);
   }
   world_.declare(
@@ -92,8 +96,8 @@ void Simulation::note(const std::string& line) {
 void Simulation::observe(const Operation& op, const Event& event) {
   const std::string order = op.arguments["order"].text();
   if (keeps_history_)
-    note(concat(order, ": ", op.id, ' ', event.type, " -> ", name_of(event.status), ' ', event.data.dump()));
-  if (event.type == "call") ++report_.operations;
+    note(concat(order, ": ", op.id, ' ', name_of(event.type), " -> ", name_of(event.status), ' ', event.data.dump()));
+  if (event.type == EventType::call) ++report_.operations;
   if (op.erred) erred_.insert(op.id);
   if (event.status == Status::awaiting_approval && under_review_.insert("approve " + op.id).second)
     actors_.spawn(decide_approval(op.id));
@@ -102,18 +106,20 @@ void Simulation::observe(const Operation& op, const Event& event) {
 }
 
 Report Simulation::run() {
-  for (std::size_t node = 0; node < weather_.nodes; ++node) {
-    world_.start(node);
-    for (const auto& [name, tool] : world_.tools) trace_declaration(node, name, tool.second);
-  }
+  for (std::size_t node = 0; node < weather_.nodes; ++node) world_.start(node);
   dice_.advance(1s);
   for (int i = 0; i < wishes_per_seed; ++i) {
     const auto tool = std::next(world_.tools.begin(), 1 + static_cast<int>(dice_.random() % (world_.tools.size() - 1)));
-    Wish& wish = wishes_.emplace_back(Wish{tool->first, concat("order-", 100 + i)});
+    Wish& wish = wishes_.emplace_back(Wish{tool->first, concat("Order-", 100 + i)});
+    if (weather_.has_edits) wish.arguments.set("line", "1");
+    if (weather_.has_edits && dice_.chance(50)) wish.arguments.set("currency", "usd");
+    // With no identity, another amount would be another write.
+    if (tool->second.first.identity.empty()) wish.arguments.set("amount", dice_.chance(4) ? 1000 : 600);
     actors_.spawn(pursue(wish, false));
   }
   for (int i = 0; weather_.has_workers && i < 3; ++i) actors_.spawn(work(i == 0));
   actors_.spawn(make_trouble());
+  if (weather_.has_edits) actors_.spawn(edit_tools());
   dice_.advance(stormy_time);
   is_calm_ = true;
   note("*: the faults stop");
@@ -131,7 +137,7 @@ Report Simulation::run() {
       const auto earlier = world_.disk.records.find(keys::earlier(place));
       const Operation op = decode_operation(
           earlier != world_.disk.records.end() ? earlier->second : world_.disk.records.at(keys::head(place.intent)));
-      observe(op, {.type = "inbox", .status = op.status});
+      observe(op, {.status = op.status});
     }
   } while ((callers_ > 0 || webhooks_ > 0 || has_unsettled() || dice_.now() < outage_until_) &&
            dice_.now() < calm_time_max);

@@ -10,6 +10,7 @@ namespace opledger::testing {
 struct Wish {
   std::string tool;
   std::string order;
+  Json arguments;  // What every call for it has, beside the order.
   struct Told {
     Answer answer;
     std::int64_t amount;
@@ -27,12 +28,14 @@ struct Wish {
 struct Weather {
   int fault_percent = 0;
   std::size_t nodes = 1;
-  bool has_outages = false, has_jumps = false, has_pauses = false, has_restore = false, has_workers = false;
+  bool has_outages = false, has_jumps = false, has_pauses = false, has_restore = false, has_workers = false,
+       has_edits = false;
 };
 
 struct Report {
   std::int64_t operations = 0;
   std::int64_t crashes = 0;
+  std::int64_t edits = 0;
   std::vector<std::pair<std::string, std::string>> violations;  // The order, and what is wrong.
   std::vector<std::string> history;
   std::vector<std::string> trace;  // JSON lines, for tests/model.
@@ -60,13 +63,21 @@ class Simulation {
   Task<> restart(std::size_t node, Duration downtime, bool reboots);
   Task<> restore(Disk backup);
 
+  // editor.cpp
+  void make_editable(Json& tool, const std::string& name);
+  Task<> edit_tools();
+  void edit(std::string name);
+  /// The latest declaration of the tool that has or had this name.
+  [[nodiscard]] const std::pair<Tool, Json>& declared(const std::string& name) const;
+  [[nodiscard]] std::string first_name(const std::string& name) const;
+
   // checker.cpp
   Task<bool> check(Engine& engine);
   Task<> check_wish(Engine& engine, const Wish& wish);
   [[nodiscard]] bool settles_alone(const std::string& tool) const;
 
   // trace.cpp
-  void trace_declaration(std::size_t node, const std::string& tool, const Json& declaration);
+  void trace_declarations(const Process& process);
   void trace_end();
 
   void declare_tools();
@@ -89,6 +100,9 @@ class Simulation {
   std::set<std::string> approved_, under_review_;
   std::set<std::string> replaced_;  // A caller has been given another operation in their place.
   std::set<std::string> erred_;     // They have had an error in a 200.
+  std::set<std::string> moved_;     // Tools, by their first names, whose lookups may not see all that they sent.
+  std::set<std::pair<std::string, int>> edits_made_;
+  bool is_editing_ = false;
   int webhooks_ = 0;
   const Caller caller_{.token = "agent"}, worker_{.token = "worker", .runs_tasks = true},
       operator_{.token = "operator"};

@@ -9,11 +9,16 @@ std::string line_of(std::string kind, Json value) { return Json::object({{std::m
 
 }  // namespace
 
-void Simulation::trace_declaration(std::size_t node, const std::string& tool, const Json& declaration) {
+void Simulation::trace_declarations(const Process& process) {
   if (!keeps_history_) return;
   const Duration wall = dice_.now() + world_.clock.wall_offset;
-  report_.trace.push_back(line_of(
-      "declared", Json::object({{"node", node}, {"tool", tool}, {"at", wall.count()}, {"declaration", declaration}})));
+  std::size_t node = 0;
+  while (world_.processes[node].get() != &process) ++node;
+  for (const auto& [name, tool] : world_.tools) {
+    report_.trace.push_back(
+        line_of("declared",
+                Json::object({{"node", node}, {"tool", name}, {"at", wall.count()}, {"declaration", tool.second}})));
+  }
 }
 
 void Simulation::trace_end() {
@@ -22,7 +27,8 @@ void Simulation::trace_end() {
                                                            {"jumps", weather_.has_jumps},
                                                            {"restore", weather_.has_restore},
                                                            {"workers", weather_.has_workers},
-                                                           {"pauses", weather_.has_pauses}})));
+                                                           {"pauses", weather_.has_pauses},
+                                                           {"edits", weather_.has_edits}})));
   for (const auto& [key, line] : world_.disk.records) {
     if (key[0] == keys::event) report_.trace.push_back(concat(R"({"event":)", line, '}'));
   }

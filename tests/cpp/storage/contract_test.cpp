@@ -2,8 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/state.hpp"
+#include "engine/header.hpp"
 #include "record/names.hpp"
+#include "rules/guard.hpp"
 #include "storage/folder.hpp"
 #include "store/postgres.hpp"
 #include "store/postgres_connection.hpp"
@@ -37,7 +38,7 @@ class Contract : public ::testing::TestWithParam<std::string> {
   void reopen() {
     loop.wait_for_helpers();
     store.reset();
-    if (GetParam() == "postgres") store = PostgresStore::open(loop, database_url());
+    if (GetParam() == "postgres") store = PostgresStore::open(loop, database_url(), guard_after_failover);
     if (GetParam() == "memory") store = std::make_unique<MemoryStore>(loop, disk);
     if (GetParam() == "rocksdb") store = RocksStore::open(loop, {folder.path});
   }
@@ -112,7 +113,7 @@ TEST_P(Contract, ABoundHoldsInclusivelyUnderARace) {
 }
 
 TEST_P(Contract, ANewerFormatIsRefusedAndLeftAsItIs) {
-  const std::string newer = R"({"format":2,"canonical":1})";
+  const std::string newer = R"({"format":3,"canonical":1})";
   commit({.writes = {{std::string(keys::ledger), newer}}});
   EXPECT_THROW(loop.run_until_done(open_header(*store, loop)), Error);
   EXPECT_EQ(get(std::string(keys::ledger)).value, newer);

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <set>
 
+#include "audit/erasure.hpp"
 #include "audit/history.hpp"
 #include "audit/listing.hpp"
 #include "scenarios/scenario.hpp"
@@ -13,6 +14,19 @@ namespace {
 
 class Format : public Scenario {
  protected:
+  void load_format_1() {
+    world.disk = {};
+    std::ifstream file(OPLEDGER_TESTS_FOLDER "/storage/format-1.tsv");
+    for (std::string key, value; std::getline(file, key, '\t') && std::getline(file, value);) {
+      world.disk.records[key] = value;
+      if (key[0] == keys::event) world.disk.last_event = keys::position_in(key);
+    }
+  }
+
+  std::string& record_of(const Answer& answer) {
+    return world.disk.records.at(keys::head(ref_of(answer.operation_id)->intent));
+  }
+
   void declare_tools() {
     declare("{resource: '${args.order}', approval: {above: 900}, limits: [{per: tenant, max_count: 50, within: 1h}]}");
     declare(with_lookup, "looked_up");
@@ -21,11 +35,7 @@ class Format : public Scenario {
 };
 
 TEST_F(Format, OneOpensWhole) {
-  std::ifstream file(OPLEDGER_TESTS_FOLDER "/storage/format-1.tsv");
-  for (std::string key, value; std::getline(file, key, '\t') && std::getline(file, value);) {
-    world.disk.records[key] = value;
-    if (key[0] == keys::event) world.disk.last_event = keys::position_in(key);
-  }
+  load_format_1();
   std::set<Status> states;
   for (const auto& [key, value] : world.disk.records) {
     if (key[0] == keys::operation) states.insert(decode_operation(value).status);
@@ -44,6 +54,99 @@ TEST_F(Format, OneOpensWhole) {
   EXPECT_EQ(refund("order: erased").outcome_id, "re_2");
   EXPECT_EQ(code_of(refund("{order: erased, amount: 1}")), "conflict");
   EXPECT_EQ(refund("order: cut off").status, Status::needs_review);
+}
+
+TEST_F(Format, TheUpgradeSurvivesAKillAtAnyPointAndKeepsEveryEvent) {
+  const auto format = [&] { return parse_stored(world.disk.records.at("m/ledger"))["format"].integer(); };
+  std::set<std::pair<std::int64_t, bool>> cut_at;
+  for (Duration life = 0ms; !cut_at.contains({2, false}); ++life) {
+    world.crash();
+    load_format_1();
+    world.disk.records["wmail"] = R"({"declaration":{"identity":["order"],"approval":"always"},"tenants":["north"]})";
+    const Disk before = world.disk;
+    world.declare("refund", Json::parse(R"({"identity": ["order"], "ignore": ["reason"]})"));
+    world.start();
+    advance(life);
+    world.crash();
+    cut_at.emplace(*format(), world.disk.records.contains("wmail"));
+
+    restart();
+    advance(1s);
+    ASSERT_EQ(format(), 2);
+    for (const auto& [key, value] : before.records) {
+      if (key[0] != keys::event && key[0] != keys::seal) continue;
+      ASSERT_EQ(world.disk.records.at(key), value);
+    }
+    ASSERT_TRUE(
+        run<Json>([&](Engine& engine) { return verify_store(engine, before.records.at("m/sealed")); })["ok"].is_true());
+    ASSERT_EQ(refund().outcome_id, "re_1");
+    ASSERT_EQ(call({.tool = "mail", .context = {.tenant = "north"}}).status, Status::awaiting_approval);
+    ASSERT_EQ(code_of(call({.tool = "mail"})), "unknown_tool");
+  }
+  EXPECT_EQ(cut_at.size(), 3);
+}
+
+TEST_F(Format, AnEditThatComesWithTheUpgradeStillFindsItsWrites) {
+  load_format_1();
+  declare("{ignore_case: [order], formerly: [refund]}", "refund_order");
+  EXPECT_EQ(call({.tool = "refund_order"}).outcome_id, "re_1");
+  EXPECT_EQ(world.provider.count("A1"), 0);
+}
+
+TEST_F(Format, AConfigurationThatIsRefusedLeavesTheStoreInFormatOne) {
+  load_format_1();
+  const Disk before = world.disk;
+  declare("identity: [order, amount]");
+  EXPECT_TRUE(world.processes[0]->start_error);
+  EXPECT_EQ(world.disk.records, before.records);
+}
+
+TEST_F(Format, MembersThatALaterVersionWroteAreKept) {
+  declare();
+  script({Fault::drop_reply});
+  const Answer doubtful = refund();
+  const auto add_after = [](std::string& record, std::string_view mark, std::string_view member) {
+    record.insert(record.find(mark) + mark.size(), member);
+  };
+  add_after(record_of(doubtful), "{", R"("first":{"a":[1,"}"]},)");
+  add_after(record_of(doubtful), R"("doubt":{)", R"("inner":"x",)");
+  add_after(world.disk.records.at("m/state"), "{", R"("later":1,)");
+  std::string& entry = world.disk.records.lower_bound({keys::catalog})->second;
+  add_after(entry, "{", R"("later":2,)");
+
+  declare("timeout: 9s");
+  EXPECT_EQ(refund().status, Status::needs_review);
+  const Json record = parse_stored(record_of(doubtful));
+  EXPECT_EQ(record["replays"].integer(), 1);
+  EXPECT_EQ(record["first"].dump(), R"({"a":[1,"}"]})");
+  EXPECT_TRUE(record["doubt"]["inner"].is("x"));
+  EXPECT_EQ(parse_stored(world.disk.records.at("m/state"))["later"].integer(), 1);
+  EXPECT_EQ(parse_stored(entry)["later"].integer(), 2);
+}
+
+TEST_F(Format, ALargeValueIsWrittenOnceAndErasedWithItsOperation) {
+  declare(with_keys);
+  script({Fault::drop_reply, Fault::error_before});
+  const std::string essay(100'000, 'x');
+  const Answer answer = refund("essay: " + essay);
+  ASSERT_TRUE(answer.ok);
+  EXPECT_TRUE(refund("essay: " + essay).replayed);
+  EXPECT_EQ(code_of(refund("essay: short")), "conflict");
+  EXPECT_LT(record_of(answer).size(), 2000);
+  EXPECT_LT(world.processes[0]->store.bytes_written, 2 * essay.size());
+  EXPECT_TRUE(operation(answer).arguments["essay"].is(essay));
+
+  run<Json>([&](Engine& engine) { return erase_operation(engine, person, answer.operation_id, {}); });
+  for (const auto& [key, value] : world.disk.records) EXPECT_FALSE(contains(value, essay)) << key;
+  EXPECT_EQ(refund("essay: " + essay).outcome_id, answer.outcome_id);
+}
+
+TEST_F(Format, ARecordInAnImpossibleStateIsRefusedAndStopsNothingElse) {
+  declare();
+  std::string& record = record_of(refund());
+  record.replace(record.find("succeeded"), 9, "sending");
+  EXPECT_EQ(code_of(refund()), "store_unavailable");
+  EXPECT_TRUE(refund("order: B2").ok);
 }
 
 }  // namespace

@@ -2,8 +2,7 @@
 
 #include <atomic>
 
-#include "engine/calls.hpp"
-#include "engine/catalog.hpp"
+#include "engine/engine.hpp"
 #include "local/function.hpp"
 #include "scheduler.hpp"
 #include "storage/folder.hpp"
@@ -26,7 +25,7 @@ TEST(Threads, TheEngineSharesNothingWithFunctionsTheSealerAndTheThreadForLargeCa
                loop, {.send = [&](const Op& op) { return Verdict::succeeded(concat("p", ++runs), op.arguments); }}, 4),
            "pay"};
   tool.request = freeze("code", {});
-  loop.run_until_done(install_tools(engine, {std::make_shared<const Tool>(std::move(tool))}));
+  loop.run_until_done(engine.configure({{std::make_shared<const Tool>(std::move(tool))}}));
   const Scheduler scheduler(engine);
   const Upkeep upkeep(engine, nullptr, std::nullopt);
   const Caller caller;
@@ -35,7 +34,7 @@ TEST(Threads, TheEngineSharesNothingWithFunctionsTheSealerAndTheThreadForLargeCa
   const Json rows = packed(Json::Array(10'000, 1));
   for (int i = 0; i < 2000; ++i) {
     const Json arguments = Json::object({{"id", i % 1000}, {"try", i}, {"rows", i % 50 == 0 ? rows : Json()}});
-    replies.push_back(engine.scope.start(run_call(engine, caller, {.tool = "pay", .arguments = arguments})));
+    replies.push_back(engine.start(engine.call(caller, {.tool = "pay", .arguments = arguments})));
   }
   for (auto& reply : replies) EXPECT_TRUE(wait(loop, std::move(reply)).answer.ok);
   while (!disk.records.contains(std::string(keys::sealed))) wait(loop, loop.sleep(10ms));

@@ -47,6 +47,7 @@ std::vector<CommitResult> MemoryStore::apply() {
   endings.reserve(unsynced_.size());
   for (const auto& waiting : unsynced_) endings.push_back(batch.add(waiting.first));
   for (const Write* write : batch.writes()) {
+    if (write->value) bytes_written += write->value->size();
     if (write->value) disk_.records[write->key] = *write->value;
     if (!write->value) disk_.records.erase(write->key);
   }
@@ -64,7 +65,8 @@ void MemoryStore::sync() {
     loop_.after(failure->second, [this] { is_down_ = false; });
   }
   const auto waiting = std::exchange(unsynced_, {});
-  for (std::size_t i = 0; i < waiting.size(); ++i) waiting[i].second.set(failure ? CommitResult::indeterminate : endings[i]);
+  for (std::size_t i = 0; i < waiting.size(); ++i)
+    waiting[i].second.set(failure ? CommitResult::indeterminate : endings[i]);
 }
 
 }  // namespace opledger::testing

@@ -33,6 +33,7 @@ class MemoryStore final : public Store {
   Duration sync_time = 1ms;
   int slow_read_percent = 0;
   std::int64_t syncs = 0;
+  std::size_t bytes_written = 0;  // In records, so not in events.
 
  private:
   [[nodiscard]] Record read(const std::string& key) const;

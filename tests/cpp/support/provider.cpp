@@ -10,6 +10,11 @@ namespace {
 
 constexpr Duration latency = 5ms, unbounded_lateness = 1min, pending_time = 20s;
 
+std::string name_of_site(const Json& site) {
+  const std::string name = concat(site["http"]["url"].text(), ' ', site["http"]["marker"].text());
+  return name == " " ? "" : name;
+}
+
 Verdict server_error() { return {.kind = Verdict::Kind::unknown, .message = "500", .http_status = 500}; }
 
 // These two leave it to the production readers to make sense of the reply.
@@ -36,14 +41,17 @@ Findings throttled_in_200(const Bindings& request) {
 
 class FakeProvider::Client final : public Executor {
  public:
-  Client(FakeProvider& provider, Loop& loop, const Tool& tool)
-      : provider_(provider), loop_(loop), facts_(tool.provider) {}
+  Client(FakeProvider& provider, Loop& loop, const Tool& tool, Json site)
+      : provider_(provider), loop_(loop), facts_(tool.provider), site_(std::move(site)) {
+    if (site_["http"]["url"].is_string()) provider_.facts_.try_emplace(site_["http"]["url"].string(), facts_);
+  }
 
   Task<Verdict> run(Job job) override {
     co_await loop_.yield();
     const Duration left = job.deadline - loop_.now().steady;
     if (left <= latency) co_return Verdict::retry_later("The deadline passed first.");
-    if (job.bindings.outcome_id.empty()) co_return co_await send(job.bindings, left);
+    if (job.bindings.outcome_id.empty())
+      co_return co_await send(job.bindings, job.frozen ? job.frozen->request : site_, left);
     ++provider_.polls;
     co_await loop_.sleep(latency);
     for (const Effect* effect : provider_.effects_on(job.bindings.arguments["order"].text())) {
@@ -59,7 +67,8 @@ class FakeProvider::Client final : public Executor {
     ++provider_.lookups;
     Findings findings;
     for (const Effect* effect : provider_.effects_on(job.bindings.arguments["order"].text())) {
-      const bool is_ours = effect->reference == job.bindings.operation_id || effect->reference.empty();
+      const bool is_ours = (effect->reference == job.bindings.operation_id && effect->site == name_of_site(site_)) ||
+                           effect->reference.empty();
       if (!is_ours || effect->made_at + facts_.read_lag > provider_.timeline_.now()) continue;
       findings.found.push_back({.verdict = provider_.describe(*effect),
                                 .created_at = effect->made_at + MachineClock().wall_offset,
@@ -72,8 +81,10 @@ class FakeProvider::Client final : public Executor {
   }
 
  private:
-  Task<Verdict> send(const Bindings& request, Duration left) {
+  Task<Verdict> send(const Bindings& request, Json site, Duration left) {
     FakeProvider& provider = provider_;
+    const auto known = provider.facts_.find(site["http"]["url"].string());
+    const ProviderFacts facts = known != provider.facts_.end() ? known->second : facts_;
     const Fault fault = provider.faults.empty() ? provider.next_fault() : provider.faults.front();
     if (!provider.faults.empty()) provider.faults.pop_front();
     provider.keys_seen.push_back(request.key);
@@ -84,17 +95,18 @@ class FakeProvider::Client final : public Executor {
                                 : fault == Fault::bounce_before_reply               ? std::min(left, Duration(300ms))
                                                                                     : 2 * latency;
     const Duration arrives_after =
-        fault == Fault::late_commit ? ends_after + provider.lateness(facts_.commit_within.value_or(unbounded_lateness))
+        fault == Fault::late_commit ? ends_after + provider.lateness(facts.commit_within.value_or(unbounded_lateness))
                                     : latency;
     const auto reply = std::make_shared<Verdict>();
     const std::string order = request.arguments["order"].text();
     ++provider.on_their_way[order];
-    provider.timeline_.after(arrives_after, [&provider, facts = facts_, request, fault, reply, order] {
-      --provider.on_their_way[order];
-      *reply = provider.arrive(facts, request, fault);
-      provider.log(concat(order, ": the provider gets ", request.operation_id, " with fault ", static_cast<int>(fault),
-                          ": ", name_of(reply->kind), ' ', reply->outcome_id));
-    });
+    provider.timeline_.after(
+        arrives_after, [&provider, facts, site = name_of_site(site), request, fault, reply, order] {
+          --provider.on_their_way[order];
+          *reply = provider.arrive(facts, site, request, fault);
+          provider.log(concat(order, ": the provider gets ", request.operation_id, " with fault ",
+                              static_cast<int>(fault), ": ", name_of(reply->kind), ' ', reply->outcome_id));
+        });
     co_await loop_.sleep(ends_after);
     --provider.open_;
     const bool is_lost = fault == Fault::drop_request || fault == Fault::drop_reply || fault == Fault::hang ||
@@ -105,18 +117,21 @@ class FakeProvider::Client final : public Executor {
   FakeProvider& provider_;
   Loop& loop_;
   ProviderFacts facts_;
+  Json site_;
 };
 
-std::shared_ptr<Executor> FakeProvider::executor(Loop& loop, const Tool& tool) {
-  return std::make_shared<Client>(*this, loop, tool);
+std::shared_ptr<Executor> FakeProvider::executor(Loop& loop, const Tool& tool, const Json& site) {
+  return std::make_shared<Client>(*this, loop, tool, site);
 }
 
-Verdict FakeProvider::arrive(const ProviderFacts& facts, const Bindings& request, Fault fault) {
+Verdict FakeProvider::arrive(const ProviderFacts& facts, const std::string& site, const Bindings& request,
+                             Fault fault) {
+  const std::string key = request.key + site.substr(0, site.find(' '));
   const Duration now = timeline_.now();
   if (fault == Fault::drop_request) return {};
   if (fault == Fault::throttle) return Verdict::retry_later("429", 2s);
   if (fault == Fault::refuse) return Verdict::failed("401");
-  if (const auto known = keys_.find(request.key); known != keys_.end() && now < known->second.expires)
+  if (const auto known = keys_.find(key); known != keys_.end() && now < known->second.expires)
     return known->second.reply;
 
   Verdict reply = server_error();
@@ -132,14 +147,15 @@ Verdict FakeProvider::arrive(const ProviderFacts& facts, const Bindings& request
                                 .made_at = now,
                                 .settles_at = now + (is_slow ? pending_time : 0ms),
                                 .fails = fault == Fault::pending_then_failed || bounces,
-                                .bounced = bounces});
+                                .bounced = bounces,
+                                .site = site});
     reply = bounces ? Verdict::succeeded(effect.id) : describe(effect);
     if (bounces) send_webhook(effect);
   }
   if (fault == Fault::error_in_200_before) return error_in_200(request);
   const bool breaks = fault == Fault::error_before || fault == Fault::error_after;
   if (facts.key_lifetime && (fault != Fault::error_before || facts.caches_errors)) {
-    keys_[request.key] = {now + *facts.key_lifetime, breaks && facts.caches_errors ? server_error() : reply};
+    keys_[key] = {now + *facts.key_lifetime, breaks && facts.caches_errors ? server_error() : reply};
   }
   return breaks ? server_error() : fault == Fault::error_in_200_after ? error_in_200(request) : reply;
 }

@@ -37,6 +37,7 @@ struct Effect {
   Duration settles_at{};
   bool fails = false;
   bool bounced = false;  // Its send was answered as a success.
+  std::string site;      // Only a lookup at the same site, for the same field, finds it.
 };
 
 /// A provider that keeps exactly to what a tool declares of it, and does its worst within that.
@@ -44,8 +45,8 @@ class FakeProvider {
  public:
   explicit FakeProvider(Timeline& timeline) : timeline_(timeline) {}
 
-  /// For sends, lookups and polls of this tool, from a process with this loop.
-  [[nodiscard]] std::shared_ptr<Executor> executor(Loop& loop, const Tool& tool);
+  /// For sends, lookups and polls of this tool, from a process with this loop. `site` is as in a frozen request.
+  [[nodiscard]] std::shared_ptr<Executor> executor(Loop& loop, const Tool& tool, const Json& site = {});
   [[nodiscard]] std::vector<const Effect*> effects_on(const std::string& order) const;
   /// Those that have not failed and never will.
   [[nodiscard]] std::size_t count(const std::string& order) const;
@@ -75,11 +76,12 @@ class FakeProvider {
     Verdict reply;
   };
 
-  Verdict arrive(const ProviderFacts& facts, const Bindings& request, Fault fault);
+  Verdict arrive(const ProviderFacts& facts, const std::string& site, const Bindings& request, Fault fault);
   [[nodiscard]] Verdict describe(const Effect& effect) const;
 
   Timeline& timeline_;
   std::map<std::string, KeyUse> keys_;
+  std::map<std::string, ProviderFacts> facts_;  // By URL, as first declared.
   int open_ = 0;
 };
 

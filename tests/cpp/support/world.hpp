@@ -29,11 +29,14 @@ class World {
  public:
   explicit World(std::uint64_t seed, std::size_t nodes = 1);
 
-  /// Takes effect at the next start. The declaration's `lookup`, `poll` and `send` only say who runs each step:
-  /// "fake", "caller", or for a lookup "by_arguments".
+  /// Takes effect at the next start or reload, in place of any tool in its `formerly`. Its `lookup`, `poll` and `send`
+  /// only say who runs each step: "fake", "caller", or for a lookup "by_arguments". Its `base_url` names the provider's
+  /// site, and `marker` the field that carries the operation's id.
   void declare(const std::string& name, const Json& declaration);
   /// `is_restored`: it turns the guard on before anything else, as `restore` does.
   void start(std::size_t node = 0, bool is_restored = false);
+  /// Has a running node take up the declarations. Throws Error if it refuses them.
+  Task<> reload(Process& process);
   void crash(std::size_t node = 0);
   /// The machine's steady clock starts again.
   void reboot();
@@ -54,8 +57,11 @@ class World {
   Disk disk;
   FakeProvider provider{timeline};
   std::map<std::string, std::pair<Tool, Json>> tools;
+  std::vector<std::string> dropped;
+  Json tenant_values;
   std::shared_ptr<Executor> notify;
   std::function<void(const Operation&, const Event&)> on_event = [](const Operation&, const Event&) {};
+  std::function<void(const Process&)> on_configure = [](const Process&) {};
   const MachineClock true_clock;
   VirtualLoop outside{timeline, true_clock};
   std::vector<std::unique_ptr<Process>> processes;
@@ -74,6 +80,7 @@ class World {
     process.on_death.erase(id);
   }
 
+  [[nodiscard]] Tool with_steps(Tool tool, const Json& declaration, Loop& loop);
   Task<> boot(Process& process, bool is_restored);
 
   std::uint64_t asked_ = 0;

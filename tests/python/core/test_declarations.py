@@ -46,7 +46,7 @@ def warnings_in(caplog: pytest.LogCaptureFixture, words: str = "is outdated") ->
 
 
 def revision_held(ledger: Ledger) -> str:
-    return ledger.status()["tools"][0]["revision"]
+    return [event["data"]["revision"] for event in ledger.events() if event["type"] == "declaration"][-1]
 
 
 def test_a_renamed_tool_finds_its_writes_after_a_restart(serve: Serve, shop: Shop) -> None:

@@ -14,8 +14,11 @@ Token owner() { return {.role = Role::operator_}; }
 
 }  // namespace
 
-Access::Access(Engine& engine, std::vector<Token> configured)
-    : engine_(engine), tokens_(std::move(configured)), are_generated_(tokens_.empty()) {
+Access::Access(Engine& engine, std::vector<Token> configured) : engine_(engine) { use(std::move(configured)); }
+
+void Access::use(std::vector<Token> configured) {
+  tokens_ = std::move(configured);
+  are_generated_ = tokens_.empty();
   if (!are_generated_) return;
   for (const Role role : {Role::caller, Role::worker, Role::auditor, Role::operator_})
     tokens_.push_back({std::string(name_of(role)), generated_token(role), role});
@@ -23,8 +26,8 @@ Access::Access(Engine& engine, std::vector<Token> configured)
 
 std::string Access::generated_token(Role role) const {
   if (!are_generated_) throw Error(Code::wrong_state, "The configuration lists its own tokens, so none is generated.");
-  return concat("opl_", name_of(role), '_', engine_.names.digest({"token", name_of(role), "1"}),
-                engine_.names.digest({"token", name_of(role), "2"}));
+  return concat("opl_", name_of(role), '_', engine_.names().digest({"token", name_of(role), "1"}),
+                engine_.names().digest({"token", name_of(role), "2"}));
 }
 
 Task<std::optional<Token>> Access::identify(const ServerRequest& request) {
@@ -38,7 +41,7 @@ Task<std::optional<Token>> Access::identify(const ServerRequest& request) {
   }
   auto session = maker_of("session", given);
   if (!session) co_return std::nullopt;
-  const Record has_ended = co_await engine_.store.get(mark_key(engine_.names, "signed out", given));
+  const Record has_ended = co_await engine_.store().get(keys::mark_of(engine_.names(), "signed out", given));
   if (session->name.empty()) session->name = "console";
   session->secret = given;
   session->is_session = true;
@@ -46,20 +49,20 @@ Task<std::optional<Token>> Access::identify(const ServerRequest& request) {
 }
 
 std::string Access::tag_of(const Token& token) const {
-  return engine_.names.digest({"maker", token.name, token.secret});
+  return engine_.names().digest({"maker", token.name, token.secret});
 }
 
 std::string Access::sign(std::string_view kind, Duration life, const Token& maker) const {
   const std::string text =
-      concat((engine_.loop.now().wall + life).count(), '.', engine_.loop.random_hex(), '.', tag_of(maker));
-  return concat(text, '.', engine_.names.digest({kind, text}));
+      concat((engine_.loop().now().wall + life).count(), '.', engine_.loop().random_hex(), '.', tag_of(maker));
+  return concat(text, '.', engine_.names().digest({kind, text}));
 }
 
 std::optional<Token> Access::maker_of(std::string_view kind, std::string_view text) const {
   const auto parts = split(text, '.');
-  if (parts.size() != 4 || parse_integer(parts[0]) <= engine_.loop.now().wall.count()) return std::nullopt;
+  if (parts.size() != 4 || parse_integer(parts[0]) <= engine_.loop().now().wall.count()) return std::nullopt;
   const std::string_view signed_text = text.substr(0, text.rfind('.'));
-  if (!secrets_equal(concat(signed_text, '.', engine_.names.digest({kind, signed_text})), text)) return std::nullopt;
+  if (!secrets_equal(concat(signed_text, '.', engine_.names().digest({kind, signed_text})), text)) return std::nullopt;
   for (const auto& token : tokens_) {
     if (tag_of(token) == parts[2]) return token;
   }
@@ -71,7 +74,7 @@ std::string Access::sign_in_code(const Token& maker) const { return sign("sign-i
 Task<std::string> Access::redeem(std::string code) {
   const auto maker = maker_of("sign-in", code);
   bool is_unused = false;
-  if (maker) is_unused = co_await set_mark(engine_, mark_key(engine_.names, "signed in", code), mark_life);
+  if (maker) is_unused = co_await set_mark(engine_, keys::mark_of(engine_.names(), "signed in", code), mark_life);
   if (!is_unused)
     throw Error(Code::unauthorized,
                 "This sign-in link has expired or has been used. Run `opledger console` for a new one.");
@@ -79,7 +82,8 @@ Task<std::string> Access::redeem(std::string code) {
 }
 
 Task<> Access::sign_out(Token token) {
-  if (token.is_session) co_await set_mark(engine_, mark_key(engine_.names, "signed out", token.secret), mark_life);
+  if (token.is_session)
+    co_await set_mark(engine_, keys::mark_of(engine_.names(), "signed out", token.secret), mark_life);
 }
 
 }  // namespace opledger

@@ -10,6 +10,9 @@ class Access {
  public:
   Access(Engine& engine, std::vector<Token> configured);
 
+  /// With none, one is generated for each role. Requests under way keep the token that they came with.
+  void use(std::vector<Token> configured);
+
   /// Nothing for a missing or unknown token. Throws `store_unavailable` if it cannot tell whether a session has ended.
   Task<std::optional<Token>> identify(const ServerRequest& request);
   /// Throws Error if the configuration lists its own.
@@ -30,7 +33,7 @@ class Access {
 
   Engine& engine_;
   std::vector<Token> tokens_;
-  bool are_generated_;
+  bool are_generated_ = false;
 };
 
 }  // namespace opledger

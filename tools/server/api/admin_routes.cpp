@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "server/api/api.hpp"
 #include "audit/erasure.hpp"
 #include "backup.hpp"
-#include "engine/rulings.hpp"
+#include "engine/engine.hpp"
 #include "guard.hpp"
 #include "reconcile.hpp"
+#include "server/api/api.hpp"
 
 namespace opledger {
 namespace {
@@ -26,7 +26,7 @@ Task<ServerResponse> post_ruling(ApiRequest& asked) {
   } else {
     body.allow_only({"note", "by"});
   }
-  co_return answer_response(co_await rule(asked.engine, asked.caller, verb, asked.names[0], std::move(ruling)));
+  co_return answer_response(co_await asked.engine.rule(asked.caller, verb, asked.names[0], std::move(ruling)));
 }
 
 Task<ServerResponse> post_backup(ApiRequest& asked) {
@@ -61,7 +61,7 @@ Task<ServerResponse> post_prune(ApiRequest& asked) {
   const Json json = asked.body();
   const Field body(json);
   body.allow_only({"before"});
-  const Duration now = asked.engine.loop.now().wall;
+  const Duration now = asked.engine.loop().now().wall;
   const auto keep = body["before"] ? now - parse_moment(body["before"].text(), now) : asked.node.declarations.retention;
   if (!keep) body["before"].refuse("is required, since the configuration has no `retention`.");
   co_return json_response(co_await prune(asked.engine, asked.caller, *keep));
@@ -80,10 +80,10 @@ Task<ServerResponse> post_reconcile(ApiRequest& asked) {
   const Field body(json);
   body.allow_only({"tool", "tenant", "since", "apply"});
   Reconciliation wanted{body["tool"].text(), body["tenant"].text(),
-                        parse_moment(body["since"].text("24h"), asked.engine.loop.now().wall), body["apply"].flag()};
+                        parse_moment(body["since"].text("24h"), asked.engine.loop().now().wall), body["apply"].flag()};
   std::vector<std::string> tools;
-  for (const auto& [name, tool] : asked.engine.tools) {
-    if (wanted.tool.empty() && tool->listing) tools.push_back(name);
+  for (const auto& tool : asked.engine.catalog().tools()) {
+    if (wanted.tool.empty() && tool->listing) tools.push_back(tool->name);
   }
   if (!wanted.tool.empty()) tools.push_back(wanted.tool);
   if (tools.empty()) throw Error(Code::bad_request, "No tool has a `listing`, so there is nothing to compare with.");
@@ -96,6 +96,21 @@ Task<ServerResponse> post_reconcile(ApiRequest& asked) {
     reports.push(std::move(report));
   }
   co_return json_response(Json::object({{"ok", all_agree}, {"tools", reports}}));
+}
+
+Task<ServerResponse> post_reload(ApiRequest& asked) {
+  co_await asked.node.reload_all(asked.caller.token);
+  co_return json_response(Json::object({{"ok", true}}));
+}
+
+Task<ServerResponse> post_check_file(ApiRequest& asked) {
+  if (!asked.http.is_local)
+    throw Error(Code::not_found, "Only `opledger check` may ask this, through the store's socket.");
+  const Json json = asked.body();
+  const Field body(json);
+  body.allow_only({"file"});
+  co_await asked.node.check(body.required("file").text());
+  co_return json_response(Json::object({{"ok", true}}));
 }
 
 // Else a session could outlive its own end.
@@ -130,6 +145,8 @@ std::vector<Route> admin_routes() {
           {"POST", "/v1/admin/prune", Needs::operator_of_all, post_prune},
           {"POST", "/v1/admin/erase", Needs::operator_of_all, post_erase},
           {"POST", "/v1/admin/reconcile", Needs::operator_of_all, post_reconcile},
+          {"POST", "/v1/admin/reload", Needs::operator_of_all, post_reload},
+          {"POST", "/v1/admin/check", Needs::operator_of_all, post_check_file},
           {"POST", "/v1/admin/token", Needs::operator_of_all, post_token},
           {"POST", "/v1/admin/console", Needs::operator_of_all, post_console}};
 }

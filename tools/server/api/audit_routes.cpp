@@ -1,6 +1,6 @@
-#include "server/api/api.hpp"
 #include "audit/export.hpp"
 #include "audit/totals.hpp"
+#include "server/api/api.hpp"
 
 namespace opledger {
 namespace {
@@ -25,8 +25,8 @@ Filter read_filter(const ApiRequest& asked, std::string_view own = "limit") {
         status_named(query["status"].one_of({"awaiting_approval", "queued", "sending", "unknown", "needs_review",
                                              "pending", "succeeded", "failed", "denied", "reversed"}));
   }
-  if (query["since"]) filter.since = parse_moment(query["since"].text(), asked.engine.loop.now().wall);
-  if (query["until"]) filter.until = parse_moment(query["until"].text(), asked.engine.loop.now().wall);
+  if (query["since"]) filter.since = parse_moment(query["since"].text(), asked.engine.loop().now().wall);
+  if (query["until"]) filter.until = parse_moment(query["until"].text(), asked.engine.loop().now().wall);
   if (!filter.tenant.empty()) (void)asked.caller.tenant_for({.tenant = filter.tenant});
   return filter;
 }
@@ -44,7 +44,9 @@ Task<ServerResponse> get_events(ApiRequest& asked) {
 Task<ServerResponse> get_alerts(ApiRequest& asked) {
   co_return json_response(co_await list_alerts(asked.engine, asked.caller, read_filter(asked)));
 }
-Task<ServerResponse> get_status(ApiRequest& asked) { co_return json_response(co_await asked.node.status(asked.caller)); }
+Task<ServerResponse> get_status(ApiRequest& asked) {
+  co_return json_response(co_await asked.node.status(asked.caller));
+}
 
 Task<ServerResponse> get_totals(ApiRequest& asked) {
   const std::string names = asked.http.query()["by"].string();

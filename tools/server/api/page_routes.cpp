@@ -1,7 +1,7 @@
 // Health, the API's description, and the console with its signing in.
 
-#include "server/api/api.hpp"
 #include "base/embedded.hpp"
+#include "server/api/api.hpp"
 
 namespace opledger {
 
@@ -35,7 +35,7 @@ Task<ServerResponse> get_description(ApiRequest& /*asked*/) {
 }
 
 Task<ServerResponse> get_health(ApiRequest& asked) {
-  const bool is_healthy = asked.engine.store.fault().empty() && !asked.engine.limiter.is_closed();
+  const bool is_healthy = asked.engine.store().fault().empty() && !asked.engine.is_closed();
   co_return json_response(Json::object({{"ok", is_healthy}}), is_healthy ? 200 : 503);
 }
 

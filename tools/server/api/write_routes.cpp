@@ -1,25 +1,24 @@
 // Calls, turns, checks, workers' tasks and providers' notices.
 
-#include "server/api/api.hpp"
-#include "engine/calls.hpp"
-#include "engine/tasks.hpp"
+#include "engine/engine.hpp"
 #include "json/text.hpp"
 #include "model/turn.hpp"
 #include "rules/answers.hpp"
 #include "rules/arguments.hpp"
+#include "server/api/api.hpp"
 #include "webhooks.hpp"
 
 namespace opledger {
 namespace {
 
 constexpr int notices_per_second_max = 100;
+constexpr Duration outdated_wait_max = 3s;
 
 Json as_it_is(Json body) { return body; }
 
 // A call can wait long, and must not keep other tenants of its token from being read.
 void charge_to_tenant(const ApiRequest& asked, const Context& context) {
-  if (asked.http.share &&
-      !asked.http.share->move_to(concat("tenant ", asked.token.name, ' ', excerpt(context.tenant))))
+  if (asked.http.share && !asked.http.share->move_to(concat("tenant ", asked.token.name, ' ', excerpt(context.tenant))))
     throw Error(Code::overloaded, "Too many of this tenant's large calls are under way.");
 }
 
@@ -43,7 +42,7 @@ Task<ServerResponse> post_call(ApiRequest& asked) {
   asked.caller.runs_tasks = asked.caller.runs_tasks && body["take_tasks"].flag(true);
   if (Json* arguments = json.find("arguments")) call.arguments = std::move(*arguments);
   charge_to_tenant(asked, call.context);
-  Reply reply = co_await run_call(asked.engine, asked.caller, std::move(call));
+  Reply reply = co_await asked.engine.call(asked.caller, std::move(call));
   co_return answer_response(reply.answer, std::move(reply.task));
 }
 
@@ -92,9 +91,9 @@ CheckRequest read_check(const Json& json) {
 Task<ServerResponse> post_check(ApiRequest& asked) {
   CheckRequest check = co_await asked.read(&read_check);
   if (check.output) {
-    const Output& output = asked.node.output(*check.output);
+    const auto output = asked.node.output(*check.output);
     co_return json_response(
-        co_await output.check(asked.engine, asked.caller, check.context, check.format, check.response));
+        co_await output->check(asked.engine, asked.caller, check.context, check.format, check.response));
   }
   co_return json_response(co_await check_claims(asked.engine, asked.caller, check.context, std::move(check.claims),
                                                 std::vector<std::string>()));
@@ -102,55 +101,62 @@ Task<ServerResponse> post_check(ApiRequest& asked) {
 
 Task<ServerResponse> get_tools(ApiRequest& asked) {
   const std::string format = asked.http.query()["format"].string();
-  co_return json_response(co_await tool_definitions(asked.engine, format));
+  const std::string tenant = asked.http.query()["tenant"].string();
+  if (!tenant.empty()) asked.caller.tenants = std::vector{asked.caller.tenant_for({.tenant = tenant})};
+  co_return json_response(co_await tool_definitions(asked.engine, format, asked.caller.tenants));
 }
 
 Task<ServerResponse> get_output(ApiRequest& asked) {
-  co_return json_response(asked.node.output(asked.names[0]).setting(asked.http.query()["format"].string()));
+  co_return json_response(asked.node.output(asked.names[0])->setting(asked.http.query()["format"].string()));
 }
 
 Task<ServerResponse> put_tool(ApiRequest& asked) {
   const std::string& name = asked.names[0];
-  if (const auto tool = asked.engine.find_tool(name); asked.node.is_configured(name) && !tool->send->executor) {
+  if (const auto tool = asked.engine.catalog().find_configured(name); tool && !tool->send->executor) {
     // The worker may still run it, under the configuration's terms.
     Json refused =
         refusal(Code::forbidden, name + " is in the ledger's configuration, and a worker cannot replace it.").to_json();
     refused.add("runs_in_caller", true);
     co_return json_response(refused, 403);
   }
-  if (!asked.http.is_local && asked.node.surroundings.mcp_servers.contains(name.substr(0, name.find(':'))) &&
+  if (!asked.http.is_local && asked.node.surroundings().mcp_servers.contains(name.substr(0, name.find(':'))) &&
       contains(name, ":"))
     throw Error(Code::forbidden, name + " belongs to a configured MCP server, and a worker cannot declare it.");
   Json declaration = co_await asked.read(&as_it_is);
-  co_await asked.node.declare(asked.caller, name, std::move(declaration));
-  co_return json_response(
-      Json::object({{"ok", true}, {"name", name}, {"protection", describe_protection(*asked.engine.find_tool(name))}}));
+  Json reply = co_await asked.node.declare(asked.caller, name, std::move(declaration));
+  if (!asked.http.query()["revision"].is("true")) reply.erase("revision");
+  co_return json_response(reply);
 }
 
 Task<ServerResponse> post_tasks(ApiRequest& asked) {
   const Json json = co_await asked.read(&as_it_is);
   const Field body(json);
-  body.allow_only({"tools", "wait", "tenant"});
+  body.allow_only({"tools", "wait", "tenant", "revisions"});
   if (body["tenant"]) asked.caller.tenants = std::vector{asked.caller.tenant_for({.tenant = body["tenant"].text()})};
-  if (body["tools"].json().items().size() > tools_max)
+  if (std::max(body["tools"].json().items().size(), body["revisions"].json().members().size()) > tools_max)
     throw Error(Code::too_large, "A worker can wait for at most 10,000 tools.");
   const std::vector<std::string> tools = body.required("tools").texts();
-  const Duration wait = std::min(body["wait"].duration().value_or(30s), wait_max);
-  if (asked.engine.limiter.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
-  const Json task = co_await next_task(asked.engine, asked.caller, tools, wait);
-  co_return json_response(Json::object({{"task", task}}));
+  // An outdated worker declares again after each poll, which is how a rollback takes hold.
+  const bool is_outdated = !asked.engine.outdated(asked.caller, body["revisions"].json()).empty();
+  const Duration wait = std::min(body["wait"].duration().value_or(30s), is_outdated ? outdated_wait_max : wait_max);
+  if (asked.engine.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
+  const Json task = co_await asked.engine.next_task(asked.caller, tools, wait, body["revisions"].json());
+  Json reply = Json::object({{"task", task}});
+  if (const auto outdated = asked.engine.outdated(asked.caller, body["revisions"].json()); !outdated.empty())
+    reply.add("outdated", Json::strings(outdated));
+  co_return json_response(reply);
 }
 
 Task<ServerResponse> post_report(ApiRequest& asked) {
   const bool is_abandoned = asked.http.query()["abandoned"].is("true");
   Json report = co_await asked.read(&as_it_is);
-  Reply reply = co_await report_task(asked.engine, asked.caller, asked.names[0], std::move(report), is_abandoned);
+  Reply reply = co_await asked.engine.report_task(asked.caller, asked.names[0], std::move(report), is_abandoned);
   co_return answer_response(reply.answer, std::move(reply.task));
 }
 
 Task<ServerResponse> post_heartbeat(ApiRequest& asked) {
   const bool is_overdue = asked.body()["overdue"].is_true();
-  const Extension extension = co_await extend_task(asked.engine, asked.caller, asked.names[0], is_overdue);
+  const TaskExtension extension = co_await asked.engine.extend_task(asked.caller, asked.names[0], is_overdue);
   co_return json_response(
       Json::object({{"ok", true}, {"timeout_ms", extension.left.count()}, {"current", extension.is_current}}));
 }
@@ -159,16 +165,15 @@ Task<ServerResponse> post_heartbeat(ApiRequest& asked) {
 // With a task, hanging up before its report says that its worker has died.
 Task<ServerResponse> get_attach(ApiRequest& asked) {
   Node& node = asked.node;
-  if (asked.engine.limiter.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
+  if (asked.engine.is_closed()) throw Error(Code::overloaded, "The ledger is shutting down.");
   ++node.api->attached;
   const std::shared_ptr<Node> stay(&node, [task_id = asked.http.query()["task"].string()](Node* left) {
     --left->api->attached;
-    if (!task_id.empty() && !left->engine->limiter.is_closed())
-      left->engine->scope.spawn(abandon_task(*left->engine, task_id));
+    if (!task_id.empty() && !left->engine->is_closed()) left->engine->spawn(left->engine->abandon_task(task_id));
   });
   ServerResponse response{.content_type = "text/plain"};
   response.stream = [&node, stay, is_present = asked.http.is_present]() -> Task<std::string> {
-    while (is_present() && !node.engine->limiter.is_closed()) co_await node.loop.sleep(200ms);
+    while (is_present() && !node.engine->is_closed()) co_await node.loop.sleep(200ms);
     co_return "";
   };
   co_return response;
@@ -177,7 +182,7 @@ Task<ServerResponse> get_attach(ApiRequest& asked) {
 Task<ServerResponse> post_notice(ApiRequest& asked) {
   const auto tool = tool_of_webhook(asked.engine, asked.names);
   auto& [second, count] = asked.node.api->notices_this_second[tool->name];
-  if (const Duration now = asked.engine.loop.now().steady; now - second >= 1s)
+  if (const Duration now = asked.engine.loop().now().steady; now - second >= 1s)
     std::tie(second, count) = std::pair(now, 0);
   if (++count > notices_per_second_max)
     throw Error(Code::overloaded, concat("More than ", notices_per_second_max, " notices came in one second."));
@@ -193,7 +198,7 @@ Task<ServerResponse> post_notice(ApiRequest& asked) {
 }  // namespace
 
 std::shared_ptr<const Tool> tool_of_webhook(const Engine& engine, const std::vector<std::string>& names) {
-  auto tool = engine.find_tool(names[0]);
+  auto tool = engine.catalog().find_configured(names[0]);
   if (!tool || !tool->webhook || !secrets_equal(tool->webhook->secret.value({}).text(), names[1]))
     throw Error(Code::not_found, "There is no such webhook.");
   return tool;

@@ -100,8 +100,6 @@ export interface Operation {
   status: Status;
   tool: string;
   tenant: string;
-  /** Of the tool's declaration. */
-  revision?: string;
   key: string;
   created_at: string;
   updated_at: string;

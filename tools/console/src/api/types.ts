@@ -83,7 +83,7 @@ export interface LedgerStatus {
   store: { healthy: boolean };
   /** Null while the store is down. So are the next two. */
   unsettled: Partial<Record<UnsettledStatus, Digits>> | null;
-  notices: { waiting: Digits; oldest_seconds: Digits } | null;
+  notices?: { waiting: Digits; oldest_seconds: Digits } | null;
   oldest_doubt: { operation_id: string; since: string; age_seconds: Digits } | null;
   tools: Tool[];
 }

@@ -124,7 +124,7 @@ class Worker:
         self._declared[name] = declared
 
     def _put(self, declared: _Declared, line: Line | None = None, once: bool = False) -> Json:
-        path = f"/v1/tools/{quote(declared.definition.name, safe='')}"
+        path = f"/v1/tools/{quote(declared.definition.name, safe='')}?revision=true"
         reply = self._transport.ask("PUT", path, declared.body, line=line, once=once)
         # The configuration declares it, and its terms hold.
         return reply if reply.get("runs_in_caller") else unless_refused(reply)

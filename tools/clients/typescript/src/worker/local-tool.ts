@@ -81,7 +81,7 @@ export class LocalTool {
 
   async #put(manner: Pick<Ask, "signal" | "isBackground" | "patienceMs"> = {}): Promise<void> {
     const { name } = this.options;
-    const path = `/v1/tools/${encodeURIComponent(name)}`;
+    const path = `/v1/tools/${encodeURIComponent(name)}?revision=true`;
     const request = { method: "PUT", path, body: this.#declaration, isRepeatable: true, ...manner } as const;
     const { body, refusal } = await this.connection.ask<Declared>(request);
     this.#isConfigured = body.runs_in_caller === true;

@@ -1,0 +1,63 @@
+#pragma once
+
+// The engine's private parts, for its own files.
+
+#include <algorithm>
+
+#include "engine/engine.hpp"
+
+namespace opledger {
+
+inline constexpr const char* catalog_lock = "the catalog";
+
+/// Marks a job as this engine's, from before its record is committed until its result is.
+class Engine::Running {
+ public:
+  Running(Engine& engine, std::string its_operation_id, std::int64_t its_token)
+      : operation_id(std::move(its_operation_id)), token(its_token), engine_(engine) {
+    engine_.running_.emplace(operation_id, token);
+    ++engine_.jobs_;
+  }
+  Running(const Running&) = delete;
+  ~Running() {
+    end();
+    --engine_.jobs_;
+  }
+
+  /// Lets the commit that records its result start the next job.
+  void end() {
+    if (std::exchange(has_ended_, true)) return;
+    const auto [first, last] = engine_.running_.equal_range(operation_id);
+    engine_.running_.erase(std::find_if(first, last, [&](const auto& job) { return job.second == token; }));
+  }
+
+  const std::string operation_id;
+  const std::int64_t token;
+
+ private:
+  Engine& engine_;
+  bool has_ended_ = false;
+};
+
+/// What one effect holds from its decision until its commit has ended.
+struct Engine::Reserved {
+  Reserved() = default;
+  Reserved(const Reserved&) = delete;
+  ~Reserved() {
+    if (!waiter) return;
+    --waiter->promises;
+    waiter->signal.notify();
+  }
+
+  Limiter::Permit permit;
+  std::shared_ptr<Running> running;
+  Waiters::Handle waiter;  // It stays for the answer or the task.
+};
+
+template <class Input>
+Task<Operation> Engine::apply(std::string operation_id, Input input) {
+  const Update plain{input};
+  co_return co_await update(std::move(operation_id), plain);
+}
+
+}  // namespace opledger

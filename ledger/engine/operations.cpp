@@ -1,0 +1,74 @@
+#include "engine/internal.hpp"
+#include "rules/answers.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr Duration store_retry_delay = 500ms;
+constexpr std::size_t note_bytes_max = 16 << 10;
+
+std::string sequence_of(const std::string& operation_id) {
+  return ref_of(operation_id).value_or(OperationRef()).intent;
+}
+
+}  // namespace
+
+Task<Operation> Engine::update(std::string operation_id, const Update& update) {
+  std::optional<Locks::Lock> held;
+  if (!update.holds_lock) held.emplace(co_await lock(sequence_of(operation_id)));
+  if (update.ends != nullptr) update.ends->end();
+  const OperationInput input{operation_id, update.what};
+  for (;;) {
+    std::vector<std::string> keys = likely_keys(operation_id);
+    keys.insert(keys.end(), update.also_needs.begin(), update.also_needs.end());
+    Outcome outcome = co_await load_and_decide(input, std::move(keys), nullptr, update.permit);
+    const CommitResult result = co_await commit(outcome, update.permit);
+    if (result == CommitResult::committed) co_return std::move(outcome.subject->op);
+  }
+}
+
+Task<> Engine::wake(std::string operation_id, Limiter::Permit permit) {
+  try {
+    const Update woken{input::Wake(), std::move(permit)};
+    const Operation op = co_await update(operation_id, woken);
+    // Waking early changes nothing, so no commit has asked for the next wake.
+    if (op.next_step > op.age.likely) hooks_.schedule(op.id, *op.next_step - op.age.likely);
+  } catch (const Error& error) {
+    if (error.code() != Code::not_found) hooks_.schedule(operation_id, store_retry_delay);
+  } catch (...) {
+    detail::log_escaped_exception();
+    hooks_.schedule(operation_id, 1min);
+  }
+}
+
+Task<Answer> Engine::rule(const Caller& caller, Verb verb, std::string operation_id, Ruling ruling) {
+  const std::string words = ruling.note + ruling.by + ruling.outcome_id;
+  if (words.size() > note_bytes_max) throw Error(Code::too_large, "The note is longer than 16 KiB.");
+  if (!is_utf8(words)) throw Error(Code::bad_request, "The note is not valid UTF-8.");
+  co_await read_visible(store_, caller, operation_id);
+  const input::Ruled ruled{verb, ruling, caller.token};
+  const Operation op = co_await apply(operation_id, ruled);
+  Answer answer = answer_from(op, *catalog_.tool_of(op), true);
+  if (answer.ok) answer.message = "It is on record as done.";
+  co_return answer;
+}
+
+Task<> Engine::nudge(std::string tool, std::string operation_id) {
+  const input::Nudged nudged{tool};
+  co_await apply(std::move(operation_id), nudged);
+}
+
+Task<bool> Engine::erase(std::string operation_id, Duration settled_before,
+                         std::function<Task<std::vector<Write>>()> erased_events) {
+  const Locks::Lock held = co_await lock(sequence_of(operation_id));
+  for (;;) {
+    const auto before = co_await read_operation(store_, operation_id);
+    if (!before || !is_settled(before->status) || before->updated_at >= settled_before) co_return false;
+    const std::vector<Write> events = co_await erased_events();
+    const Update erased{.what = input::Erased{before->chain, events}, .holds_lock = true};
+    const Operation after = co_await update(operation_id, erased);
+    if (after.chain == before->chain) co_return true;
+  }
+}
+
+}  // namespace opledger

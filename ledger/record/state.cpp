@@ -1,0 +1,36 @@
+#include "record/state.hpp"
+
+#include "json/text.hpp"
+
+namespace opledger {
+
+LedgerState LedgerState::decode(const Record& record) {
+  const Json json = record ? parse_stored(record.value) : Json();
+  const auto number = [&](std::string_view pointer) { return json.at(pointer).integer().value_or(0); };
+  return {.restores = number("/restores"),
+          .guard_is_on = json["guard"].is_true(),
+          .guard_since = number("/guard_since"),
+          .restored_at = {Duration(number("/restored_at/wall")), Duration(number("/restored_at/steady")),
+                          number("/restored_at/epoch")},
+          .declarations = number("/declarations"),
+          .reloads = number("/reloads"),
+          .fenced_to = json["fenced_to"].string(),
+          .version = record.version,
+          .stored = json};
+}
+
+std::string LedgerState::encode() const {
+  Json json = stored;
+  json.set("restores", restores);
+  json.set("guard", guard_is_on);
+  json.set("guard_since", guard_since);
+  json.set("restored_at", Json::object({{"wall", restored_at.wall.count()},
+                                        {"steady", restored_at.steady.count()},
+                                        {"epoch", restored_at.epoch}}));
+  json.set("declarations", declarations);
+  json.set("reloads", reloads);
+  json.set("fenced_to", fenced_to);
+  return json.dump();
+}
+
+}  // namespace opledger

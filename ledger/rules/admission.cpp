@@ -1,0 +1,306 @@
+#include "rules/admission.hpp"
+
+#include <algorithm>
+
+#include "rules/answers.hpp"
+#include "rules/consequences.hpp"
+#include "rules/resources.hpp"
+#include "rules/sequences.hpp"
+
+namespace opledger {
+namespace {
+
+using Kind = Admission::Kind;
+
+// Begins the places that answered a request, if the calls' occasions are on record too.
+constexpr std::string_view with_occasions = "o";
+// Each call with new terms is compared with every denial before it.
+constexpr int denials_in_a_row_max = 100;
+
+/// The steps of one admission, in the order of the rules of sameness.
+class Admitter {
+ public:
+  Admitter(Change& change, const CallInput& input)
+      : change_(change), input_(input), prepared_(input.call), call_(prepared_.call), tool_(*prepared_.tool) {}
+
+  Admission run() {
+    if (change_.situation.catalog.find(call_.tool, call_.context.tenant) != prepared_.tool)
+      return {.kind = Kind::outdated};
+    if (tool_.is_overtaken) {
+      throw Error(Code::wrong_state, concat("Another node has changed the identity of ", tool_.name,
+                                            ". This node needs the same declaration."));
+    }
+    Sequence sequence = find_sequence(change_, prepared_);
+    intent_ = std::move(sequence.intent);
+    head_ = sequence.head;
+    if (prepared_.refusal && head_ == nullptr) throw Error(*prepared_.refusal);
+    if (auto refusal = bind_intent_key()) return std::move(*refusal);
+    read_answered_places();
+    read_repeated();
+    if (auto answer = head_ != nullptr ? answer_from_record() : std::nullopt) return std::move(*answer);
+
+    if (prepared_.refusal) throw Error(*prepared_.refusal);
+    check_request_can_be_made();
+    if (auto refusal = check_resource()) return std::move(*refusal);
+    return open();
+  }
+
+ private:
+  // Nothing if the call is a new write.
+  std::optional<Admission> answer_from_record() {
+    std::string sequence = change_.sequence(*head_);
+    std::vector<std::int64_t> answered = same_occasion_ ? std::vector{*same_occasion_} : answered_;
+    const auto repeated_place = repeated_ != nullptr ? std::optional(repeated_->ref.index) : std::nullopt;
+    for (int denials = 0;;) {
+      Candidate candidate = pick_candidate(sequence, repeated_place, answered);
+      // The caller means to replace a write that ended in an error, and does not know that recovery has made it since.
+      if (!candidate.place && repeated_ != nullptr && repeated_->op.erred && repeated_->op.took_effect() &&
+          !repeated_->op.told_for())
+        candidate.place = repeated_place;
+      if (!candidate.place) return std::nullopt;
+      const OperationRef place{intent_, *candidate.place};
+      Entry* entry = change_.at(place);
+      if (entry == nullptr)
+        throw Error(Code::store_unavailable, "The store has lost an earlier operation for this write.");
+      const bool is_denied = entry->op.status == Status::denied;
+      follows_denial_ = follows_denial_ || is_denied;
+
+      const bool has_lapsed = replay_has_lapsed(candidate.rule, entry->op);
+      if (has_lapsed && candidate.rule == Rule::same_request) {
+        answered.clear();
+        continue;
+      }
+      if (has_lapsed) {
+        replaced_ = entry->op.in_doubt() ? entry : nullptr;
+        return std::nullopt;
+      }
+
+      Differences differences = differences_from(change_, prepared_, entry->op);
+      if (differences.terms.empty()) return replay(*entry, std::move(differences.ignored));
+      if (prepared_.refusal) throw Error(*prepared_.refusal);
+      if (!is_denied) return refuse(*entry, conflict_with(entry->op, std::move(differences.terms)));
+      if (++denials == denials_in_a_row_max) {
+        throw Error(Code::limit_exceeded,
+                    concat("This write has been denied ", denials, " times in a row. Only a call whose repeat_of is ",
+                           head_->op.id, " can ask for it again."));
+      }
+      if (denials == 1) ask_for_places_before(place.index);
+      sequence[place.index] = standing::passed_over;
+    }
+  }
+
+  bool replay_has_lapsed(Rule rule, const Operation& op) {
+    const bool is_by_request = rule == Rule::same_request;
+    // With no request to bound it, an occasion lasts only as long as any other replay.
+    if (is_by_request && same_occasion_) return call_.context.request.empty() && repeat_is_due(tool_, call_, op, false);
+    const bool can_lapse = is_by_request
+                               ? tool_.has_declared_scope() && knows_occasions_
+                               : rule == Rule::latest || (rule == Rule::unsettled && ended_in_error(tool_, op));
+    if (!can_lapse) return false;
+    bool is_overtaken = false;
+    if (scope_applies(tool_, call_) && (op.status == Status::succeeded || ended_in_error(tool_, op))) {
+      const std::string last = change_.read(scope_key(change_.names, tool_, op.tenant));
+      is_overtaken = !last.empty() && last != (op.doubt ? op.doubt->scope_when_told : op.id);
+    }
+    return (is_overtaken || !is_by_request) && repeat_is_due(tool_, call_, op, is_overtaken);
+  }
+
+  void check_request_can_be_made() const {
+    if (!tool_.send->executor) return;
+    const auto check = [&tool = tool_, &call = call_,
+                        values = change_.situation.tenant_values[call_.context.tenant]](const Names&) {
+      tool.send->executor->check({.arguments = call.arguments,
+                                  .context = call.context,
+                                  .operation_id = "op",
+                                  .key = "key",
+                                  .tenant_values = values});
+      return true;
+    };
+    (void)change_.result_of("request", call_.arguments.size_in_bytes(), check);
+  }
+
+  // One at a time, each would have the decision made afresh.
+  void ask_for_places_before(std::int64_t place) const {
+    std::vector<std::string> wanted;
+    for (std::int64_t index = std::max<std::int64_t>(place - denials_in_a_row_max, 0); index < place; ++index)
+      wanted.push_back(keys::earlier({intent_, index}));
+    change_.situation.snapshot.need(std::move(wanted));
+  }
+
+  // With an identity, a key must not serve two intents.
+  std::optional<Admission> bind_intent_key() {
+    if (tool_.identity.empty() || call_.intent_key.empty()) return std::nullopt;
+    const std::string version = std::to_string(tool_.identity_version);
+    std::string key = keys::of(keys::intent_key, change_.names.digest({"intent_key", call_.context.tenant,
+                                                                       tool_.history_name, version, call_.intent_key}));
+    const std::string bound = change_.read(key);
+    if (bound.empty()) unbound_key_ = std::move(key);
+    if (bound.empty() || bound == intent_) return std::nullopt;
+    Entry* other = change_.head(bound);
+    if (other == nullptr) return std::nullopt;
+    Differences differences = differences_from(change_, prepared_, other->op);
+    auto& fields = differences.terms;
+    if (fields.empty()) fields.emplace_back("intent_key");
+    return refuse(*other, conflict_with(other->op, std::move(fields)));
+  }
+
+  void read_answered_places() {
+    if (tool_.repeat.kind == Repeat::Kind::always) return;
+    // Within a scope, only this tells a call that is delivered again from the same write wanted again.
+    if (tool_.has_declared_scope() && !prepared_.occasion.empty()) {
+      occasion_key_ = keys::of(keys::request,
+                               intent_ + change_.names.digest({"occasion", call_.context.request, prepared_.occasion}));
+      const std::string place = change_.read(occasion_key_);
+      const auto index = parse_integer(place);
+      if (index && head_ != nullptr && *index <= head_->ref.index &&
+          change_.sequence(*head_)[*index] != standing::passed_over)
+        same_occasion_ = index;
+    }
+    if (call_.context.request.empty()) return;
+    request_key_ = request_key(intent_, prepared_);
+    if (head_ == nullptr) return;
+    const std::string places = change_.read(request_key_);
+    knows_occasions_ = places.empty() || places.starts_with(with_occasions);
+    answered_ = places_in(places, *head_);
+  }
+
+  void read_repeated() {
+    if (call_.repeat_of.empty() || tool_.repeat.kind == Repeat::Kind::always) return;
+    if (ref_of(call_.repeat_of).value_or(OperationRef()).intent == intent_) repeated_ = change_.find(call_.repeat_of);
+    if (repeated_ == nullptr) {
+      throw Error(Code::wrong_state,
+                  "repeat_of must be the operation_id of an earlier call with the same identifying arguments. Nothing "
+                  "was sent.");
+    }
+    if (!may_be_repeated(repeated_->op)) {
+      throw Error(Code::wrong_state, concat("repeat_of names an operation that is ", name_of(repeated_->op.status),
+                                            ". Nothing was sent. Call again without repeat_of."));
+    }
+    follows_denial_ = repeated_->op.status == Status::denied;
+    if (repeated_->op.in_doubt()) replaced_ = repeated_;
+  }
+
+  std::optional<Admission> check_resource() {
+    if (prepared_.resources.empty() || (tool_.read_only && !prepared_.is_in_turn)) return std::nullopt;
+    std::vector<Entry*> holders = holders_of(change_, call_.context.tenant, prepared_.resources);
+    std::erase_if(holders, [&](const Entry* holder) { return holder == repeated_ || holder == replaced_; });
+    for (const Entry* holder : holders) {
+      if (holder->op.is_on_its_way()) return Admission{.kind = Kind::blocked, .refusal = busy_with(holder->op)};
+    }
+    if (tool_.read_only) return std::nullopt;
+    for (Entry* holder : holders) {
+      // Running it later could be the duplicate, so it is refused and not queued.
+      if (holder->op.occupies_resource()) return refuse(*holder, busy_with(holder->op));
+    }
+    if (!input_.is_first) return Admission{.kind = Kind::blocked};
+    for (Entry* holder : holders) {
+      if (!holder->op.took_effect() || holder->op.told_for()) continue;
+      holder->tell();
+      return refuse(*holder, busy_with(holder->op));
+    }
+    return std::nullopt;
+  }
+
+  Admission refuse(Entry& entry, Answer answer) const {
+    Json data = describe_call(call_, prepared_.token);
+    data.add("tool", tool_.name);
+    data.add("arguments", call_.arguments);
+    data.add("code", answer.error->code);
+    data.add("reason", answer.error->message);
+    entry.record(EventType::refusal, std::move(data));
+    change_.subject = &entry;
+    return {.kind = Kind::refused, .refusal = std::move(answer)};
+  }
+
+  // True if this is news to the store.
+  bool remember_answer(const Entry& entry) {
+    if (!unbound_key_.empty()) change_.write(unbound_key_, intent_);
+    const bool is_new_occasion = !occasion_key_.empty() && same_occasion_ != entry.ref.index;
+    if (is_new_occasion) change_.write(occasion_key_, std::to_string(entry.ref.index));
+    if (request_key_.empty() || std::find(answered_.begin(), answered_.end(), entry.ref.index) != answered_.end())
+      return !unbound_key_.empty() || is_new_occasion;
+    std::string places =
+        concat(knows_occasions_ && tool_.has_declared_scope() ? concat(with_occasions, ' ') : "", entry.ref.index);
+    for (const auto place : answered_) places += concat(' ', place);
+    change_.write(request_key_, std::move(places));
+    return true;
+  }
+
+  Admission replay(Entry& entry, std::vector<std::string> ignored_changes) {
+    Json data = describe_call(call_, prepared_.token);
+    if (!ignored_changes.empty()) data.add("ignored_changes", Json::strings(ignored_changes));
+    if (!ignored_changes.empty() && !entry.op.erased) data.add("arguments", call_.arguments);
+    entry.record(EventType::replay, std::move(data));
+    const bool is_news = remember_answer(entry);
+    const bool was_told = is_settled(entry.op.status) && entry.op.told;
+    change_.subject = &entry;
+    return {.kind = is_news || !was_told ? Kind::replayed : Kind::replayed_as_before,
+            .ignored_changes = std::move(ignored_changes)};
+  }
+
+  [[nodiscard]] bool needs_approval() const {
+    const auto amount = Decimal::parse(prepared_.amount);
+    return follows_denial_ || tool_.always_needs_approval ||
+           (tool_.approval_above && amount && amount->abs() > *tool_.approval_above);
+  }
+
+  Admission open() {
+    if (!change_.situation.node.has_room(tool_.send->pool, call_.context.tenant))
+      throw Error(Code::overloaded, concat("Already ", queued_calls_max, " calls wait for this provider."));
+    if (replaced_ != nullptr) replaced_->op.passed_over = replaced_->is_edited = true;
+    Entry& entry = change_.open(intent_, head_, prepared_.tool, call_.context.tenant);
+    file_under_own_intent(change_, prepared_, entry);
+    Operation& op = entry.op;
+    op.opened_us = input_.opened_us;
+    op.arguments = call_.arguments;
+    op.actor = call_.context.actor;
+    op.request = call_.context.request;
+    op.labels = call_.context.labels;
+    op.opened_by = prepared_.token;
+    if (!prepared_.resources.empty()) op.resource = prepared_.resources.front();
+    if (prepared_.resources.size() > 1) op.folded_resource = prepared_.resources.back();
+    op.amount = prepared_.amount;
+    op.currency = prepared_.currency;
+    if (repeated_ != nullptr) op.repeat_of = repeated_->op.id;
+    if (tool_.undoes) op.undoes = owner_key(change_, op.tenant, tool_.undoes->tool, prepared_.undone_outcome);
+    // Under the guard it counts as older than the restore, since the lost history may have opened it too.
+    op.restores = change_.situation.state.restores - (change_.situation.state.guard_is_on ? 1 : 0);
+    op.status = needs_approval() ? Status::awaiting_approval : Status::queued;
+    if (op.status == Status::queued) {
+      entry.wake_in(0ms);
+      take_resource(change_, entry);
+    }
+    charge_limits(change_, entry);
+    remember_answer(entry);
+
+    Json data = describe_call(call_, prepared_.token);
+    data.add("arguments", op.arguments);
+    data.add("resource", op.resource);
+    data.add("revision", op.revision);
+    entry.record(EventType::call, std::move(data));
+    change_.subject = &entry;
+    return {.kind = Kind::opened};
+  }
+
+  Change& change_;
+  const CallInput& input_;
+  const PreparedCall& prepared_;
+  const Call& call_;
+  const Tool& tool_;
+  std::string intent_;
+  Entry* head_ = nullptr;
+  Entry* repeated_ = nullptr;
+  Entry* replaced_ = nullptr;  // In doubt, and passed over if a new operation opens.
+  std::string unbound_key_;
+  std::string request_key_, occasion_key_;
+  std::optional<std::int64_t> same_occasion_;
+  std::vector<std::int64_t> answered_;
+  bool knows_occasions_ = true;
+  bool follows_denial_ = false;
+};
+
+}  // namespace
+
+Admission admit(Change& change, const CallInput& input) { return Admitter(change, input).run(); }
+
+}  // namespace opledger

@@ -1,0 +1,217 @@
+#include "rules/consequences.hpp"
+
+#include <algorithm>
+
+#include "rules/evidence.hpp"
+#include "rules/sameness.hpp"
+
+namespace opledger {
+namespace {
+
+// A window is counted in slots, and a write leaves it up to one slot late: never early.
+constexpr std::int64_t slots_per_window = 200;
+
+bool counts_against_limits(Status status) {
+  return status != Status::failed && status != Status::denied && status != Status::reversed;
+}
+
+// A negative amount must not make room.
+Decimal size_of(const Operation& op) { return Decimal::parse(op.amount).value_or(Decimal()).abs(); }
+
+void adjust_charges(Change& change, const Entry& entry) {
+  const bool counts = counts_against_limits(entry.op.status);
+  if (entry.is_new ? counts : counts == counts_against_limits(entry.stored.status)) return;
+  for (const auto& charge : entry.op.charges) {
+    change.add({.key = charge.key,
+                .slot = charge.slot,
+                .amount = counts ? size_of(entry.op) : -size_of(entry.op),
+                .count = counts ? 1 : -1});
+  }
+}
+
+void charge(Change& change, Decision& d, const Limit& limit, const std::string& subject) {
+  Operation& op = d.op;
+  const Duration window = limit.within.value_or(0ms);
+  Addition addition{.key = keys::of(keys::limit, change.names.digest({"limit", op.tenant, d.tool->history_name,
+                                                                      lowercase(op.currency), limit.per, subject,
+                                                                      std::to_string(window.count())})),
+                    .max_amount = limit.max_amount,
+                    .max_count = limit.max_count};
+  if (limit.within) {
+    const Duration width = std::max(window / slots_per_window, 1ms);
+    addition.slot = d.wall() / width;
+    addition.oldest_slot = (d.wall() - window) / width;
+  }
+  // Two limits on one counter add to it once, and the second only checks its bound.
+  if (std::none_of(op.charges.begin(), op.charges.end(),
+                   [&](const Charge& each) { return each.key == addition.key; })) {
+    addition.amount = size_of(op);
+    addition.count = 1;
+    op.charges.push_back({addition.key, addition.slot});
+  }
+  change.add(std::move(addition));
+}
+
+void tell_listener(Change& change, Entry& entry) {
+  if (!entry.op.is_resting() || !change.situation.node.has_listener(entry.op)) return;
+  entry.has_listener = true;
+  change.then(effect::Tell{&entry});
+  entry.tell();
+}
+
+void claim_outcome(Change& change, const Entry& entry) {
+  const Operation& op = entry.op;
+  std::string key = keys::owner(change.names, op.tenant, entry.tool->history_name, op.outcome_id);
+  if (change.read(key).empty()) change.write(std::move(key), op.id);
+}
+
+void collect_early_webhook(Change& change, Entry& entry) {
+  std::string key = early_webhook_key(change.names, *entry.tool, entry.op.outcome_id);
+  if (change.read(key).empty()) return;
+  change.write(std::move(key), std::nullopt);
+  if (on_nudge(entry)) follow_nudge(entry);
+}
+
+void undo_target(Change& change, const Operation& op) {
+  Entry* target = change.find(change.read(op.undoes));
+  if (target == nullptr || !target->op.took_effect()) return;
+  target->conclude(Status::reversed);
+  target->op.undone_by = op.id;
+  target->record(EventType::decision, Json::object({{"reason", "It was undone."}, {"undone_by", op.id}}));
+}
+
+// A write that was taken for failed, or replaced, has succeeded after all, and a retry may have opened since.
+void stop_successor(Change& change, Entry& entry) {
+  const Entry* head = change.head(entry.ref.intent);
+  const auto next = change.sequence(*head).find_first_not_of(standing::passed_over, entry.ref.index + 1);
+  if (next == std::string::npos) return;
+  const OperationRef place{entry.ref.intent, static_cast<std::int64_t>(next)};
+  Entry& successor = *change.at(place);
+  // One that followed a lapsed error is a write of its own.
+  if (entry.stored.status != Status::failed && successor.op.repeat_of != entry.op.id) return;
+  successor.op.superseded = successor.is_edited = true;
+  if (successor.op.status == Status::queued || successor.op.status == Status::awaiting_approval) {
+    successor.fail("superseded", concat("The earlier operation ", entry.op.id, " turned out to have succeeded."));
+    successor.decide(Status::failed, successor.op.message);
+  } else if (counts_against_limits(successor.op.status)) {
+    entry.alert("duplicate_effect",
+                concat("It succeeded after it was given up on, and ", successor.op.id, " has been sent since."));
+  }
+}
+
+void post_notice(Change& change, const Entry& entry, std::string_view kind, bool is_alert) {
+  if (!is_alert && !change.situation.keeps_notices) return;
+  const Operation& op = entry.op;
+  const std::string id = concat(fixed_hex(entry.wall().count(), 12), change.random_hex().substr(0, 12));
+  Json notice = Json::object({{"id", id},
+                              {"kind", kind},
+                              {"at", format_time(entry.wall())},
+                              {"operation_id", op.id},
+                              {"tenant", op.tenant},
+                              {"tool", op.tool},
+                              {"status", name_of(op.status)}});
+  notice.add("outcome_id", op.outcome_id);
+  notice.add("amount", op.amount);
+  notice.add("currency", op.currency);
+  for (const auto& event : entry.events) {
+    if (is_alert && event.type == EventType::alert) notice.set("reason", event.data["reason"]);
+  }
+  if (is_alert) change.write(keys::of(keys::alert, id), notice.dump());
+  if (!change.situation.keeps_notices) return;
+  change.write(keys::of(keys::notice, id), notice.dump());
+  change.then(effect::DeliverNotices{});
+}
+
+void post_notices(Change& change, const Entry& entry) {
+  for (const auto kind : entry.alerts) post_notice(change, entry, kind, kind != "needs_review");
+  const Status status = entry.op.status;
+  if (status == entry.stored.status || entry.tool->read_only) return;
+  if (status == Status::awaiting_approval) post_notice(change, entry, "approval_wanted", false);
+  const bool is_news = status == Status::succeeded || status == Status::failed ||
+                       (status == Status::reversed && entry.op.undone_by.empty()) ||
+                       (status == Status::pending && entry.stored.status == Status::succeeded);
+  if (is_news && !entry.has_listener) post_notice(change, entry, "late_outcome", false);
+}
+
+}  // namespace
+
+void draw_consequences(Change& change, Entry& entry) {
+  Operation& op = entry.op;
+  if (!op.outcome_id.empty() && op.outcome_id != entry.stored.outcome_id && !entry.tool->read_only) {
+    claim_outcome(change, entry);
+    if (entry.tool->webhook) collect_early_webhook(change, entry);
+  }
+  if (op.status != entry.stored.status) {
+    if (op.status == Status::succeeded && !op.undoes.empty()) undo_target(change, op);
+    const bool was_in_doubt = entry.stored.status == Status::unknown || entry.stored.status == Status::needs_review;
+    if (op.took_effect() && (entry.stored.status == Status::failed || (op.passed_over && was_in_doubt)))
+      stop_successor(change, entry);
+    // Succeeding for the second time, it is no new write that could overtake others.
+    if (op.status == Status::succeeded && !op.bounced && !entry.tool->replay_scope.empty() && !entry.tool->read_only) {
+      change.write(scope_key(change.names, *entry.tool, op.tenant), op.id);
+    }
+    adjust_charges(change, entry);
+    tell_listener(change, entry);
+  }
+  if (op.doubt && op.doubt->error_told && !entry.stored.error_was_told)
+    op.doubt->scope_when_told = change.read(scope_key(change.names, *entry.tool, op.tenant));
+  post_notices(change, entry);
+}
+
+std::string owner_of(Change& change, const Entry& entry, const std::string& outcome_id) {
+  return change.read(owner_key(change, entry.op.tenant, entry.op.tool, outcome_id));
+}
+
+std::vector<std::string> owned_elsewhere(Change& change, const Entry& entry, std::vector<std::string> outcome_ids) {
+  std::vector<std::string> wanted;
+  for (const auto& id : outcome_ids) {
+    for (const auto& name : entry.tool->lineage->history_names)
+      wanted.push_back(keys::owner(change.names, entry.op.tenant, name, id));
+  }
+  change.situation.snapshot.need(std::move(wanted));
+  std::erase_if(outcome_ids, [&](const std::string& id) {
+    const std::string owner = owner_of(change, entry, id);
+    return owner.empty() || owner == entry.op.id;
+  });
+  return outcome_ids;
+}
+
+std::string owner_key(Change& change, const std::string& tenant, const std::string& tool,
+                      const std::string& outcome_id) {
+  const auto lineage = change.situation.catalog.tool_of(tool, tenant)->lineage;
+  const auto& names = lineage->history_names;
+  for (std::size_t i = 1; i < names.size(); ++i) {
+    if (std::string key = keys::owner(change.names, tenant, names[i], outcome_id); !change.read(key).empty())
+      return key;
+  }
+  return keys::owner(change.names, tenant, names.front(), outcome_id);
+}
+
+void charge_limits(Change& change, Decision& d) {
+  for (const auto& limit : d.tool->limits) {
+    if (limit.per != "resource") charge(change, d, limit, limit.per == "actor" ? d.op.actor : d.op.tenant);
+    if (limit.per == "resource") charge(change, d, limit, d.op.resource);
+    if (limit.per == "resource" && !d.op.folded_resource.empty()) charge(change, d, limit, d.op.folded_resource);
+  }
+}
+
+std::string describe_limits(const Tool& tool) {
+  std::vector<std::string> parts;
+  for (const auto& limit : tool.limits) {
+    const std::string scope =
+        concat(" per ", limit.per, limit.within ? " within " + format_duration(*limit.within) : "");
+    if (limit.max_amount) parts.push_back(concat("an amount of ", limit.max_amount->text(), scope));
+    if (limit.max_count) parts.push_back(concat(*limit.max_count, " writes", scope));
+  }
+  return join(parts, "; ");
+}
+
+std::string scope_key(const Names& names, const Tool& tool, std::string_view tenant) {
+  return keys::of(keys::scope, names.digest({"scope", tenant, tool.replay_scope}));
+}
+
+std::string early_webhook_key(const Names& names, const Tool& tool, std::string_view outcome_id) {
+  return keys::mark_of(names, concat("webhook ", tool.history_name), outcome_id);
+}
+
+}  // namespace opledger

@@ -1,0 +1,155 @@
+#include "rules/core.hpp"
+
+#include "rules/admission.hpp"
+#include "rules/attempts.hpp"
+#include "rules/consequences.hpp"
+#include "rules/evidence.hpp"
+#include "rules/progress.hpp"
+#include "rules/resources.hpp"
+#include "rules/sameness.hpp"
+
+namespace opledger {
+namespace {
+
+void note_told(Entry& entry) {
+  if (entry.op.is_resting() && !entry.op.told) entry.is_edited = entry.tell() || entry.is_edited;
+}
+
+/// Applies each kind of input to its operation.
+struct Applier {
+  Change& change;
+  Entry& entry;
+
+  [[nodiscard]] bool is_current(std::int64_t token) const {
+    return entry.op.attempt && entry.op.attempt->token == token;
+  }
+
+  void operator()(const input::Wake& /*in*/) const {}
+  void operator()(const input::Told& /*in*/) const { note_told(entry); }
+  void operator()(const input::Replayed& in) const { entry.record(EventType::replay, in.data); }
+  void operator()(const input::Reported& in) const { on_verdict(entry, in.token, in.verdict); }
+
+  void operator()(const input::Overrun& in) const {
+    if (in.runs_here && !change.situation.node.runs(entry.op.id, running_function)) return;
+    on_overrun(entry, in.token);
+    entry.is_edited = true;
+  }
+
+  void operator()(const input::Heartbeat& in) const {
+    if (in.action == Action::send) {
+      entry.is_edited = on_heartbeat(entry, in.token) || entry.is_edited;
+    } else if (entry.op.next_step && !entry.op.attempt) {
+      entry.wake_in(entry.tool->timeout);
+    }
+  }
+
+  void operator()(const input::Unsent& in) const {
+    if (is_current(in.token))
+      on_verdict(entry, in.token, Verdict::retry_later("The store could not confirm the attempt, so it was not sent."));
+  }
+
+  void operator()(const input::Abandoned& in) const {
+    if (is_current(in.token)) on_attempt_lost(entry);
+  }
+
+  void operator()(const input::LookedUp& in) const {
+    std::vector<std::string> ids;
+    for (const auto& found : in.findings.found) {
+      if (!found.verdict.outcome_id.empty() && found.verdict.outcome_id != entry.op.outcome_id)
+        ids.push_back(found.verdict.outcome_id);
+    }
+    Inquiry inquiry = in.inquiry;
+    // Ages from before a restore are of another history, so such a lookup cannot prove absence.
+    if (in.restores && in.restores != entry.op.restores) inquiry.began = -duration_max;
+    entry.is_edited = true;
+    on_findings(entry, inquiry, in.findings, owned_elsewhere(change, entry, ids));
+  }
+
+  void operator()(const input::Polled& in) const {
+    on_poll(entry, in.verdict);
+    entry.is_edited = true;
+  }
+
+  void operator()(const input::Ruled& in) const {
+    if (!in.ruling.outcome_id.empty()) {
+      const std::string owner = owner_of(change, entry, in.ruling.outcome_id);
+      if (!owner.empty() && owner != entry.op.id)
+        throw Error(Code::wrong_state, concat("That outcome id already belongs to ", owner, "."));
+    }
+    switch (in.verb) {
+      case Verb::resolve: return on_resolve(entry, in.ruling, in.token);
+      case Verb::deny: return on_deny(entry, in.ruling, in.token);
+      case Verb::recheck: return on_recheck(entry, in.ruling, in.token);
+      case Verb::approve: on_approve(entry, in.ruling, in.token); return take_resource_once_approved(change, entry);
+    }
+  }
+
+  void operator()(const input::Nudged& in) const {
+    if (change.situation.catalog.is_same_tool(entry.op.tool, in.tool, entry.op.tenant) && on_nudge(entry))
+      entry.is_edited = true;
+  }
+
+  void operator()(const input::Erased& in) const {
+    Operation& op = entry.op;
+    if (op.chain != in.chain || !is_settled(op.status)) return;
+    const auto digest = [tool = entry.tool, op](const Names& names) { return packed(term_digests(names, *tool, op)); };
+    if (!op.erased) op.term_digests = change.result_of("term digests", op.arguments.size_in_bytes(), digest);
+    op.erased = entry.is_edited = true;
+    op.arguments = op.result = op.labels = nullptr;
+    op.actor = op.request = op.resource = op.folded_resource = "";
+    if (!op.message.empty()) op.message = "The details were erased.";
+    op.next_step.reset();
+    for (const auto& event : in.events) change.write(event.key, event.value);
+  }
+};
+
+}  // namespace
+
+Outcome decide(const Situation& situation, const CallInput& input) {
+  using Kind = Admission::Kind;
+  Change change(situation);
+  Admission admission = admit(change, input);
+  if (admission.kind == Kind::blocked || admission.kind == Kind::outdated) return {.admission = std::move(admission)};
+  if (admission.kind == Kind::opened || admission.kind == Kind::replayed) {
+    if (change.subject->op.is_resting() && situation.node.has_listener(change.subject->op)) note_told(*change.subject);
+    drive(change, *change.subject);
+  }
+  Outcome outcome = change.finish();
+  outcome.admission = std::move(admission);
+  return outcome;
+}
+
+Outcome decide(const Situation& situation, const OperationInput& input) {
+  Change change(situation);
+  change.subject = change.find(input.operation_id);
+  if (change.subject == nullptr)
+    throw Error(Code::not_found, concat("There is no operation ", excerpt(input.operation_id, 60), "."));
+  Entry& entry = *change.subject;
+  const bool moves_it_on =
+      !std::holds_alternative<input::Erased>(input.what) && !std::holds_alternative<input::Replayed>(input.what);
+  if (moves_it_on) catch_up(change, entry);
+  std::visit(Applier{change, entry}, input.what);
+  if (moves_it_on) drive(change, entry);
+  return change.finish();
+}
+
+std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call) {
+  std::vector<std::string> wanted{keys::head(call.intents.front().digest)};
+  if (!call.request_digest.empty()) wanted.push_back(request_key(call.intents.front().digest, call));
+  for (const auto& resource : call.resources) wanted.push_back(resource_key(names, call.call.context.tenant, resource));
+  return wanted;
+}
+
+std::vector<std::string> likely_keys(const Names& names, const Tool& tool, const std::string& tenant,
+                                     const Verdict& verdict) {
+  if (verdict.outcome_id.empty() || tool.read_only) return {};
+  std::vector<std::string> wanted{keys::owner(names, tenant, tool.history_name, verdict.outcome_id)};
+  if (tool.webhook) wanted.push_back(early_webhook_key(names, tool, verdict.outcome_id));
+  return wanted;
+}
+
+std::vector<std::string> likely_keys(const std::string& operation_id) {
+  return {keys::head(ref_of(operation_id).value_or(OperationRef()).intent)};
+}
+
+}  // namespace opledger

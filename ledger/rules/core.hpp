@@ -1,0 +1,208 @@
+#pragma once
+
+// The core: every decision about an operation. A snapshot and an input go in; writes, events and effects come out.
+// It does no I/O and never waits, so it may be run again on the same input, and its outcome thrown away.
+
+#include <list>
+#include <variant>
+
+#include "catalog/catalog.hpp"
+#include "record/large_values.hpp"
+#include "record/state.hpp"
+#include "rules/decision.hpp"
+#include "rules/prepared_call.hpp"
+#include "rules/rulings.hpp"
+#include "rules/snapshot.hpp"
+
+namespace opledger {
+
+/// Beside the tokens of attempts, what may run for an operation: a lookup or poll, and a function that has not
+/// returned.
+inline constexpr std::int64_t running_inquiry = 0, running_function = -1;
+
+inline constexpr std::size_t queued_calls_max = 5'000;  // That wait for one provider.
+
+/// What is true at the node that decides. Asking changes nothing there, except that chance moves on.
+class NodeView {
+ public:
+  virtual ~NodeView() = default;
+
+  [[nodiscard]] virtual std::uint64_t random() = 0;
+  [[nodiscard]] virtual bool runs(const std::string& operation_id, std::int64_t token) const = 0;
+  /// Whether a job in this pool could start now.
+  [[nodiscard]] virtual bool has_capacity(const std::string& pool, std::int64_t cap) const = 0;
+  /// Whether one more of this tenant's calls could wait for it.
+  [[nodiscard]] virtual bool has_room(const std::string& pool, const std::string& tenant) const = 0;
+  /// Whether someone waits who could run the operation's next step.
+  [[nodiscard]] virtual bool has_worker(const Operation& op) const = 0;
+  /// Whether someone waits who would pass the operation's outcome on to a model.
+  [[nodiscard]] virtual bool has_listener(const Operation& op) const = 0;
+};
+
+struct Situation {
+  const Snapshot& snapshot;
+  const LedgerState& state;
+  const Catalog& catalog;
+  const Names& names;
+  const Json& tenant_values;
+  NodeView& node;
+  Instant now;
+  bool has_other_engines = false;
+  bool keeps_notices = false;
+};
+
+/// A call, which finds its operation or opens one.
+struct CallInput {
+  const PreparedCall& call;
+  bool is_first = true;  // No call that came earlier is still to open an operation on its resource.
+  std::int64_t opened_us = 0;
+};
+
+/// What can happen to an operation that exists.
+namespace input {
+
+struct Wake {};
+/// The attempt's function has passed its deadline, and still runs.
+struct Overrun {
+  std::int64_t token;
+  bool runs_here;
+};
+struct Heartbeat {
+  Action action;
+  std::int64_t token;
+};
+struct Reported {
+  std::int64_t token;
+  const Verdict& verdict;
+};
+/// The attempt's record could not be confirmed, so it was never started.
+struct Unsent {
+  std::int64_t token;
+};
+/// The attempt's worker has gone.
+struct Abandoned {
+  std::int64_t token;
+};
+struct LookedUp {
+  Inquiry inquiry;
+  const Findings& findings;
+  std::optional<std::int64_t>
+      restores;  // The operation's when the lookup began, if it may have been another history's.
+};
+struct Polled {
+  const Verdict& verdict;
+};
+struct Ruled {
+  Verb verb;
+  const Ruling& ruling;
+  const std::string& token;
+};
+/// A webhook or a reconciliation has news of it.
+struct Nudged {
+  const std::string& tool;
+};
+/// A caller is being given its outcome.
+struct Told {};
+/// A call has been answered from the record already, and only its line of history is left to write.
+struct Replayed {
+  const Json& data;
+};
+struct Erased {
+  const std::string& chain;          // The operation's, when its events were read.
+  const std::vector<Write>& events;  // Those, without their payloads.
+};
+
+}  // namespace input
+
+struct OperationInput {
+  const std::string& operation_id;
+  std::variant<input::Wake, input::Overrun, input::Heartbeat, input::Reported, input::Unsent, input::Abandoned,
+               input::LookedUp, input::Polled, input::Ruled, input::Nudged, input::Told, input::Replayed, input::Erased>
+      what;
+};
+
+/// One operation that a decision has read, and may have changed.
+struct Entry : Decision {
+  OperationRef ref;
+  bool is_head = false;
+  bool is_new = false;
+  bool is_edited = false;  // To be written even if no event was recorded.
+  bool has_listener = false;
+
+  /// As it was read.
+  struct Stored {
+    Status status = Status::refused;
+    std::int64_t attempts = 0;
+    std::string outcome_id;
+    std::optional<Duration> next_step;
+    bool error_was_told = false;
+    StoredValues values;
+  } stored;
+
+  [[nodiscard]] bool must_be_written() const {
+    return is_edited || !events.empty() || op.next_step != stored.next_step;
+  }
+};
+
+/// What the engine is to do, and only once the transaction is durable.
+namespace effect {
+
+struct Job {
+  const Entry* entry;
+  Action action;
+  const Step* step;        // Without an executor, it goes to a worker as a task.
+  std::int64_t token = 0;  // Of the attempt, for a send.
+  Inquiry inquiry;
+};
+/// Its step is due, and must wait for room at its provider.
+struct Park {
+  const Entry* entry;
+  const Step* step;
+};
+struct WantWorker {
+  const Entry* entry;
+};
+/// It counts as told, so its listener must stay for the answer.
+struct Tell {
+  const Entry* entry;
+};
+struct DeliverNotices {};
+
+}  // namespace effect
+
+using Effect = std::variant<effect::Job, effect::Park, effect::WantWorker, effect::Tell, effect::DeliverNotices>;
+
+struct Admission {
+  enum class Kind : std::uint8_t {
+    opened,
+    replayed,
+    replayed_as_before,  // It changes no later decision, so it may be answered before its commit.
+    refused,
+    blocked,   // By an earlier call on its resource. There is nothing to commit.
+    outdated,  // Its tool has been edited since it was read, so it must be read again.
+  };
+
+  Kind kind = Kind::refused;
+  Answer refusal;
+  std::vector<std::string> ignored_changes;
+};
+
+struct Outcome {
+  Transaction transaction;  // It expects the version of each record that the decision rests on.
+  std::vector<Effect> effects;
+  std::list<Entry> entries;
+  Entry* subject = nullptr;  // The operation that the input named, or that answers the call.
+  Admission admission;
+};
+
+/// These throw Missing, or Error for a refusal that changes nothing.
+[[nodiscard]] Outcome decide(const Situation& situation, const CallInput& input);
+[[nodiscard]] Outcome decide(const Situation& situation, const OperationInput& input);
+
+/// The records that a decision is likely to ask for. Giving it these at the start only saves time.
+[[nodiscard]] std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call);
+[[nodiscard]] std::vector<std::string> likely_keys(const Names& names, const Tool& tool, const std::string& tenant,
+                                                   const Verdict& verdict);
+[[nodiscard]] std::vector<std::string> likely_keys(const std::string& operation_id);
+
+}  // namespace opledger

@@ -1,0 +1,42 @@
+#include "rules/resources.hpp"
+
+namespace opledger {
+
+std::string resource_key(const Names& names, std::string_view tenant, std::string_view resource) {
+  return keys::of(keys::resource, names.digest({"resource", tenant, resource}));
+}
+
+std::vector<std::string> spellings_of_resource(const Operation& op) {
+  std::vector<std::string> spellings;
+  if (!op.resource.empty()) spellings.push_back(op.resource);
+  if (!op.folded_resource.empty()) spellings.push_back(op.folded_resource);
+  return spellings;
+}
+
+std::vector<Entry*> holders_of(Change& change, const std::string& tenant, const std::vector<std::string>& spellings) {
+  std::vector<Entry*> holders;
+  for (const auto& resource : spellings) {
+    if (Entry* holder = change.find(change.read(resource_key(change.names, tenant, resource))))
+      holders.push_back(holder);
+  }
+  return holders;
+}
+
+void take_resource(Change& change, const Entry& entry) {
+  if (entry.tool->read_only) return;
+  for (const auto& resource : spellings_of_resource(entry.op))
+    change.write(resource_key(change.names, entry.op.tenant, resource), entry.op.id);
+}
+
+void take_resource_once_approved(Change& change, const Entry& entry) {
+  for (const Entry* holder : holders_of(change, entry.op.tenant, spellings_of_resource(entry.op))) {
+    const bool takes_its_place = holder->op.passed_over && holder->ref.intent == entry.ref.intent;
+    if (holder != &entry && holder->op.occupies_resource() && !takes_its_place) {
+      throw Error(Code::resource_busy,
+                  concat("The operation ", holder->op.id, " on ", entry.op.resource, " is not settled yet."));
+    }
+  }
+  take_resource(change, entry);
+}
+
+}  // namespace opledger

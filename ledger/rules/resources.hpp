@@ -1,0 +1,20 @@
+#pragma once
+
+// One operation at a time occupies a resource. It does so under the call's own spelling and under the folded one, so
+// that tools and revisions that fold differently still exclude each other.
+
+#include "rules/change.hpp"
+
+namespace opledger {
+
+[[nodiscard]] std::string resource_key(const Names& names, std::string_view tenant, std::string_view resource);
+/// None, one or two.
+[[nodiscard]] std::vector<std::string> spellings_of_resource(const Operation& op);
+/// The last operations that took a resource in these spellings.
+[[nodiscard]] std::vector<Entry*> holders_of(Change& change, const std::string& tenant,
+                                             const std::vector<std::string>& spellings);
+void take_resource(Change& change, const Entry& entry);
+/// Throws `resource_busy`.
+void take_resource_once_approved(Change& change, const Entry& entry);
+
+}  // namespace opledger
