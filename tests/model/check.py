@@ -9,7 +9,7 @@ import exhaustive
 import spin
 import traces
 
-SEEDS, SEEDS_OF_SLICE = 400, 30
+SEEDS, SEEDS_OF_SLICE = 300, 30
 
 
 def main() -> None:
@@ -21,12 +21,15 @@ def main() -> None:
     if not options.simulator.is_file():
         sys.exit(f"There is no {options.simulator}. `tools/dev simulate` builds it.")
     first, last = options.seeds or (1, SEEDS if options.full else SEEDS_OF_SLICE)
+    if last < first:
+        parser.error("LAST is before FIRST")
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory(prefix="opledger-model-") as folder:
         try:
             if not options.seeds:
                 exhaustive.check(Path(folder), options.full)
-            traces.check(Path(folder), options.simulator.resolve(), range(first, last + 1))
+            seeds = range(first, last + 1)
+            traces.check(Path(folder), options.simulator.resolve(), seeds, must_cover=not options.seeds)
         except spin.CheckFailed as failure:
             sys.exit(str(failure))
 

@@ -27,6 +27,8 @@ RULINGS = {
 DECISIONS = {"needs_review": "Escalate", "failed": "GiveUp", "reversed": "Undo"}
 # Only its message tells the verdict on a lost attempt from one that an executor gave.
 LOST = ("The attempt was cut off", "The worker went away")
+# A reload is traced when it begins. It holds once it is committed, which a failed sync can put off.
+RELOAD_TIME = 30_000
 
 Row = tuple[int | str, ...]
 
@@ -68,11 +70,13 @@ def tenures_of(tool: str, declared: list[dict]) -> list[Tenure]:
             names |= aliases
     tenures, latest = [], {}
     for line in declared:
-        if line["tool"] in names:
-            if line["node"] in latest:
-                latest[line["node"]].until = line["at"]
-            latest[line["node"]] = Tenure(line["declaration"], line["at"])
-            tenures.append(latest[line["node"]])
+        before = latest.get(line["node"])
+        if line["tool"] not in names or (before and before.declaration == line["declaration"]):
+            continue
+        if before:
+            before.until = line["at"] + RELOAD_TIME
+        latest[line["node"]] = Tenure(line["declaration"], line["at"])
+        tenures.append(latest[line["node"]])
     return tenures
 
 

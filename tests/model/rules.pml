@@ -91,34 +91,39 @@ inline advance(op, elapsed) {
 /* The revision whose request an attempt sends. */
 #define request_of(op, tool) (op.frozen == NOT_FROZEN -> tool : op.frozen)
 #define frozen_under(op, tool) revision[request_of(op, tool)]
+#define is_edited(op, tool) (revision[tool].request != frozen_under(op, tool).request)
 
 /* Would this revision's lookup show what the frozen request made? */
-#define is_looked_up_alike(op, tool) \
-  (revision[tool].request == frozen_under(op, tool).request || revision[tool].lookup == frozen_under(op, tool).lookup)
+#define lookup_fits(op, tool) (!is_edited(op, tool) || revision[tool].lookup == frozen_under(op, tool).lookup)
 
-/* A revision's facts are about the place that its own request goes to. */
-#define goes_to_same_place(op, tool) (revision[tool].destination == frozen_under(op, tool).destination)
-#define facts(op, tool) revision[(goes_to_same_place(op, tool) -> tool : op.frozen)]
+/* Facts are claimed of a request. If that was edited, the weaker of this revision's and the frozen one's hold. */
+#define earlier(op, tool) revision[(is_edited(op, tool) -> op.frozen : tool)]
+
+#define has_bound(op, tool) (min(revision[tool].commit_within, earlier(op, tool).commit_within) != UNDECLARED)
+#define commit_within_of(op, tool) max(revision[tool].commit_within, earlier(op, tool).commit_within)
+#define read_lag_of(op, tool) max(revision[tool].read_lag, earlier(op, tool).read_lag)
+#define key_lifetime_of(op, tool) min(revision[tool].key_lifetime, earlier(op, tool).key_lifetime)
+#define is_idempotent(op, tool) (revision[tool].idempotent && earlier(op, tool).idempotent)
+#define may_cache_errors(op, tool) (revision[tool].caches_errors || earlier(op, tool).caches_errors)
 
 /* ---- Doubt ---- */
 
-#define has_bound(op, tool) (facts(op, tool).commit_within != UNDECLARED)
-
 /* Was the moment `ago` after the quiet time? */
 #define is_after_quiet_time(op, tool, ago) \
-  (op.doubt && has_bound(op, tool) && op.ended_ago - (ago) > facts(op, tool).commit_within + facts(op, tool).read_lag)
+  (op.doubt && has_bound(op, tool) && op.ended_ago - (ago) > commit_within_of(op, tool) + read_lag_of(op, tool))
 
+#define lateness(op, tool) (has_bound(op, tool) -> commit_within_of(op, tool) : 0)
 #define lands_in_time(op, tool) \
-  (op.key_used_for + revision[tool].send_timeout + max(facts(op, tool).commit_within, 0) < facts(op, tool).key_lifetime)
-#define has_margin(op, tool) (has_bound(op, tool) || 2 * op.key_used_for < facts(op, tool).key_lifetime)
+  (op.key_used_for + revision[tool].send_timeout + lateness(op, tool) < key_lifetime_of(op, tool))
+#define has_margin(op, tool) (has_bound(op, tool) || 2 * op.key_used_for < key_lifetime_of(op, tool))
 #define key_is_live(op, tool) (op.key_used && lands_in_time(op, tool) && has_margin(op, tool))
 
 #define absence_is_provable(op, tool) \
-  (!op.contested && revision[tool].lookup && has_bound(op, tool) && is_looked_up_alike(op, tool))
+  (!op.contested && revision[tool].lookup && has_bound(op, tool) && lookup_fits(op, tool))
 
 #define may_resend(op, tool) \
-  (!op.contested && !(facts(op, tool).caches_errors && op.server_error && absence_is_provable(op, tool)) && \
-   (facts(op, tool).idempotent || key_is_live(op, tool)))
+  (!op.contested && !(may_cache_errors(op, tool) && op.server_error && absence_is_provable(op, tool)) && \
+   (is_idempotent(op, tool) || key_is_live(op, tool)))
 
 inline clear_attempt(op) { op.attempt = 0; op.deadline_ago = 0; op.under_live_key = false; op.after_quiet_time = false }
 inline clear_doubt(op) { op.doubt = false; op.ended_ago = 0; op.server_error = false; op.contested = false }
@@ -141,7 +146,7 @@ inline on_absence_proven(op, tool) {
   :: op.bounced -> conclude(op, failed)
   :: else ->
     if
-    :: facts(op, tool).caches_errors -> op.generation = 1 - op.generation; clear_key(op)
+    :: may_cache_errors(op, tool) -> op.generation = 1 - op.generation; clear_key(op)
     :: else
     fi;
     op.rested_on_absence = op.attempts > 0;
@@ -153,7 +158,7 @@ inline on_absence_proven(op, tool) {
 /* The node may have reloaded while the lookup ran, so the revision that asked must fit as well. */
 inline on_nothing_found(op, tool, findings) {
   if
-  :: absence_is_provable(op, tool) && is_looked_up_alike(op, findings.asked_by) &&
+  :: absence_is_provable(op, tool) && lookup_fits(op, findings.asked_by) &&
      is_after_quiet_time(op, tool, findings.began_ago) -> on_absence_proven(op, tool)
   :: else
   fi

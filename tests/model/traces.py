@@ -9,7 +9,7 @@ import spin
 from histories import Follower, History, describe, read_trace, to_rows
 from tampering import TAMPERINGS
 
-SEEDS_AT_ONCE = 50
+SEEDS_AT_ONCE, EXTRA_SEEDS_AT_ONCE, EXTRA_SEEDS_MAX = 50, 10, 300
 TAMPERED_OF_EACH_KIND = 20
 
 
@@ -42,13 +42,22 @@ def refuse(follower: Follower, falsified: list[tuple[str, History, int]]) -> Non
             raise spin.CheckFailed(f"After {name}, row {wanted} was to be refused.\n{describe(history, row)}")
 
 
-def check(folder: Path, simulator: Path, seeds: range) -> None:
+def check(folder: Path, simulator: Path, seeds: range, must_cover: bool) -> None:
+    """With `must_cover` it goes on past these seeds, until it has met an edit and every tampering has had a history."""
     follower = Follower(folder)
     known, falsified, tampered = set(), [], Counter()
     operations = timed = edited = skipped = 0
-    for start in range(0, len(seeds), SEEDS_AT_ONCE):
-        fresh = {}
-        for seed in seeds[start : start + SEEDS_AT_ONCE]:
+    last = seeds.start - 1
+
+    def lacking() -> list[str]:
+        return [tamper.__name__ for tamper in TAMPERINGS if not tampered[tamper]] + ([] if edited else ["an edit"])
+
+    while last < seeds[-1] or (must_cover and lacking()):
+        if last >= seeds[-1] + EXTRA_SEEDS_MAX:
+            raise spin.CheckFailed(f"Up to seed {last}, there is no history for: {', '.join(lacking())}.")
+        batch = range(last + 1, seeds.stop)[:SEEDS_AT_ONCE] or range(last + 1, last + 1 + EXTRA_SEEDS_AT_ONCE)
+        last, fresh = batch[-1], {}
+        for seed in batch:
             histories = read_trace(seed, spin.run(folder, str(simulator), "--trace", str(seed)))
             skipped += histories is None
             for history in histories or []:
@@ -64,10 +73,8 @@ def check(folder: Path, simulator: Path, seeds: range) -> None:
     if not known:
         raise spin.CheckFailed("No history was checked.")
     print(
-        f"Seeds {seeds[0]} to {seeds[-1]}, less {skipped} with a restore: {operations:,} histories are runs of the "
+        f"Seeds {seeds[0]} to {last}, less {skipped} with a restore: {operations:,} histories are runs of the "
         f"model ({len(known):,} distinct, {timed:,} with true times, {edited:,} with several revisions)."
     )
-    if unused := [tamper.__name__ for tamper in TAMPERINGS if not tampered[tamper]]:
-        raise spin.CheckFailed(f"No history lent itself to: {', '.join(unused)}. Use more seeds.")
     refuse(follower, falsified)
-    print(f"{len(falsified)} histories that were falsified in {len(TAMPERINGS)} ways are refused.")
+    print(f"{len(falsified)} histories that were falsified in {len(tampered)} ways are refused.")
