@@ -14,6 +14,8 @@ using Kind = Admission::Kind;
 constexpr std::size_t calls_max = 20'000;  // Being admitted or waiting, in all.
 constexpr Duration shared_poll_first = 5ms, shared_poll_max = 100ms, admission_wait = 50ms;
 
+constexpr const char* shutting_down = "The ledger is shutting down.";
+
 class InFlight {
  public:
   InFlight(Shares& calls, std::string tenant) : calls_(calls), tenant_(std::move(tenant)) {
@@ -151,6 +153,8 @@ Task<> Engine::enter(const Caller& caller, const PreparedCall& call, bool is_fir
   entrance.admission = std::move(outcome.admission);
   const Kind kind = entrance.admission.kind;
   if (kind == Kind::blocked || kind == Kind::outdated) co_return;
+  // Its caller can ask the next process, where a queued write would have to wait for one.
+  if (kind == Kind::opened && is_closed()) throw Error(Code::overloaded, shutting_down);
   const Operation& op = outcome.subject->op;
   if (kind == Kind::replayed_as_before) {
     entrance.reply = Reply{answer_from(op, *call.tool, true), {}};
@@ -263,7 +267,7 @@ Task<Reply> Engine::await_answer(Waiter& waiter, Duration deadline) {
 }
 
 Task<Reply> Engine::call(const Caller& caller, Call call, const CallInTurn* in_turn) {
-  if (is_closed()) co_return Reply{refusal(Code::overloaded, "The ledger is shutting down."), {}};
+  if (is_closed()) co_return Reply{refusal(Code::overloaded, shutting_down), {}};
   std::optional<InFlight> in_flight;
   Reply reply;
   try {
