@@ -4,11 +4,9 @@
 #include <vector>
 
 #include "tool/executor.hpp"
+#include "tool/secret_names.hpp"
 
 namespace opledger {
-
-/// Whether a header, key or variable with this name is likely to hold a credential.
-[[nodiscard]] bool names_a_secret(std::string_view name);
 
 /// The credentials that a request held. A provider may quote one back, and verdicts are stored.
 class Secrets {

@@ -10,7 +10,7 @@ struct Comparison {
   enum class Kind : std::uint8_t {
     usual = 0,
     format_1 = 1,                 // As store format 1 would have under that revision.
-    format_1_without_schema = 2,  // The same, in case a default was added along with the upgrade.
+    format_1_without_schema = 2,  // The same, in case the schema was edited along with the upgrade.
   };
 
   std::string id;  // Its `sameness_id`.

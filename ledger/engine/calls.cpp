@@ -71,7 +71,7 @@ Task<PreparedCall> Engine::prepare_call(const Caller& caller, const Call& call, 
   prepared.occasion = in_turn != nullptr ? in_turn->occasion : call.context.request.empty() ? "" : call.call_id;
   // This throws unless it replays, so that a permission check is never shown arguments that no revision took.
   const CallInput trial{prepared};
-  if (prepared.refusal) co_await load_and_decide(trial, likely_keys(names_, prepared), nullptr, nullptr);
+  if (prepared.refusal) co_await load_and_decide(trial, likely_keys(prepared), nullptr, nullptr);
   co_return prepared;
 }
 
@@ -149,7 +149,7 @@ Task<> Engine::enter(const Caller& caller, const PreparedCall& call, bool is_fir
   const std::int64_t now_us = loop_.now().wall.count() * 1000;
   const bool is_crowded = now_us <= last_opened_us_ && last_opened_us_ - now_us < 1'000'000;
   const CallInput input{call, is_first, last_opened_us_ = is_crowded ? last_opened_us_ + 1 : now_us};
-  Outcome outcome = co_await load_and_decide(input, likely_keys(names_, call), &caller, nullptr);
+  Outcome outcome = co_await load_and_decide(input, likely_keys(call), &caller, nullptr);
   entrance.admission = std::move(outcome.admission);
   const Kind kind = entrance.admission.kind;
   if (kind == Kind::blocked || kind == Kind::outdated) co_return;

@@ -92,6 +92,11 @@ Task<Outcome> Engine::load_and_decide(const Input& input, std::vector<std::strin
                                       Limiter::Permit permit) {
   Snapshot snapshot;
   View view(*this, caller, permit);
+  if constexpr (std::is_same_v<Input, CallInput>) {
+    // A replay and a new write need different records.
+    co_await load(store_, snapshot, keys);
+    keys = likely_keys(names_, input.call, snapshot);
+  }
   for (Missing missing{std::move(keys)};;) {
     co_await load(store_, snapshot, missing.keys);
     if (missing.work) {

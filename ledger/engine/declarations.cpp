@@ -39,15 +39,23 @@ Task<Edit> Engine::edit_of(const Configuration& configuration) {
 }
 
 // Only an edit that could be unsafe asks for a tool's operations, so reading the whole store is affordable.
-Task<bool> Engine::find_out(Question question, const CatalogEntry& entry) {
-  if (question == Question::has_live_worker) co_return co_await live_workers_.has_one(entry);
+Task<bool> Engine::find_out(const Question& question) {
+  const CatalogEntry& entry = *question.entry;
+  if (question.kind == Question::Kind::has_live_worker) co_return co_await live_workers_.has_one(entry);
+  if (!question.frozen.empty()) {
+    const Record request = co_await store_.get(keys::of(keys::frozen, question.frozen));
+    if (!request) co_return false;
+  }
   const auto is_its = [&](const auto& op) {
     return contains(entry.names, op.tool) && (entry.tenant.empty() || entry.tenant == op.tenant);
   };
-  const bool wants_unsettled = question == Question::has_unsettled;
+  const auto counts = [&](const Operation& op) {
+    return is_its(op) && (question.frozen.empty() || op.frozen == question.frozen);
+  };
+  const bool wants_unsettled = question.kind == Question::Kind::has_unsettled;
   Rows rows(store_, Range::with_prefix({wants_unsettled ? keys::due : keys::operation}));
   while (const Row* row = co_await rows.next()) {
-    if (!wants_unsettled && is_its(decode_operation(row->value))) co_return true;
+    if (!wants_unsettled && counts(decode_operation(row->value))) co_return true;
     if (!wants_unsettled) continue;
     if (const DueEntry due = decode_due(row->key, row->value); is_its(due) && !is_settled(due.status)) co_return true;
   }
@@ -57,14 +65,14 @@ Task<bool> Engine::find_out(Question question, const CatalogEntry& entry) {
 Task<EditPlan> Engine::judge(const Edit& edit) {
   co_await load_catalog();
   for (Answers answers;;) {
-    Unanswered open{};
+    Question open;
     try {
       co_return judge_edit(catalog_, state_, edit, answers);
-    } catch (const Unanswered& unanswered) {
+    } catch (const Question& unanswered) {
       open = unanswered;
     }
-    const bool answer = co_await find_out(open.question, *open.entry);
-    answers[{open.question, open.entry}] = answer;
+    const bool answer = co_await find_out(open);
+    answers[open] = answer;
   }
 }
 

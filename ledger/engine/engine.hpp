@@ -215,7 +215,7 @@ class Engine {
   // declarations.cpp
   Task<Edit> edit_of(const Configuration& configuration);
   Task<Declared> revision_of(std::shared_ptr<const Tool> tool, Source source);
-  Task<bool> find_out(Question question, const CatalogEntry& entry);
+  Task<bool> find_out(const Question& question);
   Task<EditPlan> judge(const Edit& edit);
   Task<bool> record_edit(const Edit& edit, std::vector<Write> also, std::function<void()> adopt);
   Task<> upgrade_header();

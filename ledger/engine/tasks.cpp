@@ -15,12 +15,17 @@ struct TaskId {
   bool is_for_a_call = false;  // Else a worker polled for it, and its answer tells no caller.
   bool is_replay = false;
   std::size_t name = 0;  // Which of the tool's names its worker knows it by.
+  bool lookup_fits = true;
 };
+
+// Added to the action, so that the ids of tasks from before an upgrade still read.
+constexpr int unfit_lookup = 4;
 
 std::string sign(const Names& names, const TaskId& task) {
   std::string text =
-      concat(task.operation_id, '.', static_cast<int>(task.action), '.', task.token, '.', task.places_ahead, '.',
-             task.restores, '.', static_cast<int>(task.is_for_a_call), '.', static_cast<int>(task.is_replay));
+      concat(task.operation_id, '.', static_cast<int>(task.action) + (task.lookup_fits ? 0 : unfit_lookup), '.',
+             task.token, '.', task.places_ahead, '.', task.restores, '.', static_cast<int>(task.is_for_a_call), '.',
+             static_cast<int>(task.is_replay));
   if (task.name != 0) append(text, '.', task.name);
   return concat(text, '.', names.digest({"task", text}));
 }
@@ -36,7 +41,8 @@ TaskId verify(const Names& names, const std::string& task_id) {
                 number(4),
                 number(5) == 1,
                 number(6) == 1,
-                parts.size() == 9 ? static_cast<std::size_t>(number(7)) : 0};
+                parts.size() == 9 ? static_cast<std::size_t>(number(7)) : 0,
+                (number(1) & unfit_lookup) == 0};
     if (secrets_equal(sign(names, task), task_id)) return task;
   }
   throw Error(Code::not_found, "There is no such task.");
@@ -59,7 +65,8 @@ void Engine::give_task(const effect::Job& job, Waiter::State& worker) {
       .restores = op.restores,
       .is_for_a_call = worker.tells,
       .is_replay = worker.is_replay,
-      .name = static_cast<std::size_t>(std::find(names.begin(), names.end(), bindings.tool) - names.begin())};
+      .name = static_cast<std::size_t>(std::find(names.begin(), names.end(), bindings.tool) - names.begin()),
+      .lookup_fits = job.inquiry.lookup_fits};
   const Duration left = op.age.read_at.steady + tool.timeout - loop_.now().steady;
   worker.task = describe_job(name_of(job.action), bindings, std::max(left, 0ms));
   worker.task.set("id", sign(names_, task));
@@ -136,7 +143,8 @@ Task<Reply> Engine::report_task(const Caller& caller, std::string task_id, Json 
   }
   const Update sent{.what = input::Reported{task.token, verdict},
                     .also_needs = likely_keys(names_, *tool, before.tenant, verdict)};
-  const Update found{input::LookedUp{{Duration(task.token), task.places_ahead}, findings, task.restores}};
+  const Update found{
+      input::LookedUp{{Duration(task.token), task.places_ahead, task.lookup_fits}, findings, task.restores}};
   const Update polled{input::Polled{verdict}};
   const Operation op = co_await update(task.operation_id, task.action == Action::send     ? sent
                                                           : task.action == Action::lookup ? found

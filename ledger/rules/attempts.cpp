@@ -142,7 +142,9 @@ void begin_attempt(Decision& d, std::int64_t token, bool by_caller) {
 Inquiry begin_inquiry(Decision& d) {
   d.op.nudged = false;
   d.wake_in(d.tool->timeout + d.tool->retry.first_delay);
-  return {.began = d.op.age.least, .places_ahead = d.op.doubt ? d.op.doubt->probe : d.op.places_skipped};
+  return {.began = d.op.age.least,
+          .places_ahead = d.op.doubt ? d.op.doubt->probe : d.op.places_skipped,
+          .lookup_fits = d.lookup_fits};
 }
 
 void on_verdict(Decision& d, std::int64_t token, const Verdict& verdict) {

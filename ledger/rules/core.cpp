@@ -133,10 +133,17 @@ Outcome decide(const Situation& situation, const OperationInput& input) {
   return change.finish();
 }
 
-std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call) {
-  std::vector<std::string> wanted{keys::head(call.intents.front().digest)};
-  if (!call.request_digest.empty()) wanted.push_back(request_key(call.intents.front().digest, call));
-  for (const auto& resource : call.resources) wanted.push_back(resource_key(names, call.call.context.tenant, resource));
+std::vector<std::string> likely_keys(const PreparedCall& call) { return {keys::head(call.intents.front().digest)}; }
+
+std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call, const Snapshot& so_far) {
+  const std::string& intent = call.intents.front().digest;
+  std::vector<std::string> wanted;
+  if (!so_far.at(keys::head(intent))) {
+    for (const auto& resource : call.resources)
+      wanted.push_back(resource_key(names, call.call.context.tenant, resource));
+  } else if (!call.request_digest.empty()) {
+    wanted.push_back(request_key(intent, call));
+  }
   return wanted;
 }
 

@@ -200,7 +200,9 @@ struct Outcome {
 [[nodiscard]] Outcome decide(const Situation& situation, const OperationInput& input);
 
 /// The records that a decision is likely to ask for. Giving it these at the start only saves time.
-[[nodiscard]] std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call);
+[[nodiscard]] std::vector<std::string> likely_keys(const PreparedCall& call);
+[[nodiscard]] std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call,
+                                                   const Snapshot& so_far);
 [[nodiscard]] std::vector<std::string> likely_keys(const Names& names, const Tool& tool, const std::string& tenant,
                                                    const Verdict& verdict);
 [[nodiscard]] std::vector<std::string> likely_keys(const std::string& operation_id);

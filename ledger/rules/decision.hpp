@@ -55,6 +55,7 @@ enum class Action : std::uint8_t { none, send, lookup, poll };
 struct Inquiry {
   Duration began{};  // Least age.
   std::int64_t places_ahead = 0;
+  bool lookup_fits = true;  // The tool may be edited before the answer comes.
 };
 
 }  // namespace opledger

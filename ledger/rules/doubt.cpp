@@ -136,16 +136,18 @@ void on_nothing_found(Decision& d, const Inquiry& inquiry, Json evidence) {
   if (inquiry.places_ahead != doubt.probe) return d.record(EventType::lookup, std::move(evidence));
   d.wake_in(0ms);
   if (doubt.probe == 0) doubt.probes_began = inquiry.began;
+  // The whole round must be made again, should the declaration be put back.
+  if (!inquiry.lookup_fits) doubt.probes_began = -duration_max;
   doubt.probe = next_probe(d);
   if (doubt.probe != 0) return d.record(EventType::lookup, std::move(evidence));
   doubt.looked = true;
-  doubt.looked_at = doubt.probes_began;
+  doubt.looked_at = d.lookup_fits ? doubt.probes_began : inquiry.began;
 
   const auto quiet = quiet_time(d);
-  if (!quiet || !absence_is_provable(d)) {
+  if (!quiet || !absence_is_provable(d) || !inquiry.lookup_fits) {
     evidence.add(
         "reason",
-        d.lookup_fits
+        d.lookup_fits && inquiry.lookup_fits
             ? "Nothing was found, but this tool cannot prove absence."
             : "Nothing was found, but the tool was edited after this was sent, so its lookup cannot prove absence.");
   } else if (doubt.probes_began <= *quiet) {

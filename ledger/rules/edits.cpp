@@ -53,9 +53,11 @@ class Judge {
   }
 
  private:
-  [[nodiscard]] bool ask(Question question, const CatalogEntry& entry) const {
-    const auto found = answers_.find({question, &entry});
-    if (found == answers_.end()) throw Unanswered{question, &entry};
+  using Asked = Question::Kind;
+
+  [[nodiscard]] bool ask(Asked kind, const CatalogEntry& entry, const std::string& frozen = "") const {
+    const auto found = answers_.find({kind, &entry, frozen});
+    if (found == answers_.end()) throw Question{kind, &entry, frozen};
     return found->second;
   }
 
@@ -108,7 +110,8 @@ class Judge {
     entry.revision = declared.revision.id;
     entry.digests = declared.revision.digests;
     entry.request_digest = tool.request->digest;
-    entry.identity = identity_shape(tool);
+    // Reads have no identity, and the tool may be made to write again.
+    if (earlier.empty() || !tool.read_only) entry.identity = identity_shape(tool);
     entry.read_only = tool.read_only;
     for (const auto* each : earlier) {
       const bool is_replaced = tenant.empty() || each->tenant == tenant;
@@ -134,7 +137,7 @@ class Judge {
                     concat(each->name, " is in the ledger's configuration, and a worker cannot replace it."));
       if (each->source != Source::worker) continue;
       const bool is_for_others_too = !tenant.empty() && each->tenant.empty();
-      if (rank < rank_of(*each, each->revision) && ask(Question::has_live_worker, *each)) return false;
+      if (rank < rank_of(*each, each->revision) && ask(Asked::has_live_worker, *each)) return false;
       if (is_for_others_too)
         throw Error(Code::forbidden, concat(each->name, " was declared for tenants that this token does not have."));
       if (each->name != tool.name && !contains(tool.formerly, each->name) && !was_seen)
@@ -146,17 +149,16 @@ class Judge {
 
   // False if its operations are not to be found any more: there are none, or the version has been raised.
   [[nodiscard]] bool keeps_identity(const CatalogEntry& before, const Tool& tool) const {
-    if (tool.read_only && !before.read_only && !before.revision.empty() && ask(Question::has_unsettled, before))
+    if (tool.read_only && !before.read_only && !before.revision.empty() && ask(Asked::has_unsettled, before))
       refuse(tool.name,
              " cannot become read_only while it has unsettled writes. Settle them under the old declaration first.");
-    if (before.identity == identity_shape(tool)) return true;
-    if (tool.read_only) return false;
+    if (tool.read_only || before.identity == identity_shape(tool)) return true;
     const std::int64_t version = before.identity["version"].integer().value_or(1);
-    if (tool.identity_version > version && ask(Question::has_unsettled, before)) {
+    if (tool.identity_version > version && ask(Asked::has_unsettled, before)) {
       refuse("The identity_version of ", tool.name,
              " cannot be raised while it has unsettled operations. Settle them under the old declaration first.");
     }
-    if (tool.identity_version <= version && ask(Question::has_operations, before)) {
+    if (tool.identity_version <= version && ask(Asked::has_operations, before)) {
       refuse("The `identity` or `ignore` of ", tool.name, " differs from what its history was recorded under (",
              before.identity.dump(),
              "), so retries of earlier writes would be sent again. Change it back, or accept that with "
@@ -175,7 +177,7 @@ class Judge {
     if (all == earlier[0]->history_names) return all;
     std::set<std::string> counted_under;
     for (const auto* each : earlier) {
-      if (!ask(Question::has_operations, *each)) continue;
+      if (!ask(Asked::has_operations, *each)) continue;
       add_new(used, each->history_names);
       counted_under.insert(each->history_names.front());
     }
@@ -209,11 +211,12 @@ class Judge {
       entry.edited_under_guard = std::max(entry.edited_under_guard, each->edited_under_guard);
       if (!keeps_identity(*each, tool)) continue;
       std::for_each(each->comparisons.begin(), each->comparisons.end(), keep);
-      if (each->revision.empty()) add(each->history_names.front(), Kind::format_1);
-      if (each->revision.empty() && tool.identity.empty() && tool.parameters.has_defaults())
-        add(each->history_names.front(), Kind::format_1_without_schema);
+      if (!each->revision.empty()) continue;
+      add(each->history_names.front(), Kind::format_1);
+      add(each->history_names.front(), Kind::format_1_without_schema);
     }
-    const std::string own = add(entry.history_names.front(), Kind::usual);
+    const bool compares = !tool.read_only || entry.comparisons.empty();
+    const std::string own = compares ? add(entry.history_names.front(), Kind::usual) : entry.sameness;
     if (entry.comparisons.size() > comparisons_max)
       refuse(tool.name,
              " has changed how it compares calls 1,000 times. Raise its `identity_version`, which forgets the earlier "
@@ -237,30 +240,43 @@ class Judge {
     for (const auto& [key, item] : catalog_.items()) {
       const CatalogEntry& entry = item.entry;
       const bool is_ours = edit_.has_store_alone || entry.configuration == edit_.configuration;
-      if (entry.source != Source::configuration || entry.is_dropped || !is_ours || heirs_.contains(&entry)) continue;
-      if (!entry.read_only && !contains(edit_.dropped, entry.name)) check_may_go(entry);
+      if (entry.source == Source::worker || heirs_.contains(&entry)) continue;
+      const bool goes_now = entry.source == Source::configuration && !entry.is_dropped && is_ours;
+      if (!entry.read_only && !contains(edit_.dropped, entry.name)) {
+        if (goes_now) check_is_settled(entry);
+        if (goes_now || (entry.is_dropped && is_ours) || entry.revision.empty()) check_is_not_renamed(entry);
+      }
+      if (!goes_now) continue;
       CatalogEntry& dropped = plan_.entries.emplace_back(entry);
       dropped.is_dropped = true;
       note(dropped, &entry);
     }
   }
 
-  void check_may_go(const CatalogEntry& entry) const {
-    const std::string ways_out = concat("`formerly: [", entry.name, "]`. To drop it all the same, add `dropped: [",
-                                        entry.name, "]` at the top level.");
-    if (ask(Question::has_unsettled, entry)) {
-      refuse(entry.name,
-             " is no longer declared, and has unsettled operations that nothing could then recover. Put it back until "
-             "they are settled, or if it was renamed give the new tool ",
-             ways_out);
-    }
+  [[nodiscard]] static std::string ways_out(const CatalogEntry& entry) {
+    return concat("`formerly: [", entry.name, "]`. To drop it all the same, add `dropped: [", entry.name,
+                  "]` at the top level.");
+  }
+
+  void check_is_settled(const CatalogEntry& entry) const {
+    if (!ask(Asked::has_unsettled, entry)) return;
+    refuse(entry.name,
+           " is no longer declared, and has unsettled operations that nothing could then recover. Put it back until "
+           "they are settled, or if it was renamed give the new tool ",
+           ways_out(entry));
+  }
+
+  void check_is_not_renamed(const CatalogEntry& entry) const {
     for (const Tool* tool : newcomers_) {
+      const FrozenRequest& request = *tool->request;
       // What code or a command does cannot be seen.
-      const bool is_plain = !tool->request->request["http"].is_null() || !tool->request->request["mcp"].is_null();
-      if (is_plain && tool->request->digest == entry.request_digest && identity_shape(*tool) == entry.identity &&
-          ask(Question::has_operations, entry))
+      const bool is_plain = !request.request["http"].is_null() || !request.request["mcp"].is_null();
+      if (!is_plain || identity_shape(*tool) != entry.identity) continue;
+      // Of store format 1, only the operations say what was sent.
+      if (entry.revision.empty() ? ask(Asked::has_operations, entry, request.digest)
+                                 : request.digest == entry.request_digest && ask(Asked::has_operations, entry))
         refuse(tool->name, " looks like ", entry.name,
-               " under a new name, so retries of earlier writes would be sent again. Give it ", ways_out);
+               " under a new name, so retries of earlier writes would be sent again. Give it ", ways_out(entry));
     }
   }
 
@@ -306,8 +322,8 @@ void limit_to_what_was_sent(Decision& d, const Revision& frozen_under) {
   const Operation& op = d.op;
   if (op.frozen.empty()) return;
   const bool is_edited = op.frozen != d.tool->request->digest;
-  // Store format 1 kept no address.
-  const bool has_moved = op.address != d.address && !(op.revision.empty() && op.address.empty());
+  // Store format 1 kept no address, so there any that a setting gives may have moved.
+  const bool has_moved = op.address != d.address;
   const bool has_other_runner = d.request->request.is_string() != d.tool->request->request.is_string();
   if (is_edited) {
     // Claims are made of a request. Those of its own revision may since have been found too bold, so both must hold.

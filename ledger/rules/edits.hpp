@@ -30,14 +30,18 @@ struct Edit {
   std::vector<std::string> dropped;  // The operator's word that these may go.
 };
 
-/// What an edit may need to know of an entry, beyond what the catalog says.
-enum class Question : std::uint8_t { has_operations, has_unsettled, has_live_worker };
-using Answers = std::map<std::pair<Question, const CatalogEntry*>, bool>;
-/// Thrown for a question that has no answer yet. The engine finds it out, and has the edit judged afresh.
-struct Unanswered {
-  Question question;
-  const CatalogEntry* entry;
+/// What an edit may need to know of an entry, beyond what the catalog says. One that has no answer yet is thrown; the
+/// engine finds it out, and has the edit judged afresh.
+struct Question {
+  enum class Kind : std::uint8_t { has_operations, has_unsettled, has_live_worker };
+
+  Kind kind = Kind::has_operations;
+  const CatalogEntry* entry = nullptr;
+  std::string frozen;  // If set, only operations that sent the request with this digest count.
+
+  auto operator<=>(const Question&) const = default;
 };
+using Answers = std::map<Question, bool>;
 
 /// What an accepted edit changes. It is empty if all of it holds already.
 struct EditPlan {
@@ -51,7 +55,7 @@ struct EditPlan {
   bool is_outdated = false;  // A live worker has declared a newer revision, and that holds.
 };
 
-/// Accepts an edit only if every retry still finds its operation. Throws Unanswered, or Error with the way out.
+/// Accepts an edit only if every retry still finds its operation. Throws a Question, or Error with the way out.
 [[nodiscard]] EditPlan judge_edit(const Catalog& catalog, const LedgerState& state, const Edit& edit,
                                   const Answers& answers);
 /// An entry for a tool of which store format 1 kept only the name and the identity.

@@ -4,6 +4,7 @@
 
 #include "base/effort.hpp"
 #include "base/text.hpp"
+#include "json/text.hpp"
 #include "rules/arguments.hpp"
 #include "rules/sameness.hpp"
 
@@ -58,6 +59,17 @@ void add_intent(const Names& names, PreparedCall& prepared, const Tool& as, cons
   }
 }
 
+// The arguments as a call that left out what has become a default would have had them. Null if there is no such value.
+Json without_new_defaults(const Tool& tool, const Tool& earlier, const Json& arguments) {
+  const auto is_new_default = [&](const Json::Member& member) {
+    const Json& standard = tool.parameters.default_of(member.first);
+    return !standard.is_null() && earlier.parameters.default_of(member.first).is_null() &&
+           canonical_form(standard) == canonical_form(member.second);
+  };
+  Json rest = packed(arguments);
+  return std::erase_if(rest.edit_members(), is_new_default) > 0 ? rest : Json();
+}
+
 }  // namespace
 
 std::size_t weight_of(const Tool& tool, const Call& call) {
@@ -100,6 +112,9 @@ PreparedCall prepare(const Names& names, std::shared_ptr<const Tool> its_tool, c
     if (other->sameness == tool.sameness) continue;
     add_intent(names, prepared, *other, packed(call.arguments), effort);
     add_intent(names, prepared, *other, prepared.call.arguments, effort);
+    if (!tool.identity.empty()) continue;
+    if (const Json shorter = without_new_defaults(tool, *other, prepared.call.arguments); !shorter.is_null())
+      add_intent(names, prepared, *other, shorter, effort);
   }
   if (prepared.intents.empty()) throw Error(*prepared.refusal);
   return prepared;

@@ -8,16 +8,25 @@
 namespace opledger {
 namespace {
 
-bool reaches(const PreparedCall& call, const Entry* entry) {
+// Null if the call's tool has never compared calls in that way.
+const Tool* comparison_of(const PreparedCall& call, const std::string& sameness) {
+  const auto& known = call.tool->lineage->comparisons;
+  const auto found =
+      std::find_if(known.begin(), known.end(), [&](const auto& tool) { return tool->sameness == sameness; });
+  return found == known.end() ? nullptr : found->get();
+}
+
+bool reaches(Change& change, const PreparedCall& call, const Entry* entry) {
   if (entry == nullptr) return false;
   const Operation& op = entry->op;
-  const auto& known = call.tool->lineage->comparisons;
-  // Store format 1 did not say how it compared.
-  const bool is_known =
-      std::any_of(known.begin(), known.end(), [&](const auto& tool) { return tool->sameness == op.sameness; });
+  const bool is_known = comparison_of(call, op.sameness) != nullptr;
   return std::any_of(call.intents.begin(), call.intents.end(), [&](const Intent& intent) {
-    return intent.digest == (op.intent.empty() ? entry->ref.intent : op.intent) &&
-           (!is_known || intent.sameness == op.sameness);
+    if (intent.digest != (op.intent.empty() ? entry->ref.intent : op.intent)) return false;
+    if (is_known) return intent.sameness == op.sameness;
+    // Store format 1 did not say how it compared. A later way may give another write the same intent.
+    const Tool* way = comparison_of(call, intent.sameness);
+    return way == nullptr || way->compares_as_format_1 || !call.tool->identity.empty() ||
+           differences_from(change, call, op).terms.empty();
   });
 }
 
@@ -36,7 +45,7 @@ std::optional<Fit> fit_of(Change& change, const PreparedCall& call, Entry& head)
   const std::string& intent = head.ref.intent;
   const std::string standings = change.sequence(head);
   const auto is_reached = [&](std::size_t place) {
-    return place != std::string::npos && reaches(call, change.at({intent, static_cast<std::int64_t>(place)}));
+    return place != std::string::npos && reaches(change, call, change.at({intent, static_cast<std::int64_t>(place)}));
   };
   Fit fit{.is_unsettled = is_reached(standings.rfind(standing::unsettled)),
           .stands = is_reached(standings.find_last_not_of(standing::passed_over)),
@@ -49,7 +58,7 @@ std::optional<Fit> fit_of(Change& change, const PreparedCall& call, Entry& head)
           fit.answered_this_request || (standings[place] != standing::passed_over && is_reached(place));
   }
   const bool is_any_reached =
-      fit.is_repeated || fit.answered_this_request || fit.is_unsettled || fit.stands || reaches(call, &head);
+      fit.is_repeated || fit.answered_this_request || fit.is_unsettled || fit.stands || reaches(change, call, &head);
   return is_any_reached ? std::optional(fit) : std::nullopt;
 }
 
@@ -57,6 +66,9 @@ std::string elsewhere_key(const std::string& intent) { return keys::of(keys::els
 
 // Null if that is this revision, or is not known.
 std::function<Tool()> as_it_opened(Change& change, const PreparedCall& call, const Operation& op, std::size_t& bytes) {
+  for (const auto& way : call.tool->lineage->comparisons) {
+    if (op.revision.empty() && way->compares_as_format_1) return [way] { return *way; };
+  }
   if (op.revision.empty() && op.erased && call.tool->folds())
     return [tool = call.tool] { return Comparison{.kind = Comparison::Kind::format_1}.applied_to(*tool); };
   const Revision revision = op.revision == call.tool->revision ? Revision() : change.revision(op.revision);

@@ -132,11 +132,6 @@ const Json& Schema::default_of(std::string_view property) const {
   return found == properties.end() ? none : default_in(*found->second);
 }
 
-bool Schema::has_defaults() const {
-  return std::any_of(nodes_->begin(), nodes_->end(),
-                     [](const SchemaNode& node) { return !default_in(node).is_null(); });
-}
-
 std::vector<std::string> Schema::property_names() const {
   std::vector<std::string> names;
   for (const auto& property : described(nodes_->front()).properties) names.push_back(property.first);

@@ -64,9 +64,7 @@ class ReadingWriter {
   explicit ReadingWriter(bool formats) : formats_(formats) {}
 
   void write(const SchemaNode& node, const std::vector<std::string>& only) {
-    // A string that the schema takes is left as it is, so a plain string reads like no schema at all.
-    if (node.types != json_type::any && node.types != json_type::string && node.types != 0)
-      append(text, 't', node.types);
+    if (node.types != json_type::any && node.types != 0) append(text, 't', node.types);
     if (node.standard != nullptr) append(text, '=', node.standard->dump());
     if (formats_ && node.folds()) append(text, '~', node.format);
     for (const auto& [name, child] : node.properties) {

@@ -49,7 +49,6 @@ class Schema {
   [[nodiscard]] Json without_stray_nulls(Json value) const;
   /// The default of a top-level property, or null.
   [[nodiscard]] const Json& default_of(std::string_view property) const;
-  [[nodiscard]] bool has_defaults() const;
   /// The top-level properties that the schema names.
   [[nodiscard]] std::vector<std::string> property_names() const;
 

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "tool/keys.hpp"
+#include "tool/secret_names.hpp"
 
 namespace opledger {
 namespace {
@@ -209,14 +210,33 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   return tool;
 }
 
-std::shared_ptr<const FrozenRequest> freeze(Json request, std::vector<std::string> carried) {
-  std::string digest = sha256_hex({request.dump(), join(carried, " ")}).substr(0, 20);
-  std::vector<Reference> addressed_by;
-  for (const std::string_view part : {"/http/url", "/command"}) {
-    for (auto& name : references_in(Field(request.at(part)))) {
-      if (Reference reference{std::move(name)}; reference.is_secret()) addressed_by.push_back(std::move(reference));
+namespace {
+
+// A query or a header may name an account. A credential there is left out, so that it can be replaced.
+std::vector<Reference> settings_that_address(const Json& request) {
+  std::vector<Reference> settings;
+  const auto add = [&](const Json& part, bool may_be_credential) {
+    for (auto& name : references_in(Field(part))) {
+      Reference reference{std::move(name)};
+      if (reference.is_secret() && !(may_be_credential && names_a_secret(reference.name)))
+        settings.push_back(std::move(reference));
+    }
+  };
+  add(request["http"]["url"], false);
+  add(request["command"], false);
+  for (const std::string_view part : {"query", "headers"}) {
+    for (const auto& [name, value] : request["http"][part].members()) {
+      if (!names_a_secret(name)) add(value, true);
     }
   }
+  return settings;
+}
+
+}  // namespace
+
+std::shared_ptr<const FrozenRequest> freeze(Json request, std::vector<std::string> carried) {
+  std::string digest = sha256_hex({request.dump(), join(carried, " ")}).substr(0, 20);
+  std::vector<Reference> addressed_by = settings_that_address(request);
   return std::make_shared<const FrozenRequest>(
       FrozenRequest{std::move(digest), std::move(request), std::move(carried), std::move(addressed_by)});
 }

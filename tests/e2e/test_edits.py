@@ -55,6 +55,20 @@ class Edits(Case):
         self.assertEqual(self.other.seen("POST /refunds"), [])
         self.assert_effects("A1")
 
+    def test_an_account_in_a_query_or_a_header_is_part_of_the_address_but_a_credential_is_not(self):
+        cases = [("query", "account", "needs_review"), ("headers", "Shop-Account", "needs_review")]
+        for part, name, status in [*cases, ("headers", "X-Api-Key", "succeeded")]:
+            with self.subTest(name):
+                send = {"http": {"url": "/refunds", "json": {"order": "${args.order}"}, part: {name: "${env.SHOP}"}}}
+                self.ledger.env["SHOP"] = "the-first"
+                self.configure(send=send, provider={"idempotent": True}, retry={"first_delay": "1s"})
+                self.provider.faults.append("drop_before")
+                doubt = self.ledger.call(order(name), "--wait", "200ms", status=3)
+                self.ledger.env["SHOP"] = "the-second"
+                server = self.ledger.serve()
+                server.await_status(doubt, status)
+                server.stop()
+
     def test_a_typed_secret_is_not_stored_with_its_revision(self):
         lookup = LIST | {"http": {"url": "/refunds", "headers": {"X-Api-Key": "typed-into-the-file"}}}
         self.configure(lookup=lookup)

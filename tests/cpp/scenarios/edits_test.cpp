@@ -43,6 +43,24 @@ TEST_F(Edits, ARetryIsFoundInEitherSpellingWhenADefaultIsAddedOrRemoved) {
   EXPECT_EQ(requests(), 2);
 }
 
+TEST_F(Edits, ARetryMaySpellOutADefaultThatItsFirstCallDidNotHave) {
+  declare(with_property("currency", "{}"));
+  const Answer first = refund();
+  declare(with_property("currency", "{default: usd}"));
+  EXPECT_EQ(refund("currency: usd").outcome_id, first.outcome_id);
+  EXPECT_FALSE(refund("currency: eur").replayed);
+  EXPECT_EQ(effects(), 2);
+}
+
+TEST_F(Edits, ARetryIsFoundWhenAParameterThatWasAddedLaterChangesItsType) {
+  declare(with_property("tip", "{}"));
+  declare(with_property("line", "{type: string}"));
+  const Answer first = refund("line: '7'");
+  declare(with_property("line", "{type: integer}"));
+  EXPECT_EQ(refund("line: 7").outcome_id, first.outcome_id);
+  EXPECT_EQ(effects(), 1);
+}
+
 TEST_F(Edits, AChangedDefaultNeitherRepeatsAnOldWriteNorSwallowsANewOne) {
   declare(with_property("currency", "{default: usd}"));
   const Answer dollars = refund_for("r1");
@@ -213,6 +231,24 @@ TEST_F(Edits, ARenameThatDoesNotSaySoIsRefused) {
   EXPECT_TRUE(contains(refusal(), "`formerly: [refund]`"));
 }
 
+TEST_F(Edits, SoIsOneThatFirstRemovesTheToolAndThenAddsIt) {
+  declare("base_url: shop");
+  refund();
+  declare("", "other");
+  restart_without("refund");
+  declare("base_url: shop", "refund_order");
+  EXPECT_TRUE(contains(refusal(), "`formerly: [refund]`"));
+}
+
+TEST_F(Edits, AToolThatWasReadOnlyForAWhileFindsItsWrites) {
+  declare();
+  const Answer first = refund();
+  declare("{read_only: true, identity: null}");
+  declare();
+  EXPECT_EQ(refund().outcome_id, first.outcome_id);
+  EXPECT_EQ(effects(), 1);
+}
+
 TEST_F(Edits, AToolWithUnsettledWritesCannotBecomeReadOnly) {
   declare();
   script({Fault::drop_reply});
@@ -247,6 +283,34 @@ TEST_F(Edits, ASettingThatMovesTheRequestStopsResendsAndProofUntilItIsPutBack) {
   move_to("old");
   advance(20min);
   EXPECT_EQ(status_of(doubtful), Status::succeeded);
+}
+
+TEST_F(Edits, ALookupThatBeganAtAnotherAddressProvesNothingOnceTheFirstIsPutBack) {
+  const auto at = [](std::string_view site) {
+    return Json::parse(concat(R"({"identity": ["order"], "lookup": "fake", "provider": {"commit_within": "2m"},
+      "timeout": "1m", "base_url": ")",
+                              site, "\"}"));
+  };
+  world.declare("refund", at("old"));
+  restart();
+  world.provider.lookup_fails = [] { return true; };
+  script({Fault::drop_reply});
+  const Answer doubtful = refund("", 1s);
+  world.declare("refund", at("new"));
+  restart();
+  advance(10min);
+
+  world.provider.lookup_fails = [] { return false; };
+  world.provider.lookup_time = [] { return 30s; };
+  for (const auto before = world.provider.lookups; world.provider.lookups == before;) advance(1s);
+  world.declare("refund", at("old"));
+  run<bool>([&](Engine&) -> Task<bool> {
+    co_await world.reload(*world.processes[0]);
+    co_return true;
+  });
+  advance(20min);
+  EXPECT_EQ(status_of(doubtful), Status::succeeded);
+  EXPECT_EQ(requests(), 1);
 }
 
 TEST_F(Edits, AToolThatIsEditedUnderTheGuardProvesNoAbsence) {

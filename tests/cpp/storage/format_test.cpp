@@ -59,7 +59,9 @@ TEST_F(Format, OneOpensWhole) {
 TEST_F(Format, TheUpgradeSurvivesAKillAtAnyPointAndKeepsEveryEvent) {
   const auto format = [&] { return parse_stored(world.disk.records.at("m/ledger"))["format"].integer(); };
   std::set<std::pair<std::int64_t, bool>> cut_at;
-  for (Duration life = 0ms; !cut_at.contains({2, false}); ++life) {
+  Duration life = 0ms;
+  // The store takes its own time on each start, so one sweep may step over a stage.
+  for (int start = 0; start < 500 && cut_at.size() < 3; ++start) {
     world.crash();
     load_format_1();
     world.disk.records["wmail"] = R"({"declaration":{"identity":["order"],"approval":"always"},"tenants":["north"]})";
@@ -68,7 +70,9 @@ TEST_F(Format, TheUpgradeSurvivesAKillAtAnyPointAndKeepsEveryEvent) {
     world.start();
     advance(life);
     world.crash();
-    cut_at.emplace(*format(), world.disk.records.contains("wmail"));
+    const bool is_unfinished = world.disk.records.contains("wmail");
+    cut_at.emplace(*format(), is_unfinished);
+    life = is_unfinished ? life + 1ms : 0ms;
 
     restart();
     advance(1s);
@@ -91,6 +95,27 @@ TEST_F(Format, AnEditThatComesWithTheUpgradeStillFindsItsWrites) {
   declare("{ignore_case: [order], formerly: [refund]}", "refund_order");
   EXPECT_EQ(call({.tool = "refund_order"}).outcome_id, "re_1");
   EXPECT_EQ(world.provider.count("A1"), 0);
+}
+
+TEST_F(Format, ARenameThatComesWithTheUpgradeMustSaySo) {
+  declare("base_url: shop");
+  const std::string digest = operation(refund()).frozen, frozen_key = keys::of(keys::frozen, digest);
+  const std::string request = world.disk.records.at(frozen_key);
+  world.crash();
+  load_format_1();
+  world.disk.records[frozen_key] = request;
+  for (auto& [key, value] : world.disk.records) {
+    if (key[0] != keys::operation) continue;
+    Json op = parse_stored(value);
+    if (op["tool"].is("refund")) op.set("frozen", digest);
+    value = op.dump();
+  }
+  world.tools.erase("refund");
+  declare("base_url: shop", "refund_order");
+  ASSERT_TRUE(world.processes[0]->start_error);
+  EXPECT_TRUE(contains(std::string(world.processes[0]->start_error->what()), "`formerly: [refund]`"));
+  declare("base_url: another", "refund_order");
+  EXPECT_FALSE(world.processes[0]->start_error);
 }
 
 TEST_F(Format, AConfigurationThatIsRefusedLeavesTheStoreInFormatOne) {

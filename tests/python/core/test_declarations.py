@@ -67,11 +67,11 @@ def test_a_renamed_tool_recovers_what_a_crash_left_under_its_old_name(ledger: Le
     subprocess.run([sys.executable, Path(__file__).with_name("application.py"), shop.url, "die"], check=False)
 
     @ledger.tool(identity=["order_id"], formerly=["refund_order"])
-    def refund(op: Any, order_id: str) -> object:
+    def refund(op, order_id: str) -> object:
         return op.succeeded(shop.refund(order_id, 500, op.id)["id"])
 
     @refund.lookup
-    def find(op: Any, order_id: str) -> object:
+    def find(op, order_id: str) -> object:
         return [op.succeeded(each["id"]) for each in shop.refunds(order_id, op.id)]
 
     (left,) = ledger.operations()
