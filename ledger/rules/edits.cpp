@@ -225,7 +225,11 @@ class Judge {
       const Json& digests = declared.revision.digests;
       const bool has_moved = !each->revision.empty() && each->digests["send"] != digests["send"] &&
                              each->digests["lookup"] != digests["lookup"];
-      const bool has_other_ids = each->sameness != own && entry.comparisons.size() > 1;
+      const std::string before =
+          each->revision.empty()
+              ? Comparison{"", "", each->history_names.front(), Kind::format_1}.applied_to(tool).sameness
+              : each->sameness;
+      const bool has_other_ids = before != own && entry.comparisons.size() > 1;
       if (state_.guard_is_on && (has_moved || has_other_ids)) entry.edited_under_guard = state_.restores;
     }
     entry.sameness = own;

@@ -23,8 +23,8 @@ class Edits(Case):
         server = self.ledger.serve()
 
         def is_past_a_lookup_after_the_quiet_time():
-            events = server.show(doubt)["events"]
-            reasons = [event["data"].get("reason", "") for event in events if event["type"] == "lookup"]
+            lookups = [event["data"] for event in server.show(doubt)["events"] if event["type"] == "lookup"]
+            reasons = [data["reason"] for data in lookups if "reason" in data]
             return reasons and "on its way" not in reasons[-1]
 
         eventually(is_past_a_lookup_after_the_quiet_time)

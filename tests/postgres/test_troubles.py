@@ -95,7 +95,8 @@ class Troubles(DatabaseCase):
         for url in (self.database.url, older):
             node = self.node(url, ignore=["reason"])
             arguments = f'{{"order": "odd", "amount": 1, "odd": {odd}}}'
-            self.assertTrue(request(node.port, "POST", "/v1/calls", {"tool": "refund", "arguments": arguments})["ok"])
+            answer = request(node.port, "POST", "/v1/calls", {"tool": "refund", "arguments": arguments})
+            self.assertTrue(answer.get("ok"), answer)
             query = "select arguments->'odd'->0, arguments->'odd'->5 from opledger.operations where amount = 1"
             self.assertEqual(self.database.run("psql", "-d", url, "-Atc", query), '"1e999999"|1.50')
             self.database.run("psql", "-d", url, "-Atc", "select count(data) from opledger.events")
