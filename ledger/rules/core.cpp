@@ -7,6 +7,7 @@
 #include "rules/progress.hpp"
 #include "rules/resources.hpp"
 #include "rules/sameness.hpp"
+#include "rules/sequences.hpp"
 
 namespace opledger {
 namespace {
@@ -133,7 +134,7 @@ Outcome decide(const Situation& situation, const OperationInput& input) {
   return change.finish();
 }
 
-std::vector<std::string> likely_keys(const PreparedCall& call) { return {keys::head(call.intents.front().digest)}; }
+std::vector<std::string> likely_keys(const PreparedCall& call) { return sequence_keys(call); }
 
 std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call, const Snapshot& so_far) {
   const std::string& intent = call.intents.front().digest;

@@ -64,6 +64,10 @@ std::optional<Fit> fit_of(Change& change, const PreparedCall& call, Entry& head)
 
 std::string elsewhere_key(const std::string& intent) { return keys::of(keys::elsewhere, intent); }
 
+bool has_one_sequence(const Tool& tool) {
+  return tool.lineage->comparisons.size() <= 1 || tool.repeat.kind == Repeat::Kind::always;
+}
+
 // Null if that is this revision, or is not known.
 std::function<Tool()> as_it_opened(Change& change, const PreparedCall& call, const Operation& op, std::size_t& bytes) {
   for (const auto& way : call.tool->lineage->comparisons) {
@@ -79,21 +83,22 @@ std::function<Tool()> as_it_opened(Change& change, const PreparedCall& call, con
 
 }  // namespace
 
+std::vector<std::string> sequence_keys(const PreparedCall& call) {
+  if (has_one_sequence(*call.tool)) return {keys::head(call.intents.front().digest)};
+  std::set<std::string> wanted;
+  for (const auto& intent : call.intents) wanted.insert({keys::head(intent.digest), elsewhere_key(intent.digest)});
+  return {wanted.begin(), wanted.end()};
+}
+
 Sequence find_sequence(Change& change, const PreparedCall& call) {
   const std::string& own = call.intents.front().digest;
-  const auto& comparisons = call.tool->lineage->comparisons;
-  if (comparisons.size() <= 1 || call.tool->repeat.kind == Repeat::Kind::always) return {own, change.head(own)};
+  if (has_one_sequence(*call.tool)) return {own, change.head(own)};
 
-  std::set<std::string> digests;
-  std::vector<std::string> wanted;
+  change.situation.snapshot.need(sequence_keys(call));
+  std::set<std::string> intents;
   for (const auto& intent : call.intents) {
-    if (digests.insert(intent.digest).second)
-      wanted.insert(wanted.end(), {keys::head(intent.digest), elsewhere_key(intent.digest)});
-  }
-  change.situation.snapshot.need(std::move(wanted));
-  std::set<std::string> intents = digests;
-  for (const auto& digest : digests) {
-    for (const auto other : split(change.read(elsewhere_key(digest)), ' ')) intents.emplace(other);
+    intents.insert(intent.digest);
+    for (const auto other : split(change.read(elsewhere_key(intent.digest)), ' ')) intents.emplace(other);
   }
   Sequence best;
   std::optional<Fit> best_fit;

@@ -16,6 +16,8 @@ struct Sequence {
   Entry* head = nullptr;  // Null if the call reaches no operation.
 };
 
+/// The records with which the search for it begins.
+[[nodiscard]] std::vector<std::string> sequence_keys(const PreparedCall& call);
 /// The sequence that answers the call, or in which its operation is to open.
 [[nodiscard]] Sequence find_sequence(Change& change, const PreparedCall& call);
 /// Lets calls with a new operation's own intent find it, if its sequence is named by another.
