@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { tmpdir } from "node:os";
 import { after, test } from "node:test";
-import { button, enterToken, fact, follow, launch, press, sees, signIn, visit } from "./browser.js";
+import { button, enterToken, field, follow, launch, press, sees, signIn, visit } from "./browser.js";
 import { Ledger, start, tokenOf, until } from "./ledger.js";
 
 const browser = await launch();
@@ -54,7 +54,7 @@ test("a tenant's token sees only its tenant", async (t) => {
   await sees(page, "order:of shop_B");
   assert.equal(await page.locator("tbody tr").count(), 1);
   await follow(page, "Overview");
-  assert.equal(await fact(page, "Writes").textContent(), "1");
+  assert.equal(await field(page, "Writes").textContent(), "1");
   await sees(page, "needs a token for all tenants");
   await page.goto(`${ledger.url}/#/operations/${other.operation_id}`);
   await page.getByRole("alert").waitFor();

@@ -43,7 +43,7 @@ export const press = (scope, name) => button(scope, name).click();
 export const follow = (scope, name) => scope.getByRole("link", { name }).first().click();
 export const sees = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
 
-/** The value that stands beside a name in a list of facts. */
-export function fact(scope, name) {
+/** The value that stands beside a name in a list of fields. */
+export function field(scope, name) {
   return scope.locator(`dt:text-is("${name}") + dd`).first();
 }

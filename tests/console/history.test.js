@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
-import { fact, follow, launch, press, sees, signIn } from "./browser.js";
+import { field, follow, launch, press, sees, signIn } from "./browser.js";
 import { Ledger, until } from "./ledger.js";
 import { setScene } from "./scene.js";
 
@@ -127,7 +127,7 @@ test("the timeline tells how a lost request was recovered, with the evidence", a
 
   const step = page.getByRole("listitem").filter({ hasText: "The provider confirmed it" });
   await step.getByText("Evidence").click();
-  assert.equal(await fact(step, "outcome_id").textContent(), recovered.outcome_id);
+  assert.equal(await field(step, "outcome_id").textContent(), recovered.outcome_id);
 });
 
 test("an operation links to what it repeats and undoes", async (t) => {
@@ -136,10 +136,10 @@ test("an operation links to what it repeats and undoes", async (t) => {
   const again = await ledger.call("reserve_stock", { sku: "SKU-1" }, { repeat_of: first.operation_id });
   const undo = await ledger.call("cancel_reservation", { id: again.outcome_id });
   const page = await signIn(t, browser, ledger, "audit", `#/operations/${undo.operation_id}`);
-  await follow(fact(page, "Undoes"), again.operation_id);
-  await sees(fact(page, "Undone by"), undo.operation_id);
-  await follow(fact(page, "Repeats"), first.operation_id);
-  await sees(fact(page, "Outcome id"), first.outcome_id);
+  await follow(field(page, "Undoes"), again.operation_id);
+  await sees(field(page, "Undone by"), undo.operation_id);
+  await follow(field(page, "Repeats"), first.operation_id);
+  await sees(field(page, "Outcome id"), first.outcome_id);
 });
 
 test("the overview counts writes but not reads, verifies the chain and shows the guard", async (t) => {
@@ -147,10 +147,10 @@ test("the overview counts writes but not reads, verifies the chain and shows the
   const { doubt } = await setScene(ledger);
   await ledger.call("lookup_stock", { sku: "SKU-1" });
   const page = await signIn(t, browser, ledger, "audit", "#/overview");
-  assert.equal(await fact(page, "Writes").textContent(), "6");
-  assert.equal(await fact(page, "Duplicates prevented").textContent(), "2");
-  assert.match(await fact(page, "Oldest doubt").getByRole("link").getAttribute("href"), new RegExp(doubt.operation_id));
-  assert.match(await fact(page, "goodwill_credit").textContent(), /a person must check/);
+  assert.equal(await field(page, "Writes").textContent(), "6");
+  assert.equal(await field(page, "Duplicates prevented").textContent(), "2");
+  assert.match(await field(page, "Oldest doubt").getByRole("link").getAttribute("href"), new RegExp(doubt.operation_id));
+  assert.match(await field(page, "goodwill_credit").textContent(), /a person must check/);
   const refunds = await page.getByRole("row", { name: "refund_order" }).getByRole("cell").allTextContents();
   assert.deepEqual(refunds, ["126.49 USD", "3", "1", "0", "1", "0", "2"]);
 
@@ -183,7 +183,7 @@ test("the overview mentions undelivered notices, and gives no figure that the st
   status = { ...healthy, store: { healthy: false }, unsettled: null, notices: null, oldest_doubt: null };
   await sees(page.getByRole("alert"), "The store has failed");
   for (const name of ["Waiting for a person", "Oldest doubt"]) {
-    assert.equal(await fact(page, name).textContent(), "Not known");
+    assert.equal(await field(page, name).textContent(), "Not known");
   }
   await follow(page, "Inbox");
   await page.getByRole("heading", { name: "Inbox" }).waitFor();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { button, fact, follow, launch, press, sees, signIn } from "./browser.js";
+import { button, field, follow, launch, press, sees, signIn } from "./browser.js";
 import { Ledger, until } from "./ledger.js";
 
 const browser = await launch();
@@ -71,8 +71,8 @@ test("a doubt says what to look for, and is resolved with the provider's id", as
   const { key } = await ledger.reaches(answer, "needs_review");
   const page = await signIn(t, browser, ledger, "support");
   await sees(page, "It was sent once, with no clear answer.");
-  assert.equal(await fact(page, "Reference").textContent(), answer.operation_id);
-  assert.equal(await fact(page, "Key").textContent(), key);
+  assert.equal(await field(page, "Reference").textContent(), answer.operation_id);
+  assert.equal(await field(page, "Key").textContent(), key);
 
   await chooseResolution(page, "It happened");
   await page.getByLabel("The provider's id").fill(" re_1 ");
@@ -168,10 +168,10 @@ test("markup stays text, hidden characters show, and numbers keep every digit", 
   for (const hash of ["#/", `#/operations/${operation_id}`]) {
     await page.goto(`${ledger.url}/${hash}`);
     await sees(page, hash === "#/" ? "What is known" : "Timeline");
-    assert.equal(await fact(page, "reason").textContent(), markup);
-    assert.equal(await fact(page, "order_id").textContent(), "A\\u202e12");
+    assert.equal(await field(page, "reason").textContent(), markup);
+    assert.equal(await field(page, "order_id").textContent(), "A\\u202e12");
     assert.equal(await page.locator(".amount").textContent(), "12345678901234567.89 USD");
-    assert.equal((await fact(page, "details").textContent()).replace(/\s/g, ""), details.replace(/\s/g, ""));
+    assert.equal((await field(page, "details").textContent()).replace(/\s/g, ""), details.replace(/\s/g, ""));
     assert.equal(await page.locator("main img, main b").count(), 0);
   }
   await follow(page, "History");
@@ -194,8 +194,8 @@ test("no page lets a character reorder or hide text, and links keep the true val
   await sees(page, "by ann\\u202e");
   await press(page, "Deny");
   const dialog = page.getByRole("dialog");
-  assert.equal(await fact(dialog, "reason").textContent(), `why${spelled}`);
-  assert.ok((await fact(dialog, "details").textContent()).includes(`"key\\u202e": "${persian}"`));
+  assert.equal(await field(dialog, "reason").textContent(), `why${spelled}`);
+  assert.ok((await field(dialog, "details").textContent()).includes(`"key\\u202e": "${persian}"`));
   await showsNoneHidden();
   await dialog.getByLabel("Note").fill("no\u202e");
   await dialog.getByLabel("Your name").fill("bo\u202e");
@@ -224,5 +224,5 @@ test("it says when the ledger is away, and recovers by itself", async (t) => {
   await sees(page, "The ledger cannot be reached. What you see may be out of date.");
   await ledger.serve();
   await page.getByRole("alert").waitFor({ state: "detached" });
-  assert.equal(await fact(page, "order_id").textContent(), large.order_id);
+  assert.equal(await field(page, "order_id").textContent(), large.order_id);
 });

@@ -5,14 +5,14 @@ import type { OperationWithEvents } from "../api/types";
 import { WhatIsKnown, WhatToLookFor } from "../parts/doubt";
 import { Loaded } from "../parts/states";
 import { Title } from "../parts/title";
-import { Amount, Arguments, Badge, Facts, Text, Time, Value, type Fact } from "../parts/values";
+import { Amount, Arguments, Badge, Fields, Text, Time, Value, type Field } from "../parts/values";
 import { historyLink, operationLink } from "../route";
 import { useRulings } from "../rulings/use-rulings";
 import { useLedger } from "../session";
 import { STATUSES } from "../statuses";
 import { Timeline } from "../timeline/timeline";
 
-function details(op: OperationWithEvents): Fact[] {
+function details(op: OperationWithEvents): Field[] {
   const operation = (id?: string): VNode | undefined =>
     id ? (
       <a href={operationLink(id)}>
@@ -89,7 +89,7 @@ export function OperationPage({ id }: { id: string }): VNode {
                 )}
                 <section class="card stack">
                   <h2>Details</h2>
-                  <Facts facts={details(op)} />
+                  <Fields fields={details(op)} />
                 </section>
               </div>
             </div>

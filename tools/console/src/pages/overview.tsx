@@ -8,7 +8,7 @@ import { formatCount, formatSpan, plural } from "../format";
 import { WritesChart } from "../parts/chart";
 import { Empty, Loaded, Notice } from "../parts/states";
 import { Title } from "../parts/title";
-import { Facts, Time } from "../parts/values";
+import { Fields, Time } from "../parts/values";
 import { Verify } from "../parts/verify";
 import { historyLink, operationLink } from "../route";
 import { useLedger } from "../session";
@@ -176,7 +176,7 @@ function Report({ totals, status }: { totals: Totals; status: LedgerStatus }): V
       <section class="card stack roomy">
         <h2>How each tool is protected</h2>
         {status.tools.length === 0 && <p class="muted">No tool has been declared.</p>}
-        <Facts facts={status.tools.map(({ name, protection }) => [name, protection])} />
+        <Fields fields={status.tools.map(({ name, protection }) => [name, protection])} />
       </section>
     </>
   );

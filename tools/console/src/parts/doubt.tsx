@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { count } from "../api/json";
 import type { Operation } from "../api/types";
 import { plural } from "../format";
-import { Facts, Text, Time } from "./values";
+import { Fields, Text, Time } from "./values";
 
 export function QuietTime({ of }: { of: Operation }): VNode {
   const quietAt = of.doubt?.quiet_at;
@@ -43,8 +43,8 @@ export function WhatToLookFor({ of }: { of: Operation }): VNode {
   return (
     <div>
       <h4>What to look for at the provider</h4>
-      <Facts
-        facts={[
+      <Fields
+        fields={[
           ["Reference", <code class="whole">{of.operation_id}</code>],
           ["Key", <code class="whole">{of.key}</code>],
           [

@@ -49,13 +49,13 @@ export function Text({ children }: { children: string }): VNode {
   );
 }
 
-export type Fact = [name: string, value: ComponentChildren];
+export type Field = [name: string, value: ComponentChildren];
 
-/** Names and values. A fact without a value is left out. */
-export function Facts({ facts }: { facts: Fact[] }): VNode {
+/** Names and values. A field without a value is left out. */
+export function Fields({ fields }: { fields: Field[] }): VNode {
   return (
-    <dl class="facts">
-      {facts
+    <dl class="fields">
+      {fields
         .filter(([, value]) => Boolean(value))
         .map(([name, value]) => (
           <div key={name}>
@@ -77,7 +77,7 @@ export function Value({ json }: { json: Json }): VNode {
       </code>
     );
   const members = isObject(json) ? Object.entries(json) : [];
-  return members.length > 0 ? <Facts facts={members.map(([name, value]) => [name, plain(value)])} /> : plain(json);
+  return members.length > 0 ? <Fields fields={members.map(([name, value]) => [name, plain(value)])} /> : plain(json);
 }
 
 export function Arguments({ of }: { of: Operation }): VNode {
