@@ -104,8 +104,10 @@ class Conformer {
 };
 
 // The node that lists the properties, behind any references at the root.
-const SchemaNode& described(const SchemaNode& node) {
-  return node.properties.empty() && node.all_of.size() == 1 ? described(*node.all_of[0]) : node;
+const SchemaNode& described(const SchemaNode& root) {
+  const SchemaNode* node = &root;
+  while (node->properties.empty() && node->all_of.size() == 1) node = &*node->all_of[0];
+  return *node;
 }
 
 }  // namespace

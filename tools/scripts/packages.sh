@@ -7,7 +7,7 @@
     libboost-json1.81-dev libboost-url1.81-dev libcurl4-openssl-dev libssl-dev libspdlog-dev prometheus-cpp-dev
     libyaml-cpp-dev libcli11-dev libre2-dev libutf8proc-dev libjemalloc-dev zlib1g-dev)
   test_packages=(libgtest-dev libgmock-dev librapidcheck-dev json-schema-test-suite openssl)
-  lint_packages=(clang-format-19 clang-tidy-19 shellcheck)
+  lint_packages=(clang-format-19 shellcheck)
 }
 
 # usage: need PACKAGE...
