@@ -95,12 +95,18 @@ Conditions::Conditions(const Field& source, bool sees_headers) {
 }
 
 bool Conditions::hold(const Json& body, const Bindings& bindings, const Headers& headers) const {
-  return std::all_of(tests_.begin(), tests_.end(), [&](const auto& entry) {
+  return !first_unmet(body, bindings, headers);
+}
+
+std::optional<std::string> Conditions::first_unmet(const Json& body, const Bindings& bindings,
+                                                   const Headers& headers) const {
+  const auto unmet = std::find_if_not(tests_.begin(), tests_.end(), [&](const auto& entry) {
     const auto& [place, test] = entry;
     if (!place.starts_with(header_mark)) return test.passes(body.at(place), bindings);
     const auto header = find_header(headers, place.substr(header_mark.size()));
     return test.passes(header ? Json(*header) : Json(), bindings);
   });
+  return unmet == tests_.end() ? std::nullopt : std::optional(unmet->first);
 }
 
 bool Conditions::concern(const Json& body) const {

@@ -14,6 +14,9 @@ class Conditions {
   Conditions(const Field& source, bool sees_headers);
 
   [[nodiscard]] bool hold(const Json& body, const Bindings& bindings, const Headers& headers = {}) const;
+  /// The first place whose condition does not hold.
+  [[nodiscard]] std::optional<std::string> first_unmet(const Json& body, const Bindings& bindings,
+                                                       const Headers& headers = {}) const;
   /// Whether `body` has the first step of any of the places, even as null.
   [[nodiscard]] bool concern(const Json& body) const;
 

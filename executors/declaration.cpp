@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
+#include "facts.hpp"
 #include "frozen.hpp"
 #include "http/request.hpp"
 #include "local/command.hpp"
@@ -87,6 +88,7 @@ class ToolBuilder {
     if (can_look) add_lookup();
     if (can_poll) tool_.poll = step(Purpose::poll, "poll", {.send = functions_.poll});
     add_send();
+    if (declaration_["facts"]) add_facts();
     for (const auto& [name, server] : surroundings_.mcp_servers)
       tool_.server_addresses.set(name, mcp::origin_digest(server->address()));
     if (declaration_["listing"]) tool_.listing = build_executor(declared(Purpose::listing, "listing"), surroundings_);
@@ -133,6 +135,21 @@ class ToolBuilder {
     if (kind_of(declaration.step) == ExecutorKind::caller) return {};
     auto executor = build_executor(declaration, surroundings_);
     return {std::move(executor), pool_of(declaration.step)};
+  }
+
+  void add_facts() {
+    const Field source = declaration_["facts"];
+    const Json own = facts_step(source), no_outcome;
+    const Field step(own, source.pointer());
+    read_requirements(tool_, source["require"]);
+    if (functions_.facts) {
+      tool_.facts =
+          Step{make_function(surroundings_.loop, as_step(functions_.facts), function_threads), tool_.name + " facts"};
+    } else if (kind_of(step) == ExecutorKind::caller) {
+      tool_.facts.emplace();
+    } else {
+      tool_.facts = Step{build_executor({Purpose::facts, step, Field(no_outcome)}, surroundings_), pool_of(step)};
+    }
   }
 
   void add_lookup() {
@@ -238,7 +255,8 @@ std::shared_ptr<Executor> build_executor(const StepDeclaration& declaration, con
 Tool build_tool(const std::string& name, const Field& declaration, const Surroundings& surroundings,
                 const Functions& functions) {
   (void)declaration.entries();
-  const Json whole = with_base_url(declaration);
+  Json whole = with_base_url(declaration);
+  if (functions.facts && !declaration["facts"]) whole.set("facts", "caller");
   return ToolBuilder(name, Field(whole, declaration.pointer()), surroundings, functions).build();
 }
 

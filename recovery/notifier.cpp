@@ -28,11 +28,13 @@ std::string inert(const std::string& text) {
 
 std::string sentence_for(const Json& notice) {
   const std::string amount =
-      notice["amount"].is_null()
-          ? ""
+      notice["amount"].is_null() ? ""
+      : !notice["amount_text"].is_null()
+          ? " of " + notice["amount_text"].text()
           : concat(" of ", notice["amount"].text(), notice["currency"].is_null() ? "" : " ", notice["currency"].text());
   const std::string subject = concat(notice["tool"].string(), amount, " (", notice["operation_id"].string(), ")");
   if (notice["kind"].is("approval_wanted")) return subject + " awaits approval.";
+  if (notice["kind"].is("denied")) return subject + " was not approved.";
   if (notice["kind"].is("needs_review")) return subject + " may or may not have happened, and needs review.";
   if (notice["kind"].is("late_outcome"))
     return concat(subject, " is now ", notice["status"].string(), ", after its caller had left.");
@@ -41,8 +43,8 @@ std::string sentence_for(const Json& notice) {
 
 }  // namespace
 
-Notifier::Notifier(Engine& engine, std::shared_ptr<Executor> receiver)
-    : engine_(engine), posted_(engine.loop()), failed_(engine.loop()) {
+Notifier::Notifier(Engine& engine, std::shared_ptr<Executor> receiver, const std::string& console_url)
+    : engine_(engine), console_url_(console_url), posted_(engine.loop()), failed_(engine.loop()) {
   deliver_to(std::move(receiver));
   scope_.spawn(keep_delivering_new());
   scope_.spawn(keep_retrying());
@@ -140,10 +142,19 @@ Task<> Notifier::deliver(std::string key, std::shared_ptr<Signal> ended, bool is
 
 Task<bool> Notifier::send(Json notice) {
   // These come from a model's arguments or a provider's reply.
-  for (const std::string_view name : {"currency", "reason"}) {
+  for (const std::string_view name : {"currency", "amount_text", "reason"}) {
     if (Json* text = notice.find(name)) *text = inert(text->text());
   }
   notice.set("text", sentence_for(notice));
+  // Read only now, so that a notice that waits holds nothing that erasure would miss.
+  if (const auto op = co_await read_operation(engine_.store(), notice["operation_id"].string())) {
+    notice.add("actor", op->actor);
+    notice.add("request", op->request);
+    notice.add("resource", op->resource);
+    notice.add("note", op->note);
+  }
+  if (!console_url_.empty())
+    notice.add("link", concat(console_url_, "/#/operations/", notice["operation_id"].string()));
   const std::string tenant = notice["tenant"].string();
   Job job{.bindings = {.arguments = notice,
                        .context = {.tenant = tenant},

@@ -9,7 +9,8 @@ namespace opledger {
 /// Delivers notices at least once. One that fails moves to a queue of retries, where it holds up no new one.
 class Notifier {
  public:
-  Notifier(Engine& engine, std::shared_ptr<Executor> receiver);
+  /// `console_url` outlives it, and may change. While it is empty, notices have no link.
+  Notifier(Engine& engine, std::shared_ptr<Executor> receiver, const std::string& console_url);
   Notifier(const Notifier&) = delete;
   ~Notifier();
 
@@ -26,6 +27,7 @@ class Notifier {
   Task<bool> send(Json notice);
 
   Engine& engine_;
+  const std::string& console_url_;
   std::shared_ptr<Executor> receiver_;
   Signal posted_, failed_;
   bool has_new_ = true;

@@ -18,17 +18,26 @@ constexpr Duration scan_interval = 500ms;
 
 Scheduler::Scheduler(Engine& engine) : engine_(engine), changed_(engine.loop()) {
   engine_.hooks().schedule = [this](const std::string& id, std::optional<Duration> delay) { schedule(id, delay); };
+  engine_.hooks().on_resume = [this] {
+    scope_.spawn(scan_surely(Range::with_prefix({keys::due}), Status::needs_review));
+  };
   scope_.spawn(run());
 }
 
-Scheduler::~Scheduler() { engine_.hooks().schedule = EngineHooks().schedule; }
+Scheduler::~Scheduler() {
+  engine_.hooks().schedule = EngineHooks().schedule;
+  engine_.hooks().on_resume = EngineHooks().on_resume;
+}
 
 void Scheduler::resume_old_work() { scope_.spawn(watch_store()); }
 
 void Scheduler::reconsider_stuck() {
-  Range stuck = Range::with_prefix({keys::due});
-  stuck.from = due_bound(4 * duration_max);
-  scope_.spawn(scan_surely(stuck));
+  Range range = Range::with_prefix({keys::due});
+  const auto tools = engine_.catalog().tools(std::nullopt);
+  const bool approvals_lapse = std::any_of(
+      tools.begin(), tools.end(), [](const auto& tool) { return tool->approval && tool->approval->expires_after; });
+  if (!approvals_lapse) range.from = due_bound(4 * duration_max);
+  scope_.spawn(scan_surely(range, Status::awaiting_approval));
 }
 
 std::optional<Duration> Scheduler::next_wake() const {
@@ -70,11 +79,14 @@ Task<> Scheduler::wake_one(std::string operation_id) {
   changed_.notify();
 }
 
-Task<> Scheduler::scan(Range range) {
+Task<> Scheduler::scan(Range range, std::optional<Status> wakes_up_to) {
   range.limit = 1024;
   Rows rows(engine_.store(), std::move(range));
   while (const Row* row = co_await rows.next()) {
     const DueEntry entry = decode_due(row->key, row->value);
+    // At a start, it may have been resumed while no node ran.
+    const bool may_be_held = !has_resumed_ && engine_.state().resumes > 0 && entry.status <= Status::needs_review;
+    if (may_be_held || entry.status <= wakes_up_to) schedule(entry.operation_id, 0ms);
     if (times_.contains(entry.operation_id) || engine_.is_running(entry.operation_id)) continue;
     // An attempt that was cut off need not be waited for, and a restore puts even a waiting operation in doubt.
     const bool is_urgent = !entry.wall || entry.status == Status::sending || engine_.state().guard_is_on;
@@ -83,11 +95,11 @@ Task<> Scheduler::scan(Range range) {
   }
 }
 
-Task<> Scheduler::scan_surely(Range range) {
+Task<> Scheduler::scan_surely(Range range, std::optional<Status> wakes_up_to) {
   for (;;) {
     try {
       if (engine_.store().is_shared()) co_await engine_.refresh();
-      co_await scan(range);
+      co_await scan(range, wakes_up_to);
       co_return;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the store logs its own faults.
     }

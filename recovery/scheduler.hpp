@@ -17,7 +17,7 @@ class Scheduler {
 
   /// Takes up the work that earlier processes left, and on a shared store keeps taking up other nodes'.
   void resume_old_work();
-  /// Wakes every operation that only a new declaration can move on.
+  /// Wakes every operation that only a new declaration can move on, or whose approval it may make lapse sooner.
   void reconsider_stuck();
   [[nodiscard]] bool has_resumed() const { return has_resumed_; }
   /// How long until the next wake; zero while any is under way.
@@ -27,8 +27,9 @@ class Scheduler {
   void schedule(const std::string& operation_id, std::optional<Duration> delay);
   Task<> run();
   Task<> wake_one(std::string operation_id);
-  Task<> scan(Range range);
-  Task<> scan_surely(Range range);
+  /// Those in `wakes_up_to` or an earlier state are woken at once, whenever they are due.
+  Task<> scan(Range range, std::optional<Status> wakes_up_to);
+  Task<> scan_surely(Range range, std::optional<Status> wakes_up_to = std::nullopt);
   Task<> watch_store();
 
   Engine& engine_;

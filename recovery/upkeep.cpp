@@ -29,7 +29,7 @@ void Upkeep::configure(std::shared_ptr<Executor> notify, std::optional<Duration>
   if (notifier_)
     notifier_->deliver_to(std::move(notify));
   else if (notify)
-    notifier_.emplace(engine_, std::move(notify));
+    notifier_.emplace(engine_, std::move(notify), console_url_);
   if (std::exchange(retention_, retention) != retention) reconfigured_.notify();
 }
 

@@ -14,6 +14,8 @@ class Upkeep {
 
   /// Deliveries and erasures that are under way go on.
   void configure(std::shared_ptr<Executor> notify, std::optional<Duration> retention);
+  /// Where notices link to.
+  void set_console_url(std::string url) { console_url_ = std::move(url); }
   void on_event() { events_.notify(); }
   /// True while a notice is on its way.
   [[nodiscard]] bool is_busy() const { return notifier_ && notifier_->is_busy(); }
@@ -26,6 +28,7 @@ class Upkeep {
   Engine& engine_;
   Signal events_, reconfigured_;
   std::optional<Duration> retention_;
+  std::string console_url_;
   std::optional<Notifier> notifier_;
   Scope scope_;
 };

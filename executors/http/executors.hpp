@@ -5,7 +5,10 @@
 
 namespace opledger {
 
-enum class Purpose : std::uint8_t { send, read, poll, lookup, listing, authorize, notify };
+enum class Purpose : std::uint8_t { send, read, poll, lookup, listing, authorize, notify, facts };
+
+/// Whether its reply may say that there is no such record.
+[[nodiscard]] inline bool only_reads(Purpose purpose) { return purpose == Purpose::read || purpose == Purpose::facts; }
 
 struct StepDeclaration {
   Purpose purpose;

@@ -27,12 +27,13 @@ class HttpSender final : public Executor {
       : purpose_(declaration.purpose),
         can_follow_(declaration.can_follow),
         endpoint_(declaration.step["http"], surroundings),
-        rules_(declaration.step, purpose_ == Purpose::read),
+        rules_(declaration.step, only_reads(purpose_)),
         outcome_(declaration.outcome),
         absent_(declaration.step["absent"].texts()),
         has_method_(declaration.step["http"]["method"]) {
     declaration.step.allow_only(config_keys::http_sender);
-    if (!absent_.empty() && purpose_ != Purpose::read)
+    if (purpose_ == Purpose::facts && !declaration.step["absent"]) absent_ = {"404", "410"};
+    if (!absent_.empty() && !only_reads(purpose_))
       declaration.step["absent"].refuse("applies only to a tool that is read_only.");
   }
 
@@ -56,7 +57,7 @@ class HttpSender final : public Executor {
  private:
   [[nodiscard]] Verdict read_exchange(const Exchange& exchange, const Bindings& bindings) const {
     const HttpReply& reply = exchange.reply;
-    const bool is_long_success = reply.is_oversized && reply.status / 100 == 2 && purpose_ != Purpose::read;
+    const bool is_long_success = reply.is_oversized && reply.status / 100 == 2 && !only_reads(purpose_);
     Verdict verdict;
     try {
       verdict = is_long_success ? judge_start(reply, bindings) : judge(exchange, bindings);
@@ -114,6 +115,8 @@ class HttpSender final : public Executor {
         !try_parse_json(reply.body)) {
       return Verdict::unknown("The reply is not the JSON that it says it is.");
     }
+    if (purpose_ == Purpose::facts && (reply.status == 202 || reply.status == 206))
+      return Verdict::unknown(summary_of(reply));
     Verdict verdict = outcome_.read_reply(body, bindings, purpose_ == Purpose::read);
     // A provider's error is no tool's own, after which a caller may ask to run it again.
     if (std::exchange(verdict.answered, false)) return verdict;

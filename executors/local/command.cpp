@@ -35,7 +35,8 @@ class CommandExecutor final : public Executor {
     const auto read = [&] {
       Verdict verdict;
       try {
-        verdict = read_report(Field(Json::parse(finished.output)));
+        const Json printed = Json::parse(finished.output);
+        verdict = purpose_ == Purpose::facts ? read_facts(printed, finished) : read_report(Field(printed));
       } catch (const Error& error) {
         verdict = Verdict::unknown(concat(trouble_with(finished), " It printed no report: ", error.what()));
         verdict.oversized = finished.output.size() > command_output_bytes_max;
@@ -76,6 +77,12 @@ class CommandExecutor final : public Executor {
     return secrets;
   }
 
+  static Verdict read_facts(const Json& printed, const Finished& finished) {
+    if (finished.status != 0 || !finished.problem.empty()) return Verdict::unknown(trouble_with(finished));
+    return carries_error(printed) ? Verdict::unknown("It printed an error: " + excerpt(printed.dump(), 8000))
+                                  : as_facts(printed);
+  }
+
   static std::string trouble_with(const Finished& finished) {
     return !finished.problem.empty() ? finished.problem
                                      : concat("The command ended with status ", finished.status, ".");
@@ -87,6 +94,7 @@ class CommandExecutor final : public Executor {
     const std::string_view action = purpose_ == Purpose::poll      ? "poll"
                                     : purpose_ == Purpose::lookup  ? "lookup"
                                     : purpose_ == Purpose::listing ? "listing"
+                                    : purpose_ == Purpose::facts   ? "facts"
                                                                    : "send";
     Json input = is_plain() ? payload_for(purpose_, job.bindings) : describe_job(action, job.bindings, left);
     if (purpose_ == Purpose::listing) input.set("since", format_time(job.bindings.since));

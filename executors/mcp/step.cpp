@@ -19,6 +19,11 @@ Json value_of(const Json& result) {
   return try_parse_json(text.string()).value_or(Json::object({{"text", text}}));
 }
 
+bool is_prose(const Json& result, const Json& value) {
+  return result["structuredContent"].is_null() && value.members().size() == 1 &&
+         value["text"] == result.at("/content/0/text");
+}
+
 bool is_error(const Reply& reply) { return !reply.has_result() || reply.result["isError"].is_true(); }
 
 std::string trouble_with(const Reply& reply) {
@@ -87,10 +92,9 @@ class Step final : public Executor {
       throw Error(Code::bad_request, "The lookup failed: " + trouble_with(reply));
     const Json value = value_of(reply.result);
     // Prose is no list, not even an empty one.
-    const bool is_prose = reply.result["structuredContent"].is_null() && value.members().size() == 1 &&
-                          value["text"] == reply.result.at("/content/0/text");
-    const std::string trouble =
-        is_error(reply) || reply.needs_input() || is_prose ? "The lookup failed: " + trouble_with(reply) : "";
+    const std::string trouble = is_error(reply) || reply.needs_input() || is_prose(reply.result, value)
+                                    ? "The lookup failed: " + trouble_with(reply)
+                                    : "";
     if (!items_->is_to_be_read({{}, whole_of(reply), value, trouble, is_first}, bindings)) return std::nullopt;
     const std::size_t known = findings.found.size();
     items_->collect(value, bindings, findings);
@@ -119,7 +123,7 @@ ToolCall::ToolCall(const StepDeclaration& declaration)
     : purpose_(declaration.purpose),
       tool_(declaration.step["mcp"].required("tool").text()),
       outcome_(declaration.outcome),
-      rules_(declaration.step, finds(purpose_) || purpose_ == Purpose::read),
+      rules_(declaration.step, finds(purpose_) || only_reads(purpose_)),
       references_(references_in(declaration.step["mcp"]["arguments"])) {
   const Field& step = declaration.step;
   finds(purpose_) ? step.allow_only(config_keys::mcp_finder) : step.allow_only(config_keys::mcp_sender);
@@ -154,6 +158,8 @@ Verdict ToolCall::read(const Reply& reply, const Bindings& bindings) const {
   }
   // No error code proves that nothing ran: a tool can pass on any code that it met on its way. Nor does a question.
   if (is_error(reply) || reply.needs_input()) return {.message = trouble_with(reply), .answered = true};
+  if (purpose_ == Purpose::facts && is_prose(whole, value))
+    return Verdict::unknown("The tool answered in prose: " + trouble_with(reply));
   return outcome_.read_reply(value, bindings, purpose_ == Purpose::read);
 }
 

@@ -1,6 +1,7 @@
 # Refunds through PayPal's Payments API v2. Needs PAYPAL_CLIENT_ID and PAYPAL_CLIENT_SECRET.
 # Sources: [api] https://github.com/paypal/paypal-rest-api-specifications, openapi/payments_payment_v2.json
 #          [sdk] npm @paypal/paypal-server-sdk 2.5.0
+#          [currencies] https://developer.paypal.com/docs/api/reference/currency-codes/
 description: Refund part or all of a captured PayPal payment.
 parameters:
   type: object
@@ -8,7 +9,7 @@ parameters:
     capture_id: {type: string, pattern: '\S', description: The id of the captured payment.}
     # Required, since PayPal refunds all that is left when there is no amount. [api] refund_request
     # Each amount has one spelling, or a retry that wrote 10.0 for 10.00 would be a second refund.
-    # For a currency without decimals, such as JPY, override the pattern with ^[1-9][0-9]*$.
+    # HUF, JPY and TWD take no decimals [currencies]: for those, override the pattern with ^[1-9][0-9]*$.
     amount:
       type: string
       pattern: '^([1-9][0-9]{0,27}\.[0-9]{2}|0\.(0[1-9]|[1-9][0-9]))$'
@@ -25,6 +26,7 @@ ignore: [note]
 model_may_repeat: true
 resource: "paypal:${args.capture_id}"
 amount: "${args.amount}"
+unit: major  # [sdk] Money.value is a decimal number of dollars, euros or yen, so no currency needs `decimals`.
 currency: "${args.currency}"
 provider:  # No commit_within: PayPal states none.
   key_lifetime: 45d  # [api] PayPal-Request-Id: keys are stored for 45 days.

@@ -2,6 +2,7 @@
 # Sources: [api] https://github.com/square/connect-api-specification, api.json
 #          [sdk] npm square 46.0.0
 #          [keys] https://developer.squareup.com/docs/build-basics/common-api-patterns/idempotency
+#          [money] https://developer.squareup.com/docs/build-basics/common-data-types/working-with-monetary-amounts
 description: Refund part or all of a Square payment.
 parameters:
   type: object
@@ -18,6 +19,7 @@ ignore: [reason]
 model_may_repeat: true
 resource: "square:${args.payment_id}"
 amount: "${args.amount}"
+unit: minor  # [money] Hundredths of AUD, CAD, EUR, GBP and USD, and whole yen: all as in ISO 4217.
 currency: "${args.currency}"
 # No provider facts. Square dedupes on the key but does not say for how long [keys], and its lists lag by "several
 # seconds" [sdk], which is no bound. So the key is sent, but a request in doubt is never sent again unasked.

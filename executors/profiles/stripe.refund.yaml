@@ -2,6 +2,7 @@
 # Sources: [sdk] npm stripe 23.4.0, generated from Stripe's OpenAPI description
 #          [keys] https://docs.stripe.com/api/idempotent_requests
 #          [errors] https://docs.stripe.com/error-low-level
+#          [currencies] https://docs.stripe.com/currencies
 description: Refund part or all of a Stripe payment.
 parameters:
   type: object
@@ -20,6 +21,12 @@ ignore: [reason]
 model_may_repeat: true
 resource: "stripe:${args.payment_intent}"
 amount: "${args.amount}"
+unit: minor  # [currencies]
+decimals:  # Where Stripe departs from ISO 4217. HUF and TWD do so only in payouts. [currencies]
+  ISK: 2  # The API still counts hundredths, so 500 is 5 ISK.
+  UGX: 2  # Likewise. The page also lists it as zero-decimal, but its worked example makes 500 mean 5 UGX.
+  MGA: 0  # Listed as zero-decimal, so 500 is 500 MGA.
+currency: "${outcome.currency}"  # [sdk] The request names none. The refund has the payment's, in lower case.
 provider:  # No commit_within: Stripe states no bound on when a request takes effect.
   key_lifetime: 24h    # [keys] A key is pruned once it is at least 24 hours old.
   caches_errors: true  # [keys] A key's saved reply is given again, even a 500.

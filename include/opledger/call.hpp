@@ -111,4 +111,12 @@ struct Ruling {
   std::optional<std::int64_t> attempts{};  ///< As the person saw them. If there have been more, the ruling is refused.
 };
 
+/// Which writes to stop, or to let go again. An empty tool or tenant means all.
+struct Pause {
+  std::string tool{};
+  std::string tenant{};
+  std::string note{};
+  std::string by{};
+};
+
 }  // namespace opledger

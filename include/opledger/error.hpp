@@ -25,6 +25,10 @@ enum class Code : std::uint8_t {
   overloaded,
   store_unavailable,
   bad_configuration,
+  precondition_failed,
+  facts_unavailable,
+  similar,
+  paused,
 };
 
 [[nodiscard]] std::string_view name_of(Code code);

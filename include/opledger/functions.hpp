@@ -25,6 +25,9 @@ struct Functions {
   std::function<Verdict(const Op&)> send{};
   std::function<std::vector<Verdict>(const Op&)> lookup{};  ///< Every object that carries `op.id`.
   std::function<Verdict(const Op&)> poll{};
+  /// What your own system knows of the write's subject; null if it has no such record. If it throws, nothing is sent.
+  /// For a new call, `op.id` and `op.key` are empty.
+  std::function<Json(const Op&)> facts{};
 };
 
 }  // namespace opledger

@@ -76,6 +76,8 @@ class Ledger {
   [[nodiscard]] Json operation(const std::string& operation_id);
   /// With the events after `cursor`, which is the `next_cursor` of a history that was too long to give whole.
   [[nodiscard]] Json operation(const std::string& operation_id, const std::string& cursor);
+  /// The operation, once it is settled or `at_most` has passed. A wait is cut to an hour.
+  [[nodiscard]] Json wait(const std::string& operation_id, Duration at_most);
   [[nodiscard]] Json list(const Filter& filter = {});
   [[nodiscard]] Json events(const Filter& filter = {});
   [[nodiscard]] Json totals(const Filter& filter = {}, const std::vector<std::string>& by = {});
@@ -83,9 +85,14 @@ class Ledger {
   [[nodiscard]] Json verify(const std::string& earlier_head = {});
 
   Answer resolve(const std::string& operation_id, const Ruling& ruling);
+  /// Where a tool needs several approvers, each `by` counts as one.
   Answer approve(const std::string& operation_id, const std::string& note, const std::string& by = {});
   Answer deny(const std::string& operation_id, const std::string& note, const std::string& by = {});
   Answer recheck(const std::string& operation_id);
+
+  /// Once this returns, no node starts a send that it covers, until `resume`. Both give the pauses in force.
+  Json pause(const Pause& pause = {});
+  Json resume(const Pause& pause = {});
 
   /// Applies the file that it was opened from, as that is now. Throws Error, and then changes nothing.
   void reload();

@@ -31,7 +31,8 @@ void check_event_filter(const Filter& filter) {
 Json describe_event(std::int64_t position, std::string_view line) {
   Json event = Json::from_dump(line);
   if (!event["digest"].is_null()) event.set("erased", true);
-  for (const std::string_view name : {"opened_us", "prev", "salt", "digest"}) event.erase(name);
+  for (const std::string_view name : {"opened_us", "prev", "salt", "digest", "learns_currency", "unit"})
+    event.erase(name);
   event.edit_members().emplace(event.edit_members().begin(), "position", position);
   return event;
 }

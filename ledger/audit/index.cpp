@@ -65,10 +65,11 @@ void IndexBuilder::post(const Listed& operation, std::string_view filter, std::s
 }
 
 void IndexBuilder::tally(const Listed& operation, const StoredObject& event, std::string_view status,
-                         const Tally& change) {
+                         const Tally& change, bool has_currency) {
   const auto quoted = [&](std::string_view name) { return event[name].empty() ? R"("")" : event[name]; };
   totals_[concat(total_prefix(Duration(operation.opened_us / 1000)), '[', quoted("tenant"), ',', quoted("tool"), ',',
-                 quoted("currency"), ",\"", status, "\"]")]
+                 quoted(has_currency ? "currency" : ""), ",\"", status, '"', event["unit"].empty() ? "" : ",",
+                 event["unit"], ']')]
       .add(change);
 }
 
@@ -95,12 +96,15 @@ void IndexBuilder::add(std::int64_t position, std::string_view event_line) {
   }
   post(operation, "outcome_id", data.string("outcome_id"));
 
-  if (!opens && event["was"].empty()) return;
+  const bool changes_state = opens || !event["was"].empty(), had_currency = event["learns_currency"].empty();
+  if (!changes_state && had_currency) return;
   // Unsettled operations are found through the index by due time.
-  if (is_settled(status_named(status).value_or(Status::queued))) post(operation, "status", status);
+  if (changes_state && is_settled(status_named(status).value_or(Status::queued))) post(operation, "status", status);
   const Decimal amount = Decimal::parse(event.string("amount")).value_or(Decimal());
   tally(operation, event, status, {.count = 1, .amount = amount});
-  if (!opens) tally(operation, event, event.string("was"), {.count = -1, .amount = -amount});
+  if (!opens)
+    tally(operation, event, changes_state ? event.string("was") : status, {.count = -1, .amount = -amount},
+          had_currency);
 }
 
 std::vector<Write> IndexBuilder::take_writes() {

@@ -51,7 +51,8 @@ class IndexBuilder {
 
  private:
   void post(const Listed& operation, std::string_view filter, std::string_view value);
-  void tally(const Listed& operation, const StoredObject& event, std::string_view status, const Tally& change);
+  void tally(const Listed& operation, const StoredObject& event, std::string_view status, const Tally& change,
+             bool has_currency = true);
 
   Names names_;
   std::string suffix_;

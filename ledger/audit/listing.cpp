@@ -6,6 +6,7 @@
 #include "audit/history.hpp"
 #include "record/due.hpp"
 #include "rules/doubt.hpp"
+#include "tool/money.hpp"
 
 namespace opledger {
 namespace {
@@ -144,6 +145,7 @@ Task<std::optional<Operation>> Listing::next() {
 }
 
 Json describe_operation(const Engine& engine, const Operation& op) {
+  const auto tool = engine.catalog().tool_of(op);
   Json json = Json::object({{"operation_id", op.id},
                             {"status", name_of(op.status)},
                             {"tool", op.tool},
@@ -160,19 +162,31 @@ Json describe_operation(const Engine& engine, const Operation& op) {
   json.add("resource", op.resource);
   if (!op.amount.empty()) json.add("amount", Json::number(op.amount));
   json.add("currency", op.currency);
+  json.add("amount_text", amount_text(op, *tool));
+  json.add("facts", op.facts);
   json.add("opened_by", op.opened_by);
   json.add("outcome_id", op.outcome_id);
   json.add("result", op.result);
   json.add("repeat_of", op.repeat_of);
   json.add("undone_by", op.undone_by);
+  json.add("note", op.note);
+  if (op.is_held) json.add("paused", true);
   if (op.erased) json.add("erased", true);
   if (op.status == Status::failed) json.add("error", Json::object({{"code", op.error_code}, {"message", op.message}}));
   const auto wall_in = [&](Duration span) { return format_time(op.age.read_at.wall + span); };
   if (op.next_step) json.add("next_step_at", wall_in(*op.next_step - op.age.likely));
+  const bool waits = op.status == Status::awaiting_approval;
+  const std::int64_t approvers =
+      waits ? approvers_needed(op, *tool) : std::max(op.approvers, std::ssize(op.approved_by));
+  if (approvers > 1 || (waits && op.next_step)) {
+    Json approval = Json::object({{"approvers", approvers}, {"approved_by", Json::strings(op.approved_by)}});
+    if (waits && op.next_step) approval.add("expires_at", json["next_step_at"]);
+    json.add("approval", std::move(approval));
+  }
   if (op.doubt) {
     Json doubt =
         Json::object({{"since", wall_in(op.doubt->since - op.age.likely)}, {"after_restore", op.doubt->guarded}});
-    if (const auto quiet = quiet_time({.op = op, .provider = engine.catalog().tool_of(op)->provider}))
+    if (const auto quiet = quiet_time({.op = op, .provider = tool->provider}))
       doubt.add("quiet_at", wall_in(*quiet - op.age.least));
     doubt.add("reason", op.message);
     json.add("doubt", std::move(doubt));
@@ -195,7 +209,7 @@ Task<Json> list_operations(Engine& engine, const Caller& caller, Filter filter) 
       break;
     }
     operations.push(describe_operation(engine, *op));
-    bytes += op->arguments.size_in_bytes() + op->result.size_in_bytes();
+    bytes += op->arguments.size_in_bytes() + op->result.size_in_bytes() + op->facts.size_in_bytes();
     last = cursor_of(*op);
   }
   Json page;

@@ -2,38 +2,56 @@
 
 #include "audit/listing.hpp"
 #include "json/text.hpp"
+#include "tool/money.hpp"
 
 namespace opledger {
 namespace {
 
-struct Facts {
+struct Traits {
   Duration opened_at;
-  std::string tenant, tool, currency, status;
+  std::string tenant, tool, currency, status, unit;
 };
 
 class Grouper {
  public:
-  explicit Grouper(std::vector<std::string> by) : by_(std::move(by)) {
+  Grouper(const Catalog& catalog, std::vector<std::string> by) : catalog_(catalog), by_(std::move(by)) {
     if (by_.empty()) by_ = {"tool", "status"};
     if (!contains(by_, "currency")) by_.emplace_back("currency");
     for (const auto& name : by_) (void)value_of({}, name);
   }
 
-  void add(const Facts& facts, const Tally& tally) {
-    std::vector<std::string> group;
-    group.reserve(by_.size());
-    for (const auto& name : by_) group.push_back(value_of(facts, name));
-    groups_[group].add(tally);
+  void add(const Traits& traits, const Tally& tally) {
+    std::vector<std::string> values;
+    values.reserve(by_.size());
+    for (const auto& name : by_) values.push_back(value_of(traits, name));
+    Group& group = groups_[values];
+    group.tally.add(tally);
+    if (group.currency.empty() || traits.currency < group.currency) group.currency = traits.currency;
+    // Tools may count in different units, so the money is added up apart from the amounts.
+    const auto money =
+        Money::of(tally.amount, traits.unit, traits.currency, *catalog_.tool_of(traits.tool, traits.tenant));
+    if (tally.count == 0) {
+      group.no_money = money;
+      return;
+    }
+    if (!money || (group.money && group.money->is_minor != money->is_minor)) group.is_all_money = false;
+    if (money) group.money = Money{money->value + group.money.value_or(Money()).value, money->is_minor};
   }
 
   [[nodiscard]] Json rows() const {
     Json rows = Json::array();
-    for (const auto& [group, tally] : groups_) {
+    for (const auto& [values, group] : groups_) {
+      const Tally& tally = group.tally;
       if (tally.count == 0 && tally.replays == 0) continue;
       Json row;
-      for (std::size_t i = 0; i < by_.size(); ++i) row.set(by_[i], group[i].empty() ? Json() : Json(group[i]));
+      for (std::size_t i = 0; i < by_.size(); ++i) {
+        const std::string& value = by_[i] == "currency" ? group.currency : values[i];
+        row.set(by_[i], value.empty() ? Json() : Json(value));
+      }
       row.set("count", tally.count);
       row.set("amount", Json::number(tally.amount.text()));
+      const auto& money = tally.count == 0 ? group.no_money : group.money;
+      if (money && group.is_all_money) row.set("amount_text", money->text(group.currency));
       row.set("replays", tally.replays);
       rows.push(std::move(row));
     }
@@ -41,26 +59,35 @@ class Grouper {
   }
 
  private:
-  static std::string value_of(const Facts& facts, std::string_view name) {
-    if (name == "tenant") return facts.tenant;
-    if (name == "tool") return facts.tool;
-    if (name == "currency") return facts.currency;
-    if (name == "status") return facts.status;
-    if (name == "day") return format_time(facts.opened_at).substr(0, 10);
-    if (name == "hour") return format_time(facts.opened_at).substr(0, 13) + ":00:00Z";
+  struct Group {
+    Tally tally;
+    std::string currency;                  // One of its spellings.
+    std::optional<Money> money, no_money;  // The latter is for a row that has only replays.
+    bool is_all_money = true;
+  };
+
+  static std::string value_of(const Traits& traits, std::string_view name) {
+    if (name == "tenant") return traits.tenant;
+    if (name == "tool") return traits.tool;
+    if (name == "currency") return lowercase(traits.currency);
+    if (name == "status") return traits.status;
+    if (name == "day") return format_time(traits.opened_at).substr(0, 10);
+    if (name == "hour") return format_time(traits.opened_at).substr(0, 13) + ":00:00Z";
     throw Error(Code::bad_request, concat("Totals cannot be grouped by \"", excerpt(name, 40),
                                           "\". Use tool, tenant, currency, status, day or hour."));
   }
 
+  const Catalog& catalog_;
   std::vector<std::string> by_;
-  std::map<std::vector<std::string>, Tally> groups_;
+  std::map<std::vector<std::string>, Group> groups_;
 };
 
 Task<> add_one_by_one(Engine& engine, const Caller& caller, Filter filter, Grouper& grouper) {
   Listing listing(engine, caller, std::move(filter));
   for (auto op = co_await listing.next(); op; op = co_await listing.next()) {
     const Tally tally{.count = 1, .replays = op->replays, .amount = Decimal::parse(op->amount).value_or(Decimal())};
-    grouper.add({op->opened_at(), op->tenant, op->tool, op->currency, std::string(name_of(op->status))}, tally);
+    grouper.add({op->opened_at(), op->tenant, op->tool, op->currency, std::string(name_of(op->status)), op->unit},
+                tally);
   }
 }
 
@@ -70,12 +97,16 @@ Task<> add_whole_hours(Engine& engine, const Caller& caller, const Filter& filte
   Rows rows(engine.store(), hours);
   while (const Row* row = co_await rows.next()) {
     const Json group = parse_stored(std::string_view(row->key).substr(hours.from.size()));
-    const Facts facts{1h * keys::position_in(row->key.substr(0, hours.from.size())), group.at("/0").string(),
-                      group.at("/1").string(), group.at("/2").string(), group.at("/3").string()};
-    if (caller.covers(facts.tenant) && (filter.tenant.empty() || filter.tenant == facts.tenant) &&
-        (filter.tool.empty() || engine.catalog().is_same_tool(facts.tool, filter.tool, facts.tenant)) &&
-        (!filter.status || name_of(*filter.status) == facts.status)) {
-      grouper.add(facts, Tally::decode(row->value));
+    const Traits traits{1h * keys::position_in(row->key.substr(0, hours.from.size())),
+                        group.at("/0").string(),
+                        group.at("/1").string(),
+                        group.at("/2").string(),
+                        group.at("/3").string(),
+                        group.at("/4").string()};
+    if (caller.covers(traits.tenant) && (filter.tenant.empty() || filter.tenant == traits.tenant) &&
+        (filter.tool.empty() || engine.catalog().is_same_tool(traits.tool, filter.tool, traits.tenant)) &&
+        (!filter.status || name_of(*filter.status) == traits.status)) {
+      grouper.add(traits, Tally::decode(row->value));
     }
   }
 }
@@ -83,7 +114,7 @@ Task<> add_whole_hours(Engine& engine, const Caller& caller, const Filter& filte
 }  // namespace
 
 Task<Json> totals(Engine& engine, const Caller& caller, Filter filter, std::vector<std::string> by) {
-  Grouper grouper(std::move(by));
+  Grouper grouper(engine.catalog(), std::move(by));
   if (!filter.tenant.empty()) filter.tenant = caller.tenant_for({.tenant = filter.tenant});
   filter.cursor.clear();
   Sealer sealer(engine);

@@ -35,6 +35,8 @@ Revision Revision::of(const Names& names, const Tool& tool, Source source) {
   if (source != Source::configuration) return revision;
   for (const std::string_view key : {"send", "lookup", "poll", "listing", "authorize", "webhook", "base_url"})
     revision.declaration.erase(key);
+  // Its request may hold a secret too, but bounds that refer to the facts must still read.
+  if (!tool.declaration["facts"].is_null()) revision.declaration.set("facts", "caller");
   return revision;
 }
 

@@ -16,6 +16,7 @@ struct Caller {
   std::optional<std::vector<std::string>> tenants;  // Nothing means all.
   bool runs_tasks = false;
   std::function<bool()> is_present;  // False once it has hung up. An answer that nobody reads tells nobody.
+  std::string approver;              // Who it counts as among a write's approvers, if not `token`.
 
   [[nodiscard]] bool has_left() const { return is_present && !is_present(); }
   [[nodiscard]] bool covers(std::string_view tenant) const { return !tenants || contains(*tenants, tenant); }

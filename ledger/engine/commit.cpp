@@ -26,6 +26,13 @@ Task<> load(Store& store, Snapshot& snapshot, std::vector<std::string>& keys) {
   }
 }
 
+Task<> read_state(Engine& engine) {
+  try {
+    co_await engine.refresh();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next commit conflicts, and reads it then.
+  }
+}
+
 }  // namespace
 
 class Engine::View final : public NodeView {
@@ -89,7 +96,7 @@ Engine::~Engine() {
 
 template <class Input>
 Task<Outcome> Engine::load_and_decide(const Input& input, std::vector<std::string> keys, const Caller* caller,
-                                      Limiter::Permit permit) {
+                                      Limiter::Permit permit, bool sees_counters) {
   Snapshot snapshot;
   View view(*this, caller, permit);
   if constexpr (std::is_same_v<Input, CallInput>) {
@@ -114,7 +121,8 @@ Task<Outcome> Engine::load_and_decide(const Input& input, std::vector<std::strin
                                 view,
                                 loop_.now(),
                                 store_.is_shared(),
-                                hooks_.on_notice != nullptr};
+                                hooks_.on_notice != nullptr,
+                                sees_counters};
       co_return decide(situation, input);
     } catch (Missing& more) {
       missing = std::move(more);
@@ -123,9 +131,9 @@ Task<Outcome> Engine::load_and_decide(const Input& input, std::vector<std::strin
 }
 
 template Task<Outcome> Engine::load_and_decide(const CallInput&, std::vector<std::string>, const Caller*,
-                                               Limiter::Permit);
+                                               Limiter::Permit, bool);
 template Task<Outcome> Engine::load_and_decide(const OperationInput&, std::vector<std::string>, const Caller*,
-                                               Limiter::Permit);
+                                               Limiter::Permit, bool);
 
 // False if someone has hung up since the decision, which must then be made again.
 bool Engine::reserve(const Effect& effect, Reserved& reserved, const Limiter::Permit& permit) {
@@ -167,6 +175,7 @@ void Engine::act(const Effect& effect, Reserved& reserved) {
         look_again_later(*want.entry);
       },
       [](const effect::Tell&) {},
+      [&](const effect::ReadState&) { spawn(read_state(*this)); },
       [&](const effect::DeliverNotices&) {
         if (hooks_.on_notice) hooks_.on_notice();
       }};

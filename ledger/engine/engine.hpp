@@ -22,6 +22,8 @@ struct EngineHooks {
   /// The operation wants `wake` after this long, or no longer at all.
   std::function<void(const std::string& operation_id, std::optional<Duration> delay)> schedule = [](auto&, auto) {};
   std::function<void(const Operation&, const Event&)> on_event = [](auto&, auto&) {};
+  /// A pause has been lifted, here or at another node.
+  std::function<void()> on_resume = [] {};
   /// Notices are stored only while this is set.
   std::function<void()> on_notice;
   /// Makes a tool of a worker's stored declaration. It may run on any thread. Throws Error.
@@ -70,12 +72,15 @@ class Engine {
   Engine(const Engine&) = delete;
   ~Engine();
 
-  // Calls: calls.cpp.
+  // Calls: calls.cpp and waiting.cpp.
 
   /// Runs a call, or answers it from the record. A refusal is an answer too: this never throws.
   Task<Reply> call(const Caller& caller, Call call, const CallInTurn* in_turn = nullptr);
   /// Puts into the history a call that was refused before it reached any operation.
   Task<> record_refusal(const Caller& caller, const Call& call, const Answer& refusal);
+
+  /// Ends once the operation is settled, or after `wait`. It does not count as being told. Throws Error.
+  Task<> await_settling(const Caller& caller, std::string operation_id, Duration wait);
 
   // Operations that exist: operations.cpp. These throw Error, except for `wake`.
 
@@ -170,7 +175,7 @@ class Engine {
   // commit.cpp
   template <class Input>
   Task<Outcome> load_and_decide(const Input& input, std::vector<std::string> keys, const Caller* caller,
-                                Limiter::Permit permit);
+                                Limiter::Permit permit, bool sees_counters = false);
   /// Throws `store_unavailable` if the end is indeterminate.
   Task<CommitResult> commit(Outcome& outcome, Limiter::Permit permit = nullptr);
   bool reserve(const Effect& effect, Reserved& reserved, const Limiter::Permit& permit);
@@ -197,14 +202,27 @@ class Engine {
 
   // calls.cpp
   Task<PreparedCall> prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
-  Task<> authorize(const Caller& caller, const PreparedCall& call, Duration deadline);
   Task<Reply> run_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
   Task<Reply> run_prepared(const Caller& caller, const Call& call, PreparedCall prepared, const CallInTurn* in_turn,
                            Duration deadline);
-  Task<> enter(const Caller& caller, const PreparedCall& call, bool is_first, Entrance& entrance);
+  Task<> enter(const Caller& caller, const PreparedCall& call, bool is_first, const EarlyFacts* facts,
+               Entrance& entrance);
   Task<> record_replay(Locks::Lock lock, Outcome outcome);
+  Task<CommitResult> commit_refusal(const Caller& caller, const Call& call, const Answer& refusal, Transaction rests_on,
+                                    std::string facts);
+
+  // asking.cpp
+  Task<Limiter::Permit> take_permit(const Caller& caller, const PreparedCall& call, const Step& step,
+                                    Duration deadline);
+  [[nodiscard]] Job job_for(const PreparedCall& call) const;
+  Task<> authorize(const Caller& caller, const PreparedCall& call, Duration deadline);
+  Task<Verdict> read_facts(const Caller& caller, const PreparedCall& call, Duration deadline);
+
+  // waiting.cpp
   Task<bool> await_news(Waiter& waiter, Duration deadline, Duration& interval);
-  Task<bool> await_holder(const Caller& caller, std::string holder_id, Duration deadline);
+  /// False if `deadline` passes first.
+  Task<bool> await_state(const Caller& caller, std::string operation_id, bool (*is_reached)(const Operation&),
+                         Duration deadline);
   /// Waits until the waiter's operation rests, it gets a task, or `deadline` on the steady clock passes.
   Task<Reply> await_answer(Waiter& waiter, Duration deadline);
 
@@ -245,7 +263,7 @@ class Engine {
   LiveWorkers live_workers_;
   std::unordered_multimap<std::string, std::int64_t> running_;  // By operation: tokens, as `NodeView::runs` takes them.
   std::int64_t jobs_ = 0;
-  Shares calls_;
+  Shares calls_, watchers_;
   std::int64_t last_opened_us_ = 0;
   Scope scope_;
 };

@@ -10,6 +10,27 @@ namespace opledger {
 
 inline constexpr const char* catalog_lock = "the catalog";
 
+inline constexpr std::size_t calls_max = 20'000;  // Being admitted or waiting, in all.
+
+/// Counts one call among those of its tenant. Throws `overloaded`.
+class InFlight {
+ public:
+  InFlight(Shares& calls, std::string tenant) : calls_(calls), tenant_(std::move(tenant)) {
+    if (!calls_.has_room(tenant_, calls_max))
+      throw Error(Code::overloaded, concat("Already ", calls_max, " calls are waiting."));
+    calls_.add(tenant_);
+  }
+  InFlight(const InFlight&) = delete;
+  ~InFlight() { calls_.remove(tenant_); }
+
+ private:
+  Shares& calls_;
+  std::string tenant_;
+};
+
+/// An executor should not throw. If one does, nothing is known of what it did.
+Task<Verdict> run_surely(Executor& executor, Job job);
+
 /// Marks a job as this engine's, from before its record is committed until its result is.
 class Engine::Running {
  public:

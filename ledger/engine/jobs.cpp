@@ -1,4 +1,4 @@
-// Sends, lookups and polls that run in this process.
+// Sends, lookups, polls and reads of the facts that run in this process.
 
 #include "engine/internal.hpp"
 
@@ -7,16 +7,6 @@ namespace {
 
 constexpr Duration store_retry_delay = 200ms;
 constexpr const char* failed_inside = "It failed inside the ledger, whose log has the cause.";
-
-// An executor should not throw. If one does, nothing is known of what it did.
-Task<Verdict> run_surely(Executor& executor, Job job) {
-  try {
-    co_return co_await executor.run(std::move(job));
-  } catch (...) {
-    detail::log_escaped_exception();
-    co_return Verdict::unknown(failed_inside);
-  }
-}
 
 Task<Findings> find_surely(Executor& executor, Job job) {
   try {
@@ -28,6 +18,15 @@ Task<Findings> find_surely(Executor& executor, Job job) {
 }
 
 }  // namespace
+
+Task<Verdict> run_surely(Executor& executor, Job job) {
+  try {
+    co_return co_await executor.run(std::move(job));
+  } catch (...) {
+    detail::log_escaped_exception();
+    co_return Verdict::unknown(failed_inside);
+  }
+}
 
 Bindings Engine::bindings_for(const Operation& op, std::int64_t places_ahead) const {
   std::string id = op.id;
@@ -97,11 +96,14 @@ Task<> Engine::run_inquiry(std::shared_ptr<const Tool> tool, Action action, Inqu
   if (action == Action::lookup)
     findings = co_await find_surely(*tool->lookup->step.executor, std::move(job));
   else
-    verdict = co_await run_surely(*tool->poll->executor, std::move(job));
+    verdict = co_await run_surely(*(action == Action::facts ? tool->facts : tool->poll)->executor, std::move(job));
   permit.reset();
   const Update found{.what = input::LookedUp{inquiry, findings}, .ends = running.get()};
   const Update polled{.what = input::Polled{verdict}, .ends = running.get()};
-  co_await update_surely(running->operation_id, action == Action::lookup ? found : polled);
+  const Update read{.what = input::FactsRead{inquiry, verdict}, .ends = running.get()};
+  co_await update_surely(running->operation_id, action == Action::lookup  ? found
+                                                : action == Action::facts ? read
+                                                                          : polled);
 }
 
 Task<> Engine::mark_unsent(std::string operation_id, std::int64_t token, std::shared_ptr<Running> running) {

@@ -40,7 +40,8 @@ Task<> Engine::change_state(std::function<void(LedgerState&, std::vector<Event>&
     edit(state, events);
     Transaction transaction{.expected = {{std::string(keys::state), record.version}},
                             .writes = {{std::string(keys::state), state.encode()}}};
-    for (const auto& event : events) transaction.events.push_back(line_for(event));
+    for (const auto& event : events)
+      transaction.events.push_back(line_for(event, event.data["tenant"].string(), event.data["tool"].string()));
     done = transaction.writes[0].value == before && events.empty();
     if (!done) done = co_await commit_or_conflict(store_, std::move(transaction));
   }
@@ -134,8 +135,9 @@ Task<> Engine::load_catalog() {
     for (auto& [key, item] : changed) catalog_.put(key, std::move(item));
     catalog_.link();
   }
-  has_catalog_ = true;
+  const bool has_resumed = std::exchange(has_catalog_, true) && state.resumes != state_.resumes;
   state_ = std::move(state);
+  if (has_resumed) hooks_.on_resume();
 }
 
 }  // namespace opledger

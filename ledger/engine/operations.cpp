@@ -5,7 +5,6 @@ namespace opledger {
 namespace {
 
 constexpr Duration store_retry_delay = 500ms;
-constexpr std::size_t note_bytes_max = 16 << 10;
 
 std::string sequence_of(const std::string& operation_id) {
   return ref_of(operation_id).value_or(OperationRef()).intent;
@@ -18,12 +17,13 @@ Task<Operation> Engine::update(std::string operation_id, const Update& update) {
   if (!update.holds_lock) held.emplace(co_await lock(sequence_of(operation_id)));
   if (update.ends != nullptr) update.ends->end();
   const OperationInput input{operation_id, update.what};
-  for (;;) {
+  for (bool sees_counters = false;;) {
     std::vector<std::string> keys = likely_keys(operation_id);
     keys.insert(keys.end(), update.also_needs.begin(), update.also_needs.end());
-    Outcome outcome = co_await load_and_decide(input, std::move(keys), nullptr, update.permit);
+    Outcome outcome = co_await load_and_decide(input, std::move(keys), nullptr, update.permit, sees_counters);
     const CommitResult result = co_await commit(outcome, update.permit);
     if (result == CommitResult::committed) co_return std::move(outcome.subject->op);
+    if (result == CommitResult::over_limit) sees_counters = true;
   }
 }
 
@@ -46,10 +46,12 @@ Task<Answer> Engine::rule(const Caller& caller, Verb verb, std::string operation
   if (words.size() > note_bytes_max) throw Error(Code::too_large, "The note is longer than 16 KiB.");
   if (!is_utf8(words)) throw Error(Code::bad_request, "The note is not valid UTF-8.");
   co_await read_visible(store_, caller, operation_id);
-  const input::Ruled ruled{verb, ruling, caller.token};
+  const input::Ruled ruled{verb, ruling, caller.token, caller.approver.empty() ? caller.token : caller.approver};
   const Operation op = co_await apply(operation_id, ruled);
   Answer answer = answer_from(op, *catalog_.tool_of(op), true);
   if (answer.ok) answer.message = "It is on record as done.";
+  if (op.status == Status::awaiting_approval)
+    answer.message = "The approval is on record. It needs another approver's too.";
   co_return answer;
 }
 

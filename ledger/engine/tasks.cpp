@@ -35,7 +35,7 @@ TaskId verify(const Names& names, const std::string& task_id) {
   if (parts.size() == 8 || parts.size() == 9) {
     const auto number = [&](std::size_t i) { return parse_integer(parts[i]).value_or(0); };
     TaskId task{std::string(parts[0]),
-                static_cast<Action>(number(1) & 3),
+                static_cast<Action>(number(1) & ~unfit_lookup),
                 number(2),
                 number(3),
                 number(4),
@@ -128,6 +128,7 @@ Task<Reply> Engine::report_task(const Caller& caller, std::string task_id, Json 
     return tool->read_value ? tool->read_value(value, bindings) : Verdict::succeeded("", value);
   };
   const auto read = [&] {
+    if (task.action == Action::facts) return std::pair(Findings(), read_facts_report(body));
     return task.action == Action::lookup ? std::pair(read_findings(body, read_value), Verdict())
                                          : std::pair(Findings(), read_report(body, read_value));
   };
@@ -146,7 +147,9 @@ Task<Reply> Engine::report_task(const Caller& caller, std::string task_id, Json 
   const Update found{
       input::LookedUp{{Duration(task.token), task.places_ahead, task.lookup_fits}, findings, task.restores}};
   const Update polled{input::Polled{verdict}};
+  const Update facts{input::FactsRead{{Duration(task.token)}, verdict, task.restores}};
   const Operation op = co_await update(task.operation_id, task.action == Action::send     ? sent
+                                                          : task.action == Action::facts  ? facts
                                                           : task.action == Action::lookup ? found
                                                                                           : polled);
   if (!waiter) co_return Reply{answer_from(op, *catalog_.tool_of(op), true), {}};

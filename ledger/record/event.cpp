@@ -49,6 +49,7 @@ std::string_view name_of(EventType type) {
     case EventType::alert: return "alert";
     case EventType::admin: return "admin";
     case EventType::declaration: return "declaration";
+    case EventType::facts: return "facts";
   }
   return {};
 }
@@ -60,6 +61,8 @@ std::string chain_event(Operation& operation, const Event& event, Duration at, s
   if (event.was) add_text(line, "was", name_of(*event.was));
   add_text(line, "amount", operation.amount);
   add_text(line, "currency", operation.currency);
+  if (event.learns_currency) line += R"(,"learns_currency":true)";
+  add_text(line, "unit", operation.unit);
   add_text(line, "prev", operation.chain);
   line = end_line(std::move(line), event, salt);
   operation.chain = event_hash(line);

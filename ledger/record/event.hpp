@@ -22,6 +22,7 @@ enum class EventType : std::uint8_t {
   alert,
   admin,
   declaration,
+  facts,
 };
 
 [[nodiscard]] std::string_view name_of(EventType type);
@@ -31,7 +32,8 @@ struct Event {
   EventType type = EventType::admin;
   Json data;  // The payload, which can be erased.
   Status status = Status::refused;
-  std::optional<Status> was;  // Set if this event changed the state.
+  std::optional<Status> was;     // Set if this event changed the state.
+  bool learns_currency = false;  // The operation's earlier events had none.
 };
 
 /// The stored line for one of an operation's events. It moves the operation's chain on.

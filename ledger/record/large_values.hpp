@@ -19,10 +19,11 @@ struct LargeValue {
   [[nodiscard]] std::string key(const Operation& op) const;
 };
 
-inline constexpr std::array<LargeValue, 4> large_values{{{'a', &Operation::arguments},
+inline constexpr std::array<LargeValue, 5> large_values{{{'a', &Operation::arguments},
                                                          {'r', &Operation::result},
                                                          {'l', &Operation::labels},
-                                                         {'t', &Operation::term_digests}}};
+                                                         {'t', &Operation::term_digests},
+                                                         {'f', &Operation::facts}}};
 
 /// What is stored apart for an operation, in the order of `large_values`.
 using StoredValues = std::array<Json, large_values.size()>;

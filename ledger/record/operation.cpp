@@ -38,7 +38,10 @@ void fields(Record& r, Visit visit) {
     visit("ask_after", r.ask_after), visit("nudged", r.nudged), visit("erred", r.erred), visit("bounced", r.bounced);
     visit("revision", r.revision), visit("sameness", r.sameness), visit("intent", r.intent);
     visit("folded_resource", r.folded_resource), visit("frozen_under", r.frozen_under), visit("address", r.address);
-    visit("apart", r.apart);
+    visit("apart", r.apart), visit("unit", r.unit), visit("facts", r.facts), visit("facts_wanted", r.facts_wanted);
+    visit("is_provisional", r.is_provisional), visit("follows_denial", r.follows_denial);
+    visit("approvers", r.approvers), visit("approved_by", r.approved_by), visit("waits_in", r.waits_in);
+    visit("note", r.note), visit("is_held", r.is_held);
   } else if constexpr (std::is_same_v<Plain, Age>) {
     visit("least", r.least), visit("most", r.most), visit("likely", r.likely), visit("wall", r.read_at.wall);
     visit("steady", r.read_at.steady), visit("epoch", r.read_at.epoch), visit("crossed_epoch", r.crossed_epoch);

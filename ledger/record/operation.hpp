@@ -78,10 +78,21 @@ struct Operation {
   std::string folded_resource;  // In the one spelling that its equals share, if that is another.
   std::string amount;
   std::string currency;
+  std::string unit;
   std::string repeat_of;
   std::string undoes;  // The key under which the outcome that it undoes is owned.
   std::string undone_by;
   std::vector<Charge> charges;
+
+  // Before its first send.
+  Json facts;                            // As they were last read.
+  std::optional<Duration> facts_wanted;  // Least age. It is not sent until a read that began from then on allows it.
+  bool is_provisional = false;           // Its limits and approval wait for its facts.
+  bool follows_denial = false;           // Kept only while it is provisional.
+  std::int64_t approvers = 0;            // How many it needed when it asked, if more than one.
+  std::vector<std::string> approved_by;
+  std::vector<Charge> waits_in;  // The counters that have it as awaiting approval.
+  std::string note;              // Of those who approved or denied it.
 
   // Sending and recovery. Ages are likely ages unless noted.
   Age age;
@@ -107,6 +118,7 @@ struct Operation {
   bool passed_over = false;    // It was in doubt when a later operation took its place.
   bool nudged = false;         // The provider has had news since the last lookup or poll began.
   bool erred = false;          // The tool has reported an error of its own.
+  bool is_held = false;        // A pause keeps back its send.
   bool bounced = false;        // It has gone back from succeeded to pending.
 
   // The outcome.
@@ -137,7 +149,9 @@ struct Operation {
   [[nodiscard]] bool is_replaced() const { return superseded || passed_over; }
   [[nodiscard]] bool is_on_its_way() const { return occupies_resource() && !doubt; }
   /// A state that will not change soon, so that a waiting call is answered.
-  [[nodiscard]] bool is_resting() const { return !occupies_resource() || status == Status::needs_review; }
+  [[nodiscard]] bool is_resting() const {
+    return !occupies_resource() || status == Status::needs_review || (status == Status::queued && is_held);
+  }
   [[nodiscard]] Duration opened_at() const { return Duration(opened_us / 1000); }
   /// The earliest that a provider's clock could date its effect.
   [[nodiscard]] Duration earliest_effect() const;

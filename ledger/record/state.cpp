@@ -7,6 +7,12 @@ namespace opledger {
 LedgerState LedgerState::decode(const Record& record) {
   const Json json = record ? parse_stored(record.value) : Json();
   const auto number = [&](std::string_view pointer) { return json.at(pointer).integer().value_or(0); };
+  std::vector<StoredPause> pauses;
+  for (const auto& pause : json["pauses"].items()) {
+    pauses.push_back({pause["tool"].string(), pause["tenant"].string(), Duration(pause["since"].integer().value_or(0)),
+                      pause["token"].string(), pause["by"].string(), pause["note"].string(),
+                      pause["binding"].is_true()});
+  }
   return {.restores = number("/restores"),
           .guard_is_on = json["guard"].is_true(),
           .guard_since = number("/guard_since"),
@@ -15,6 +21,8 @@ LedgerState LedgerState::decode(const Record& record) {
           .declarations = number("/declarations"),
           .reloads = number("/reloads"),
           .fenced_to = json["fenced_to"].string(),
+          .pauses = std::move(pauses),
+          .resumes = number("/resumes"),
           .version = record.version,
           .stored = json};
 }
@@ -30,6 +38,19 @@ std::string LedgerState::encode() const {
   json.set("declarations", declarations);
   json.set("reloads", reloads);
   json.set("fenced_to", fenced_to);
+  json.erase("pauses");
+  Json stored_pauses;
+  for (const auto& pause : pauses) {
+    stored_pauses.push(Json::object({{"tool", pause.tool},
+                                     {"tenant", pause.tenant},
+                                     {"since", pause.since.count()},
+                                     {"token", pause.token},
+                                     {"by", pause.by},
+                                     {"note", pause.note},
+                                     {"binding", pause.is_binding}}));
+  }
+  json.add("pauses", std::move(stored_pauses));
+  if (resumes > 0) json.set("resumes", resumes);
   return json.dump();
 }
 

@@ -23,10 +23,25 @@ std::optional<Status> status_named(std::string_view name) {
 }
 
 std::string_view name_of(Code code) {
-  constexpr std::array<std::string_view, 15> names{
-      "bad_request",    "unauthorized", "forbidden",         "unknown_tool",      "not_found",
-      "resource_busy",  "wrong_state",  "invalid_arguments", "call_id_conflict",  "conflict",
-      "limit_exceeded", "too_large",    "overloaded",        "store_unavailable", "bad_configuration"};
+  constexpr std::array<std::string_view, 19> names{"bad_request",
+                                                   "unauthorized",
+                                                   "forbidden",
+                                                   "unknown_tool",
+                                                   "not_found",
+                                                   "resource_busy",
+                                                   "wrong_state",
+                                                   "invalid_arguments",
+                                                   "call_id_conflict",
+                                                   "conflict",
+                                                   "limit_exceeded",
+                                                   "too_large",
+                                                   "overloaded",
+                                                   "store_unavailable",
+                                                   "bad_configuration",
+                                                   "precondition_failed",
+                                                   "facts_unavailable",
+                                                   "similar",
+                                                   "paused"};
   return names.at(static_cast<std::size_t>(code));
 }
 

@@ -4,6 +4,8 @@
 
 #include "rules/answers.hpp"
 #include "rules/consequences.hpp"
+#include "rules/facts.hpp"
+#include "rules/pauses.hpp"
 #include "rules/resources.hpp"
 #include "rules/sequences.hpp"
 
@@ -40,8 +42,11 @@ class Admitter {
     if (auto answer = head_ != nullptr ? answer_from_record() : std::nullopt) return std::move(*answer);
 
     if (prepared_.refusal) throw Error(*prepared_.refusal);
+    if (is_paused(change_.situation.state, tool_, call_.context.tenant))
+      return turn_away(Error(Code::paused, concat(tool_.name, " is paused until an operator resumes it.")));
     check_request_can_be_made();
     if (auto refusal = check_resource()) return std::move(*refusal);
+    if (auto wait = ask_for_facts()) return std::move(*wait);
     return open();
   }
 
@@ -90,6 +95,8 @@ class Admitter {
   }
 
   bool replay_has_lapsed(Rule rule, const Operation& op) {
+    // A deliberate repeat is itself idempotent.
+    if (!acknowledged_.empty() && op.repeat_of == acknowledged_ && op.status != Status::reversed) return false;
     const bool is_by_request = rule == Rule::same_request;
     // With no request to bound it, an occasion lasts only as long as any other replay.
     if (is_by_request && same_occasion_) return call_.context.request.empty() && repeat_is_due(tool_, call_, op, false);
@@ -164,9 +171,21 @@ class Admitter {
     answered_ = places_in(places, *head_);
   }
 
+  // Whether `repeat_of` names another write of this tool on this resource, as after a refusal for being similar.
+  bool names_near_write() {
+    if (head_ != nullptr && head_->op.repeat_of == call_.repeat_of) return true;
+    const Entry* named = tool_.similar ? change_.find(call_.repeat_of) : nullptr;
+    if (named == nullptr || named->op.tenant != call_.context.tenant || named->tool->name != tool_.name) return false;
+    return named->op.erased || contains(prepared_.resources, named->op.resource) ||
+           contains(prepared_.resources, named->op.folded_resource);
+  }
+
   void read_repeated() {
-    if (call_.repeat_of.empty() || tool_.repeat.kind == Repeat::Kind::always) return;
-    if (ref_of(call_.repeat_of).value_or(OperationRef()).intent == intent_) repeated_ = change_.find(call_.repeat_of);
+    if (call_.repeat_of.empty()) return;
+    const bool is_own = ref_of(call_.repeat_of).value_or(OperationRef()).intent == intent_;
+    if (!is_own && names_near_write()) acknowledged_ = call_.repeat_of;
+    if (!acknowledged_.empty() || tool_.repeat.kind == Repeat::Kind::always) return;
+    if (is_own) repeated_ = change_.find(call_.repeat_of);
     if (repeated_ == nullptr) {
       throw Error(Code::wrong_state,
                   "repeat_of must be the operation_id of an earlier call with the same identifying arguments. Nothing "
@@ -183,6 +202,7 @@ class Admitter {
   std::optional<Admission> check_resource() {
     if (prepared_.resources.empty() || (tool_.read_only && !prepared_.is_in_turn)) return std::nullopt;
     std::vector<Entry*> holders = holders_of(change_, call_.context.tenant, prepared_.resources);
+    for (const Entry* holder : holders) append(last_writes_, holder->op.id, holder->op.attempts);
     std::erase_if(holders, [&](const Entry* holder) { return holder == repeated_ || holder == replaced_; });
     for (const Entry* holder : holders) {
       if (holder->op.is_on_its_way()) return Admission{.kind = Kind::blocked, .refusal = busy_with(holder->op)};
@@ -193,8 +213,13 @@ class Admitter {
       if (holder->op.occupies_resource()) return refuse(*holder, busy_with(holder->op));
     }
     if (!input_.is_first) return Admission{.kind = Kind::blocked};
+    Entry* near = tool_.similar && repeated_ == nullptr ? similar_write(change_, prepared_, holders) : nullptr;
+    if (near != nullptr && near->op.id != acknowledged_) {
+      near->tell();
+      return refuse(*near, similar_to(near->op, tool_));
+    }
     for (Entry* holder : holders) {
-      if (!holder->op.took_effect() || holder->op.told_for()) continue;
+      if (!holder->op.took_effect() || holder->op.told_for() || holder->op.id == acknowledged_) continue;
       holder->tell();
       return refuse(*holder, busy_with(holder->op));
     }
@@ -238,11 +263,15 @@ class Admitter {
             .ignored_changes = std::move(ignored_changes)};
   }
 
-  [[nodiscard]] bool needs_approval() const {
-    const auto amount = Decimal::parse(prepared_.amount);
-    return follows_denial_ || tool_.always_needs_approval ||
-           (tool_.approval_above && amount && amount->abs() > *tool_.approval_above);
+  // Facts that were read before another write on the resource would not show it.
+  [[nodiscard]] std::optional<Admission> ask_for_facts() const {
+    if (!tool_.facts || !tool_.facts->executor) return std::nullopt;
+    if (!input_.is_first) return Admission{.kind = Kind::blocked};
+    if (input_.facts != nullptr && input_.facts->last_writes == last_writes_) return std::nullopt;
+    return Admission{.kind = Kind::needs_facts, .last_writes = last_writes_};
   }
+
+  static Admission turn_away(const Error& error) { return {.kind = Kind::turned_away, .refusal = refusal(error)}; }
 
   Admission open() {
     if (!change_.situation.node.has_room(tool_.send->pool, call_.context.tenant))
@@ -261,23 +290,30 @@ class Admitter {
     if (prepared_.resources.size() > 1) op.folded_resource = prepared_.resources.back();
     op.amount = prepared_.amount;
     op.currency = prepared_.currency;
-    if (repeated_ != nullptr) op.repeat_of = repeated_->op.id;
+    op.repeat_of = repeated_ != nullptr ? repeated_->op.id : acknowledged_;
     if (tool_.undoes) op.undoes = owner_key(change_, op.tenant, tool_.undoes->tool, prepared_.undone_outcome);
     // Under the guard it counts as older than the restore, since the lost history may have opened it too.
     op.restores = change_.situation.state.restores - (change_.situation.state.guard_is_on ? 1 : 0);
-    op.status = needs_approval() ? Status::awaiting_approval : Status::queued;
-    if (op.status == Status::queued) {
-      entry.wake_in(0ms);
-      take_resource(change_, entry);
+    std::string reason;
+    if (tool_.facts && !tool_.facts->executor) {
+      make_provisional(entry, follows_denial_);
+    } else {
+      try {
+        reason = judge_new_write(change_, entry, tool_.facts ? &input_.facts->read : nullptr, follows_denial_);
+      } catch (const Error& error) {
+        return turn_away(error);
+      }
     }
-    charge_limits(change_, entry);
+    if (op.status == Status::queued) take_resource(change_, entry);
     remember_answer(entry);
 
     Json data = describe_call(call_, prepared_.token);
     data.add("arguments", op.arguments);
     data.add("resource", op.resource);
     data.add("revision", op.revision);
+    data.add("reason", reason);
     entry.record(EventType::call, std::move(data));
+    if (!op.facts.is_null()) entry.record(EventType::facts, Json::object({{"facts", op.facts}}));
     change_.subject = &entry;
     return {.kind = Kind::opened};
   }
@@ -291,6 +327,8 @@ class Admitter {
   Entry* head_ = nullptr;
   Entry* repeated_ = nullptr;
   Entry* replaced_ = nullptr;  // In doubt, and passed over if a new operation opens.
+  std::string acknowledged_;   // The id of a write with another intent, which the call means to follow.
+  std::string last_writes_;
   std::string unbound_key_;
   std::string request_key_, occasion_key_;
   std::optional<std::int64_t> same_occasion_;

@@ -1,6 +1,7 @@
 #include "rules/answers.hpp"
 
 #include "base/text.hpp"
+#include "tool/money.hpp"
 
 namespace opledger {
 namespace {
@@ -13,6 +14,10 @@ std::string read_message(const Operation& op) {
 }
 
 std::string write_message(const Operation& op, bool replayed) {
+  if (op.status == Status::queued && op.is_held) {
+    return "This is recorded, and waits because an operator has paused such writes. Repeat exactly this call later to "
+           "learn the outcome, and make no different call for it.";
+  }
   switch (op.status) {
     case Status::succeeded:
       return replayed ? concat("Already done at ", format_time(op.updated_at), ". Nothing was sent again.") : "Done.";
@@ -21,7 +26,9 @@ std::string write_message(const Operation& op, bool replayed) {
              "for it another way.";
     case Status::awaiting_approval:
       return "Nothing has been done yet: a person must approve this first. Say so, and do not ask for it another way.";
-    case Status::denied: return "A person declined this, so it was not done. Do not try it another way.";
+    case Status::denied:
+      return concat(op.error_code.empty() ? "A person declined this" : "Nobody approved this in time",
+                    ", so it was not done. Do not try it another way.");
     case Status::reversed: return "This was done, and has since been undone.";
     case Status::failed: return "This did not take effect. You may correct what the error names and call again.";
     case Status::needs_review:
@@ -41,7 +48,10 @@ std::string_view advice_for(Code code) {
     case Code::unknown_tool: return " Nothing was sent. Use one of the tools that you were given.";
     case Code::call_id_conflict: return " Neither was run. Make each call again with an id of its own.";
     case Code::forbidden:
+    case Code::precondition_failed:
+    case Code::paused:
     case Code::limit_exceeded: return " Nothing was sent. Tell the user, and do not try it another way.";
+    case Code::facts_unavailable:
     case Code::overloaded: return " Nothing was sent. Repeat exactly this call in a moment.";
     case Code::store_unavailable:
       return " Repeat exactly this call later to learn its state, and make no different call for it.";
@@ -52,6 +62,13 @@ std::string_view advice_for(Code code) {
 }  // namespace
 
 Answer answer_from(const Operation& op, const Tool& tool, bool replayed) {
+  // It opened only to reach a worker, so its caller gets the refusal that any other would.
+  for (const Code code : {Code::precondition_failed, Code::facts_unavailable, Code::limit_exceeded, Code::forbidden}) {
+    if (!op.is_provisional || op.error_code != name_of(code)) continue;
+    Answer answer = refusal(code, op.message);
+    answer.operation_id = op.id;
+    return answer;
+  }
   Answer answer{.ok = op.status == Status::succeeded,
                 .status = op.status,
                 .replayed = replayed,
@@ -59,6 +76,8 @@ Answer answer_from(const Operation& op, const Tool& tool, bool replayed) {
                 .outcome_id = op.outcome_id,
                 .result = op.result,
                 .message = tool.read_only && is_settled(op.status) ? read_message(op) : write_message(op, replayed)};
+  if (!op.note.empty() && op.status != Status::awaiting_approval)
+    append(answer.message, " The approver's note: ", op.note);
   if (op.status == Status::failed) answer.error = Problem{op.error_code, op.message};
   if (tool.read_only) {
     answer.source = op.tool;
@@ -96,10 +115,27 @@ Answer busy_with(const Operation& holder) {
     answer.result = holder.result;
     answer.message +=
         " Its result is here, and this call was not sent. Call again only if a further write is really wanted.";
+  } else if (holder.status == Status::queued) {
+    answer.message += " It waits to be sent, so this call was not. Repeat the earlier call to learn its outcome first.";
   } else {
     answer.message +=
         " It may have taken effect, so this call was not sent. Repeat the earlier call to learn its outcome first.";
   }
+  return answer;
+}
+
+Answer similar_to(const Operation& earlier, const Tool& tool) {
+  const std::string amount = amount_text(earlier, tool);
+  Answer answer =
+      refusal(Code::similar,
+              concat("A ", earlier.tool, amount.empty() ? "" : " of ", amount, " on the same resource ",
+                     earlier.status == Status::pending ? "was accepted, and is still pending at " : "took effect at ",
+                     format_time(earlier.updated_at), "."));
+  answer.operation_id = earlier.id;
+  answer.outcome_id = earlier.outcome_id;
+  answer.result = earlier.result;
+  append(answer.message, " Its result is here, and this call was not sent. Only if the user wants a further one, call ",
+         R"(again with "repeat_of": ")", earlier.id, "\".");
   return answer;
 }
 

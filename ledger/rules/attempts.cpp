@@ -3,6 +3,8 @@
 #include "base/text.hpp"
 #include "rules/doubt.hpp"
 #include "rules/evidence.hpp"
+#include "rules/pauses.hpp"
+#include "rules/rulings.hpp"
 
 namespace opledger {
 namespace {
@@ -26,9 +28,10 @@ Action next_when_queued(Decision& d) {
     give_up(d, "attempts_exhausted", concat("The provider did not take it in ", retry.max_attempts, " attempts."));
   } else if (d.has_expired()) {
     give_up(d, "expired", concat("It could not be sent within ", format_duration(retry.expires_after), "."));
-  } else if (d.tool->send && d.is_due()) {
-    return Action::send;
+  } else if (d.tool->send && d.is_due() && !d.is_paused) {
+    return d.op.facts_wanted ? Action::facts : Action::send;
   } else if (const Duration expiry = d.op.admitted + retry.expires_after; d.is_due() || d.op.next_step > expiry) {
+    if (d.is_paused && d.is_due()) hold_for_pause(d);
     d.op.next_step = d.tool->send ? expiry : std::min(expiry, d.op.age.likely + retry.max_delay);
   }
   return Action::none;
@@ -108,7 +111,7 @@ void lose_attempt(Decision& d, Duration ended, std::string reason) {
 Action next_action(Decision& d) {
   follow_nudge(d);
   switch (d.op.status) {
-    case Status::awaiting_approval:
+    case Status::awaiting_approval: watch_approval(d); return Action::none;
     case Status::sending: return Action::none;
     case Status::queued: return next_when_queued(d);
     case Status::unknown:

@@ -5,6 +5,7 @@
 #include "rules/edits.hpp"
 #include "rules/guard.hpp"
 #include "rules/invariants.hpp"
+#include "rules/pauses.hpp"
 #include "rules/sameness.hpp"
 
 namespace opledger {
@@ -18,6 +19,12 @@ const std::string& Change::read(std::string key) {
 void Change::write(std::string key, std::optional<std::string> value) {
   outcome_.transaction.writes.push_back({std::move(key), std::move(value)});
 }
+
+void Change::record(const Event& event, std::string_view tenant, std::string_view tool) {
+  outcome_.transaction.events.push_back(lone_event(tenant, tool, event, situation.now.wall, random_hex()));
+}
+
+LedgerState& Change::edit_state() { return state_ ? *state_ : state_.emplace(situation.state); }
 
 Revision Change::revision(const std::string& id) const {
   if (id.empty()) return {};
@@ -36,6 +43,7 @@ void Change::attach_request(Entry& entry) const {
   entry.request = tool.request;
   entry.provider = tool.provider;
   entry.was_edited_under_guard = was_edited_under_guard(tool, situation.state);
+  entry.is_paused = is_paused(situation.state, tool, op.tenant);
   Revision frozen_under;
   if (!op.frozen.empty() && op.frozen != tool.request->digest) {
     const Record& record = situation.snapshot.at(keys::of(keys::frozen, op.frozen));
@@ -73,6 +81,8 @@ Entry* Change::load(std::string key, const std::string& intent, bool is_head) {
   entry.stored.outcome_id = op.outcome_id;
   entry.stored.next_step = op.next_step;
   entry.stored.error_was_told = op.doubt && op.doubt->error_told;
+  entry.stored.has_currency = !op.currency.empty();
+  entry.stored.is_provisional = op.is_provisional;
   return &entry;
 }
 
@@ -128,6 +138,7 @@ Entry& Change::open(const std::string& intent, Entry* head, std::shared_ptr<cons
   op.tool = tool->name;
   op.revision = tool->revision;
   op.sameness = tool->sameness;
+  op.unit = tool->unit;
   op.earlier = std::move(earlier);
   if (head != nullptr && head->op.status == Status::denied) op.denials_before = head->op.denials_before + 1;
   op.age.read_at = situation.now;
@@ -162,6 +173,11 @@ void Change::write_entry(Entry& entry) {
   write(entry.is_head ? keys::head(entry.ref.intent) : keys::earlier(entry.ref), std::move(record));
 }
 
+Transaction Change::only_what_was_read() {
+  outcome_.transaction.expected.emplace_back(keys::state, situation.state.version);
+  return {.expected = std::move(outcome_.transaction.expected)};
+}
+
 Outcome Change::finish() {
   if (!situation.state.fenced_to.empty())
     throw Error(Code::store_unavailable, "This ledger has moved to another store.");
@@ -171,6 +187,10 @@ Outcome Change::finish() {
   update_sequences();
   for (auto& entry : outcome_.entries) {
     if (entry.must_be_written()) write_entry(entry);
+  }
+  if (state_ && state_->encode() != situation.state.encode()) {
+    write(std::string(keys::state), state_->encode());
+    then(effect::ReadState{});
   }
   outcome_.transaction.expected.emplace_back(keys::state, situation.state.version);
   outcome_.subject = subject;

@@ -17,6 +17,10 @@ class Change {
   void write(std::string key, std::optional<std::string> value);
   void add(Addition addition) { outcome_.transaction.additions.push_back(std::move(addition)); }
   void then(const Effect& effect) { outcome_.effects.push_back(effect); }
+  /// Adds an event that belongs to no operation.
+  void record(const Event& event, std::string_view tenant, std::string_view tool);
+  /// The state, to be written with this change if it then differs.
+  LedgerState& edit_state();
   /// See Snapshot::result_of.
   template <class Work>
   [[nodiscard]] auto result_of(const std::string& name, std::size_t bytes, Work work) const {
@@ -39,6 +43,8 @@ class Change {
 
   /// Draws the consequences of what has been decided, checks the invariants, and gives it all up.
   [[nodiscard]] Outcome finish();
+  /// Drops what has been decided, and keeps the expected versions.
+  [[nodiscard]] Transaction only_what_was_read();
 
   const Situation& situation;
   const Names& names;
@@ -51,6 +57,7 @@ class Change {
   void write_entry(Entry& entry);
 
   Outcome outcome_;
+  std::optional<LedgerState> state_;
 };
 
 }  // namespace opledger

@@ -3,54 +3,15 @@
 #include <algorithm>
 
 #include "rules/evidence.hpp"
+#include "rules/facts.hpp"
+#include "rules/limits.hpp"
+#include "rules/pauses.hpp"
+#include "rules/resources.hpp"
 #include "rules/sameness.hpp"
+#include "tool/money.hpp"
 
 namespace opledger {
 namespace {
-
-// A window is counted in slots, and a write leaves it up to one slot late: never early.
-constexpr std::int64_t slots_per_window = 200;
-
-bool counts_against_limits(Status status) {
-  return status != Status::failed && status != Status::denied && status != Status::reversed;
-}
-
-// A negative amount must not make room.
-Decimal size_of(const Operation& op) { return Decimal::parse(op.amount).value_or(Decimal()).abs(); }
-
-void adjust_charges(Change& change, const Entry& entry) {
-  const bool counts = counts_against_limits(entry.op.status);
-  if (entry.is_new ? counts : counts == counts_against_limits(entry.stored.status)) return;
-  for (const auto& charge : entry.op.charges) {
-    change.add({.key = charge.key,
-                .slot = charge.slot,
-                .amount = counts ? size_of(entry.op) : -size_of(entry.op),
-                .count = counts ? 1 : -1});
-  }
-}
-
-void charge(Change& change, Decision& d, const Limit& limit, const std::string& subject) {
-  Operation& op = d.op;
-  const Duration window = limit.within.value_or(0ms);
-  Addition addition{.key = keys::of(keys::limit, change.names.digest({"limit", op.tenant, d.tool->history_name,
-                                                                      lowercase(op.currency), limit.per, subject,
-                                                                      std::to_string(window.count())})),
-                    .max_amount = limit.max_amount,
-                    .max_count = limit.max_count};
-  if (limit.within) {
-    const Duration width = std::max(window / slots_per_window, 1ms);
-    addition.slot = d.wall() / width;
-    addition.oldest_slot = (d.wall() - window) / width;
-  }
-  // Two limits on one counter add to it once, and the second only checks its bound.
-  if (std::none_of(op.charges.begin(), op.charges.end(),
-                   [&](const Charge& each) { return each.key == addition.key; })) {
-    addition.amount = size_of(op);
-    addition.count = 1;
-    op.charges.push_back({addition.key, addition.slot});
-  }
-  change.add(std::move(addition));
-}
 
 void tell_listener(Change& change, Entry& entry) {
   if (!entry.op.is_resting() || !change.situation.node.has_listener(entry.op)) return;
@@ -113,6 +74,7 @@ void post_notice(Change& change, const Entry& entry, std::string_view kind, bool
   notice.add("outcome_id", op.outcome_id);
   notice.add("amount", op.amount);
   notice.add("currency", op.currency);
+  notice.add("amount_text", amount_text(op, *entry.tool));
   for (const auto& event : entry.events) {
     if (is_alert && event.type == EventType::alert) notice.set("reason", event.data["reason"]);
   }
@@ -127,6 +89,7 @@ void post_notices(Change& change, const Entry& entry) {
   const Status status = entry.op.status;
   if (status == entry.stored.status || entry.tool->read_only) return;
   if (status == Status::awaiting_approval) post_notice(change, entry, "approval_wanted", false);
+  if (status == Status::denied) post_notice(change, entry, "denied", false);
   const bool is_news = status == Status::succeeded || status == Status::failed ||
                        (status == Status::reversed && entry.op.undone_by.empty()) ||
                        (status == Status::pending && entry.stored.status == Status::succeeded);
@@ -137,6 +100,7 @@ void post_notices(Change& change, const Entry& entry) {
 
 void draw_consequences(Change& change, Entry& entry) {
   Operation& op = entry.op;
+  learn_currency(entry);
   if (!op.outcome_id.empty() && op.outcome_id != entry.stored.outcome_id && !entry.tool->read_only) {
     claim_outcome(change, entry);
     if (entry.tool->webhook) collect_early_webhook(change, entry);
@@ -150,12 +114,17 @@ void draw_consequences(Change& change, Entry& entry) {
     if (op.status == Status::succeeded && !op.bounced && !entry.tool->replay_scope.empty() && !entry.tool->read_only) {
       change.write(scope_key(change.names, *entry.tool, op.tenant), op.id);
     }
-    adjust_charges(change, entry);
+    if (op.took_effect() && entry.tool->similar) note_last_write(change, entry);
     tell_listener(change, entry);
   }
+  adjust_counters(change, entry);
+  // After a restore, an effect can be found before the facts are read.
+  if (op.took_effect()) op.facts_wanted.reset();
+  if (op.took_effect() && std::exchange(op.is_provisional, false)) count_without_bounds(change, entry);
   if (op.doubt && op.doubt->error_told && !entry.stored.error_was_told)
     op.doubt->scope_when_told = change.read(scope_key(change.names, *entry.tool, op.tenant));
   post_notices(change, entry);
+  pause_on_alerts(change, entry);
 }
 
 std::string owner_of(Change& change, const Entry& entry, const std::string& outcome_id) {
@@ -185,25 +154,6 @@ std::string owner_key(Change& change, const std::string& tenant, const std::stri
       return key;
   }
   return keys::owner(change.names, tenant, names.front(), outcome_id);
-}
-
-void charge_limits(Change& change, Decision& d) {
-  for (const auto& limit : d.tool->limits) {
-    if (limit.per != "resource") charge(change, d, limit, limit.per == "actor" ? d.op.actor : d.op.tenant);
-    if (limit.per == "resource") charge(change, d, limit, d.op.resource);
-    if (limit.per == "resource" && !d.op.folded_resource.empty()) charge(change, d, limit, d.op.folded_resource);
-  }
-}
-
-std::string describe_limits(const Tool& tool) {
-  std::vector<std::string> parts;
-  for (const auto& limit : tool.limits) {
-    const std::string scope =
-        concat(" per ", limit.per, limit.within ? " within " + format_duration(*limit.within) : "");
-    if (limit.max_amount) parts.push_back(concat("an amount of ", limit.max_amount->text(), scope));
-    if (limit.max_count) parts.push_back(concat(*limit.max_count, " writes", scope));
-  }
-  return join(parts, "; ");
 }
 
 std::string scope_key(const Names& names, const Tool& tool, std::string_view tenant) {

@@ -17,9 +17,6 @@ void draw_consequences(Change& change, Entry& entry);
 [[nodiscard]] std::string owner_key(Change& change, const std::string& tenant, const std::string& tool,
                                     const std::string& outcome_id);
 
-/// Counts a new operation against its tool's limits.
-void charge_limits(Change& change, Decision& decision);
-[[nodiscard]] std::string describe_limits(const Tool& tool);
 [[nodiscard]] std::string scope_key(const Names& names, const Tool& tool, std::string_view tenant);
 
 /// The mark that a webhook leaves when it names an outcome that no operation has yet.

@@ -4,6 +4,7 @@
 #include "rules/attempts.hpp"
 #include "rules/consequences.hpp"
 #include "rules/evidence.hpp"
+#include "rules/facts.hpp"
 #include "rules/progress.hpp"
 #include "rules/resources.hpp"
 #include "rules/sameness.hpp"
@@ -71,6 +72,10 @@ struct Applier {
     entry.is_edited = true;
   }
 
+  void operator()(const input::FactsRead& in) const {
+    if (!in.restores || in.restores == entry.op.restores) on_facts(change, entry, in.inquiry, in.verdict);
+  }
+
   void operator()(const input::Ruled& in) const {
     if (!in.ruling.outcome_id.empty()) {
       const std::string owner = owner_of(change, entry, in.ruling.outcome_id);
@@ -81,7 +86,9 @@ struct Applier {
       case Verb::resolve: return on_resolve(entry, in.ruling, in.token);
       case Verb::deny: return on_deny(entry, in.ruling, in.token);
       case Verb::recheck: return on_recheck(entry, in.ruling, in.token);
-      case Verb::approve: on_approve(entry, in.ruling, in.token); return take_resource_once_approved(change, entry);
+      case Verb::approve:
+        on_approve(entry, in.ruling, in.token, in.approver);
+        if (entry.op.status == Status::queued) take_resource_once_approved(change, entry);
     }
   }
 
@@ -96,8 +103,8 @@ struct Applier {
     const auto digest = [tool = entry.tool, op](const Names& names) { return packed(term_digests(names, *tool, op)); };
     if (!op.erased) op.term_digests = change.result_of("term digests", op.arguments.size_in_bytes(), digest);
     op.erased = entry.is_edited = true;
-    op.arguments = op.result = op.labels = nullptr;
-    op.actor = op.request = op.resource = op.folded_resource = "";
+    op.arguments = op.result = op.labels = op.facts = nullptr;
+    op.actor = op.request = op.resource = op.folded_resource = op.note = "";
     if (!op.message.empty()) op.message = "The details were erased.";
     op.next_step.reset();
     for (const auto& event : in.events) change.write(event.key, event.value);
@@ -110,7 +117,10 @@ Outcome decide(const Situation& situation, const CallInput& input) {
   using Kind = Admission::Kind;
   Change change(situation);
   Admission admission = admit(change, input);
-  if (admission.kind == Kind::blocked || admission.kind == Kind::outdated) return {.admission = std::move(admission)};
+  if (admission.kind == Kind::blocked || admission.kind == Kind::outdated || admission.kind == Kind::needs_facts)
+    return {.admission = std::move(admission)};
+  if (admission.kind == Kind::turned_away)
+    return {.transaction = change.only_what_was_read(), .admission = std::move(admission)};
   if (admission.kind == Kind::opened || admission.kind == Kind::replayed) {
     if (change.subject->op.is_resting() && situation.node.has_listener(change.subject->op)) note_told(*change.subject);
     drive(change, *change.subject);

@@ -49,6 +49,13 @@ struct Situation {
   Instant now;
   bool has_other_engines = false;
   bool keeps_notices = false;
+  bool sees_counters = false;  // A commit has ended as over a limit: see limits.hpp.
+};
+
+/// Facts that were read for a call before its operation could open.
+struct EarlyFacts {
+  Verdict read;
+  std::string last_writes;  // As in the admission that asked for them.
 };
 
 /// A call, which finds its operation or opens one.
@@ -56,6 +63,7 @@ struct CallInput {
   const PreparedCall& call;
   bool is_first = true;  // No call that came earlier is still to open an operation on its resource.
   std::int64_t opened_us = 0;
+  const EarlyFacts* facts = nullptr;
 };
 
 /// What can happen to an operation that exists.
@@ -92,10 +100,16 @@ struct LookedUp {
 struct Polled {
   const Verdict& verdict;
 };
+struct FactsRead {
+  Inquiry inquiry;
+  const Verdict& verdict;
+  std::optional<std::int64_t> restores;  // As for a lookup.
+};
 struct Ruled {
   Verb verb;
   const Ruling& ruling;
   const std::string& token;
+  const std::string& approver;  // Tokens that stand for one person have the same.
 };
 /// A webhook or a reconciliation has news of it.
 struct Nudged {
@@ -117,7 +131,8 @@ struct Erased {
 struct OperationInput {
   const std::string& operation_id;
   std::variant<input::Wake, input::Overrun, input::Heartbeat, input::Reported, input::Unsent, input::Abandoned,
-               input::LookedUp, input::Polled, input::Ruled, input::Nudged, input::Told, input::Replayed, input::Erased>
+               input::LookedUp, input::Polled, input::FactsRead, input::Ruled, input::Nudged, input::Told,
+               input::Replayed, input::Erased>
       what;
 };
 
@@ -136,6 +151,8 @@ struct Entry : Decision {
     std::string outcome_id;
     std::optional<Duration> next_step;
     bool error_was_told = false;
+    bool has_currency = false;
+    bool is_provisional = false;
     StoredValues values;
   } stored;
 
@@ -167,10 +184,13 @@ struct Tell {
   const Entry* entry;
 };
 struct DeliverNotices {};
+/// The transaction changes the ledger's state.
+struct ReadState {};
 
 }  // namespace effect
 
-using Effect = std::variant<effect::Job, effect::Park, effect::WantWorker, effect::Tell, effect::DeliverNotices>;
+using Effect = std::variant<effect::Job, effect::Park, effect::WantWorker, effect::Tell, effect::DeliverNotices,
+                            effect::ReadState>;
 
 struct Admission {
   enum class Kind : std::uint8_t {
@@ -178,6 +198,8 @@ struct Admission {
     replayed,
     replayed_as_before,  // It changes no later decision, so it may be answered before its commit.
     refused,
+    turned_away,  // Refused by no operation. The transaction has only the versions that this rests on.
+    needs_facts,
     blocked,   // By an earlier call on its resource. There is nothing to commit.
     outdated,  // Its tool has been edited since it was read, so it must be read again.
   };
@@ -185,6 +207,7 @@ struct Admission {
   Kind kind = Kind::refused;
   Answer refusal;
   std::vector<std::string> ignored_changes;
+  std::string last_writes;  // On its resource. Facts are old once this has changed.
 };
 
 struct Outcome {

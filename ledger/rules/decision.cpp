@@ -1,7 +1,5 @@
 #include "rules/decision.hpp"
 
-#include <array>
-
 namespace opledger {
 
 void Decision::record(EventType type, Json data) {
@@ -43,7 +41,7 @@ void Decision::conclude(Status status) {
   op.error_code.clear();
   op.message.clear();
   op.rounds = 0;
-  op.wants_refresh = false;
+  op.wants_refresh = op.is_held = false;
   if (status == Status::pending) {
     wake_in(backoff());
   } else if (op.rested_on_absence && tool->lookup) {
@@ -77,8 +75,14 @@ Duration Decision::backoff() {
 }
 
 std::string_view name_of(Action action) {
-  constexpr std::array<std::string_view, 4> names{"none", "send", "lookup", "poll"};
-  return names.at(static_cast<std::size_t>(action));
+  switch (action) {
+    case Action::none: break;
+    case Action::send: return "send";
+    case Action::lookup: return "lookup";
+    case Action::poll: return "poll";
+    case Action::facts: return "facts";
+  }
+  return "none";
 }
 
 }  // namespace opledger

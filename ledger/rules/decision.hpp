@@ -17,6 +17,7 @@ struct Decision {
   ProviderFacts provider;                        // What is claimed for that request, which may be less than the tool's.
   bool lookup_fits = true;                       // The tool's lookup is known to find what that request made.
   bool was_edited_under_guard = false;
+  bool is_paused = false;
   std::string address;  // Where the request would go now, as in `Operation::address`.
   std::uint64_t dice = 0;
 
@@ -47,11 +48,12 @@ struct Decision {
   [[nodiscard]] Duration wall() const { return op.age.read_at.wall; }
 };
 
-enum class Action : std::uint8_t { none, send, lookup, poll };
+/// The numbers are in tasks' ids, where 4 has another use.
+enum class Action : std::uint8_t { none = 0, send = 1, lookup = 2, poll = 3, facts = 8 };
 
 [[nodiscard]] std::string_view name_of(Action action);
 
-/// What a lookup or poll must remember of its start.
+/// What a lookup, a poll or a read of the facts must remember of its start.
 struct Inquiry {
   Duration began{};  // Least age.
   std::int64_t places_ahead = 0;

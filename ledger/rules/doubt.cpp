@@ -1,6 +1,7 @@
 #include "rules/doubt.hpp"
 
 #include "base/text.hpp"
+#include "rules/pauses.hpp"
 
 namespace opledger {
 namespace {
@@ -18,6 +19,7 @@ bool may_resend(const Decision& d) {
   const ProviderFacts& provider = d.provider;
   // A forgotten write may have had another place in the sequence, and so another key.
   if (doubt.guarded) return false;
+  if (d.op.facts_wanted) return false;
   if (!d.tool->send || doubt.contested || doubt.oversized || d.op.is_replaced() || d.has_expired()) return false;
   // Each resend would get the stored error again, and put the quiet time off.
   if (provider.caches_errors && doubt.server_error && absence_is_provable(d)) return false;
@@ -98,7 +100,10 @@ Action next_in_doubt(Decision& d) {
     // A round without its lookup goes on like one whose lookup failed, so that review still comes in time.
     d.op.doubt->looked_at = d.op.age.least;
   }
-  if (may_resend(d) && !still_runs(d) && d.op.age.likely >= d.op.send_after) return Action::send;
+  if (may_resend(d) && !still_runs(d) && d.op.age.likely >= d.op.send_after) {
+    if (!d.is_paused) return Action::send;
+    hold_for_pause(d);
+  }
   wait_in_doubt(d);
   return Action::none;
 }

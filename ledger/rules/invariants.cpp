@@ -20,7 +20,8 @@ void assert_invariants(const Outcome& outcome) {
     require(broken == nullptr, broken);
     require(op.status == entry.recorded_status, "each change of state has an event");
     require(entry.stored.status != Status::reversed || op.status == Status::reversed, "a reversal is final");
-    require(op.status != Status::awaiting_approval || entry.is_new || entry.stored.status == op.status,
+    require(op.status != Status::awaiting_approval || entry.is_new || entry.stored.is_provisional ||
+                entry.stored.status == op.status,
             "approval is asked for only at the start");
     require(op.attempts == entry.stored.attempts || op.attempts == entry.stored.attempts + 1,
             "a decision begins at most one attempt");
@@ -31,6 +32,8 @@ void assert_invariants(const Outcome& outcome) {
     const Entry& entry = *job->entry;
     const Operation& op = entry.op;
     require(op.attempt && op.attempt->token == job->token && entry.must_be_written(), "a send is on record first");
+    require(!entry.is_paused, "nothing is sent under a pause");
+    require(!op.is_provisional && !op.facts_wanted, "nothing is sent before its facts allow it");
     require(op.frozen == entry.request->digest, "a send is of the frozen request");
     require(!op.doubt || op.attempt->under_live_key || entry.provider.idempotent,
             "a write in doubt is resent only if that is harmless");

@@ -29,8 +29,8 @@ void read_terms(const Names& names, PreparedCall& prepared, Json arguments, Effo
   Bindings bindings{.arguments = std::move(arguments), .context = prepared.call.context};
   const std::string resource = tool.resource.canonical_text(bindings);
   prepared.amount = amount_of(tool, bindings);
-  prepared.currency = tool.currency.canonical_text(bindings);
-  if (prepared.currency.size() > 32 || resource.size() > 4096)
+  if (tool.currency_from == CurrencyFrom::call) prepared.currency = tool.currency.canonical_text(bindings);
+  if (prepared.currency.size() > currency_bytes_max || resource.size() > 4096)
     throw Error(Code::invalid_arguments, "The currency or the resource is too long.");
   if (tool.undoes) prepared.undone_outcome = tool.undoes->outcome_id.canonical_text(bindings);
   if (!resource.empty()) prepared.resources.push_back(resource);

@@ -2,6 +2,9 @@
 
 #include "rules/attempts.hpp"
 #include "rules/doubt.hpp"
+#include "rules/facts.hpp"
+#include "rules/limits.hpp"
+#include "rules/pauses.hpp"
 
 namespace opledger {
 namespace {
@@ -32,6 +35,11 @@ void watch_attempt(const Situation& situation, Entry& entry) {
   }
 }
 
+const Step& step_for(const Tool& tool, Action action) {
+  if (action == Action::lookup) return tool.lookup->step;
+  return action == Action::send ? *tool.send : action == Action::facts ? *tool.facts : *tool.poll;
+}
+
 void start(Change& change, Entry& entry, Action action, const Step& step) {
   effect::Job job{&entry, action, &step};
   if (action == Action::send) {
@@ -56,12 +64,17 @@ void drive(Change& change, Entry& entry) {
   const NodeView& node = change.situation.node;
   apply_guard(change.situation.state, entry);
   watch_attempt(change.situation, entry);
-  // The lookup or poll that is running here will move it on.
-  if (node.runs(entry.op.id, running_inquiry) && entry.op.status != Status::queued) return;
+  release_from_pause(entry);
+  do_without_facts(change, entry);
+  // It may have begun to wait under a version that did not count such writes.
+  if (waits_uncounted(entry.op)) entry.is_edited = true;
+  // The inquiry that is running here will move it on.
+  const bool is_to_be_sent = entry.op.status == Status::queued && !entry.op.facts_wanted;
+  if (node.runs(entry.op.id, running_inquiry) && !is_to_be_sent) return;
   const Action action = next_action(entry);
   if (action == Action::none) return;
   const Tool& tool = *entry.tool;
-  const Step& step = action == Action::send ? *tool.send : action == Action::lookup ? tool.lookup->step : *tool.poll;
+  const Step& step = step_for(tool, action);
   if (step.executor ? node.has_capacity(step.pool, tool.provider.concurrency) : node.has_worker(entry.op)) {
     start(change, entry, action, step);
   } else if (step.executor) {

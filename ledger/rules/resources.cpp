@@ -1,6 +1,15 @@
 #include "rules/resources.hpp"
 
 namespace opledger {
+namespace {
+
+constexpr int repeats_followed_max = 16;
+
+std::string last_write_key(const Names& names, const Tool& tool, std::string_view tenant, std::string_view resource) {
+  return keys::of(keys::last_write, names.digest({"last write", tenant, tool.history_name, resource}));
+}
+
+}  // namespace
 
 std::string resource_key(const Names& names, std::string_view tenant, std::string_view resource) {
   return keys::of(keys::resource, names.digest({"resource", tenant, resource}));
@@ -37,6 +46,28 @@ void take_resource_once_approved(Change& change, const Entry& entry) {
     }
   }
   take_resource(change, entry);
+}
+
+void note_last_write(Change& change, const Entry& entry) {
+  for (const auto& resource : spellings_of_resource(entry.op))
+    change.write(last_write_key(change.names, *entry.tool, entry.op.tenant, resource), entry.op.id);
+}
+
+Entry* similar_write(Change& change, const PreparedCall& call, std::vector<Entry*> holders) {
+  const Tool& tool = *call.tool;
+  // The holders stand in for writes from before `similar` was declared.
+  for (const auto& resource : call.resources)
+    holders.push_back(change.find(change.read(last_write_key(change.names, tool, call.call.context.tenant, resource))));
+  Entry* latest = nullptr;
+  for (Entry* entry : holders) {
+    // If that one has come to nothing, the write that it repeated may still stand.
+    for (int step = 0; step < repeats_followed_max && entry != nullptr && !entry->op.took_effect(); ++step)
+      entry = change.find(entry->op.repeat_of);
+    if (entry == nullptr || entry->tool->name != tool.name || !entry->op.took_effect()) continue;
+    const bool is_recent = entry->op.age.likely - entry->op.outcome_age < tool.similar;
+    if (is_recent && (latest == nullptr || entry->op.opened_us > latest->op.opened_us)) latest = entry;
+  }
+  return latest;
 }
 
 }  // namespace opledger

@@ -17,4 +17,9 @@ void take_resource(Change& change, const Entry& entry);
 /// Throws `resource_busy`.
 void take_resource_once_approved(Change& change, const Entry& entry);
 
+/// Remembers a write that has taken effect, for its tool's `similar`.
+void note_last_write(Change& change, const Entry& entry);
+/// The tool's latest write on the call's resource that took effect within its `similar`, or null.
+[[nodiscard]] Entry* similar_write(Change& change, const PreparedCall& call, std::vector<Entry*> holders);
+
 }  // namespace opledger

@@ -7,6 +7,8 @@
 namespace opledger {
 namespace {
 
+constexpr std::size_t note_bytes_told = 2000;
+
 void expect_state(bool fits, const Operation& op, std::string_view wanted) {
   if (!fits)
     throw Error(Code::wrong_state, concat("The operation is ", name_of(op.status), "; only one that ", wanted, "."));
@@ -50,8 +52,9 @@ void on_resolve(Decision& d, const Ruling& ruling, const std::string& token) {
   if (ruling.attempts && ruling.attempts != op.attempts) {
     throw Error(Code::wrong_state, "It has been sent again since you looked at it. Look again before you rule.");
   }
-  const bool is_open =
-      op.in_doubt() || (op.status == Status::pending && !ruling.resend) || (ruling.happened && op.doubt);
+  const bool is_called_off = op.status == Status::queued && d.is_paused && !ruling.happened && !ruling.resend;
+  const bool is_open = op.in_doubt() || (op.status == Status::pending && !ruling.resend) ||
+                       (ruling.happened && op.doubt) || is_called_off;
   expect_state(is_open, op, "is in doubt or pending can be resolved");
   if (ruling.happened) {
     take_outcome(d, Verdict::succeeded(ruling.outcome_id, op.took_effect() ? op.result : Json()));
@@ -71,17 +74,27 @@ void on_resolve(Decision& d, const Ruling& ruling, const std::string& token) {
   record_ruling(d, ruling.resend ? "resend" : "did_not_happen", ruling, token);
 }
 
-void on_approve(Decision& d, const Ruling& ruling, const std::string& token) {
-  expect_state(d.op.status == Status::awaiting_approval, d.op, "awaits approval can be approved");
-  if (!token.empty() && token == d.op.opened_by)
+void on_approve(Decision& d, const Ruling& ruling, const std::string& token, const std::string& approver) {
+  Operation& op = d.op;
+  watch_approval(d);
+  expect_state(op.status == Status::awaiting_approval, op, "awaits approval can be approved");
+  if (!token.empty() && token == op.opened_by)
     throw Error(Code::forbidden, "The token that opened an operation cannot approve it.");
-  queue_afresh(d);
+  if (contains(op.approved_by, approver))
+    throw Error(Code::wrong_state, "This token has approved it already. It needs another approver's.");
+  op.approved_by.push_back(approver);
+  if (!ruling.note.empty()) append(op.note, op.note.empty() ? "" : " / ", excerpt(ruling.note, note_bytes_told));
+  if (std::ssize(op.approved_by) >= approvers_needed(op, *d.tool)) {
+    queue_afresh(d);
+    op.facts_wanted = op.age.least;
+  }
   record_ruling(d, "approved", ruling, token);
 }
 
 void on_deny(Decision& d, const Ruling& ruling, const std::string& token) {
   expect_state(d.op.status == Status::awaiting_approval, d.op, "awaits approval can be denied");
   d.conclude(Status::denied);
+  d.op.note = excerpt(ruling.note, note_bytes_told);
   record_ruling(d, "denied", ruling, token);
 }
 
@@ -90,6 +103,29 @@ void on_recheck(Decision& d, const Ruling& ruling, const std::string& token) {
                "is in doubt, or whose outcome can be polled or looked up, can be rechecked");
   d.op.ask_after = {};
   record_ruling(d, "recheck", ruling, token);
+}
+
+// An edit can ask more of a write that waits, but not less.
+std::int64_t approvers_needed(const Operation& op, const Tool& tool) {
+  return std::max(op.approvers, tool.approval ? tool.approval->approvers : 1);
+}
+
+void watch_approval(Decision& d) {
+  Operation& op = d.op;
+  if (op.status != Status::awaiting_approval) return;
+  const auto span = d.tool->approval ? d.tool->approval->expires_after : std::nullopt;
+  if (!span) {
+    // If this node lacks the tool, another may have it.
+    if (d.tool->send) op.next_step.reset();
+    if (d.is_due()) d.wake_in(d.tool->retry.max_delay);
+    return;
+  }
+  op.next_step = op.admitted + *span;
+  if (!d.is_due()) return;
+  d.conclude(Status::denied);
+  op.error_code = "expired";
+  op.note.clear();
+  d.decide(Status::denied, concat("Nobody decided within ", format_duration(*span), "."));
 }
 
 }  // namespace opledger

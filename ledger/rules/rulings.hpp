@@ -6,11 +6,18 @@
 
 namespace opledger {
 
+inline constexpr std::size_t note_bytes_max = 16 << 10;
+
 enum class Verb : std::uint8_t { resolve, approve, deny, recheck };
 
 void on_resolve(Decision& d, const Ruling& ruling, const std::string& token);
-void on_approve(Decision& d, const Ruling& ruling, const std::string& token);
+/// It goes on waiting until it has all its approvers.
+void on_approve(Decision& d, const Ruling& ruling, const std::string& token, const std::string& approver);
 void on_deny(Decision& d, const Ruling& ruling, const std::string& token);
 void on_recheck(Decision& d, const Ruling& ruling, const std::string& token);
+
+[[nodiscard]] std::int64_t approvers_needed(const Operation& op, const Tool& tool);
+/// Denies a write that has awaited approval for too long, or sets the time for that.
+void watch_approval(Decision& d);
 
 }  // namespace opledger

@@ -23,6 +23,7 @@ struct Write {
 };
 
 /// Adds to one time slot of a counter, unless the slots from `oldest_slot` on would then pass a bound.
+/// With a count of zero it only checks.
 struct Addition {
   std::string key;
   std::int64_t slot = 0;

@@ -56,6 +56,18 @@ Findings read_findings(const Field& report, const ReadValue& read_value, std::si
   return findings;
 }
 
+Verdict as_facts(Json value) {
+  const bool is_absent = value.is_null();
+  return {.kind = Verdict::Kind::succeeded, .result = packed(std::move(value)), .absent = is_absent};
+}
+
+Verdict read_facts_report(const Field& report) {
+  report.allow_only({"facts", "error", "wait"});
+  if (report["error"]) return Verdict::unknown(excerpt(report["error"].text()));
+  if (report.json().find("facts") == nullptr) (void)report.required("facts");
+  return as_facts(report["facts"].json());
+}
+
 Json describe_job(std::string_view action, const Bindings& bindings, Duration time_left) {
   Json context = Json::object({{"tenant", bindings.context.tenant}});
   context.add("actor", bindings.context.actor);

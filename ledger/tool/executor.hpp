@@ -71,6 +71,10 @@ using ReadValue = std::function<Verdict(const Json&)>;
 /// `{found: [reports]}` or `{error, retry_after?}`. Throws Error.
 [[nodiscard]] Findings read_findings(const Field& report, const ReadValue& read_value = nullptr,
                                      std::size_t matches_max = lookup_matches_max);
+/// Null says that there is no such record.
+[[nodiscard]] Verdict as_facts(Json value);
+/// `{facts}` or `{error}`, as a worker posts it. Throws Error.
+[[nodiscard]] Verdict read_facts_report(const Field& report);
 /// What a command or a worker is told of its job.
 [[nodiscard]] Json describe_job(std::string_view action, const Bindings& bindings, Duration time_left);
 

@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, sizeof...(Names)> keys(const Names&... na
 }
 
 inline constexpr auto top = keys("store", "listen", "tls", "tokens", "tenants", "tools", "dropped", "mcp_servers",
-                                 "outputs", "retention", "notify");
+                                 "outputs", "retention", "notify", "console_url");
 inline constexpr auto listen = keys("address", "tls");
 inline constexpr auto tls = keys("cert", "key");
 inline constexpr auto token = keys("name", "token", "role", "tenants");
@@ -28,11 +28,12 @@ inline constexpr auto tool =
     keys("description", "formerly", "parameters", "identity", "ignore", "ignore_case", "identity_version", "repeat",
          "replay_scope", "model_may_repeat", "resource", "amount", "currency", "timeout", "retry", "provider", "send",
          "lookup", "poll", "outcome", "read_only", "authorize", "approval", "limits", "undoes", "webhook", "listing",
-         "profile", "base_url", "strict", "validate", "wrapped");
+         "profile", "base_url", "strict", "validate", "wrapped", "unit", "decimals", "facts", "similar", "pause_on");
 inline constexpr auto retry = keys("first_delay", "max_delay", "max_attempts", "review_after", "expires_after");
 inline constexpr auto provider =
     keys("key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors", "concurrency");
-inline constexpr auto approval = keys("above");
+inline constexpr auto approval = keys("above", "per", "within", "approvers", "expires_after");
+inline constexpr auto facts = keys("http", "command", "mcp", "caller", "rules", "absent", "require");
 inline constexpr auto limit = keys("per", "max_amount", "max_count", "within");
 inline constexpr auto undoes = keys("tool", "outcome_id");
 inline constexpr auto webhook = keys("secret", "outcome_id", "operation_id");
@@ -61,6 +62,6 @@ inline constexpr auto all = std::to_array<std::span<const std::string_view>>(
     {top,      listen,   tls,         token,       mcp_server, output,     claim,        tool,
      retry,    provider, approval,    limit,       undoes,     webhook,    wrapped,      outcome,
      state,    any_step, http_sender, http_finder, mcp_sender, mcp_finder, command_step, http,
-     mcp_call, auth,     basic,       oauth2,      rule,       condition,  pages});
+     mcp_call, auth,     basic,       oauth2,      rule,       condition,  pages,        facts});
 
 }  // namespace opledger::config_keys

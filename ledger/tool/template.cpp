@@ -13,8 +13,10 @@ const std::vector<std::string> fixed_names{"op.id",          "op.key",        "o
                                            "context.tenant", "context.actor", "context.request",   "args",
                                            "since",          "since.unix",    "op.created_at.unix"};
 
+bool is_of_record(std::string_view name) { return name.starts_with("facts.") || name.starts_with("outcome."); }
+
 bool is_known(std::string_view name) {
-  for (const std::string_view scope : {"args.", "env.", "tenant.", "context.labels."}) {
+  for (const std::string_view scope : {"args.", "env.", "tenant.", "context.labels.", "facts.", "outcome."}) {
     if (name.starts_with(scope) && name.size() > scope.size()) return true;
   }
   return contains(fixed_names, name);
@@ -49,6 +51,8 @@ Json Reference::resolve(const Bindings& bindings) const {
   if (name == "context.actor") return text_or_null(bindings.context.actor);
   if (name == "context.request") return text_or_null(bindings.context.request);
   if (name.starts_with("context.")) return bindings.context.labels[path.substr(path.find('.') + 1)];
+  if (name.starts_with("facts.")) return walk(bindings.facts, path);
+  if (name.starts_with("outcome.")) return walk(bindings.outcome, path);
   if (name.starts_with("env.")) {
     const char* value = std::getenv(std::string(path).c_str());
     if (value == nullptr)
@@ -63,7 +67,7 @@ Json Reference::resolve(const Bindings& bindings) const {
   return value;
 }
 
-Template::Template(const Field& source) {
+Template::Template(const Field& source, Reach reach) {
   const std::string whole = source.text();
   std::string_view rest = whole;
   std::string literal;
@@ -80,14 +84,22 @@ Template::Template(const Field& source) {
       source.refuse(concat("refers to ${", excerpt(name, 60), "}, which is not known. Use ${args.NAME}, ${env.NAME}, ",
                            "${tenant.NAME} or one such as ${", nearest(name, fixed_names), "}."));
     }
+    if (reach != Reach::record && is_of_record(name)) {
+      source.refuse(concat("refers to ${", excerpt(name, 60), "}. Only `currency` can use the outcome, and only it, ",
+                           "`limits` and `approval` the facts."));
+    }
     parts_.push_back({concat(std::exchange(literal, {}), rest.substr(0, open)), Reference{std::string(name)}});
     rest.remove_prefix(close + 1);
   }
   if (!literal.append(rest).empty()) parts_.push_back({std::move(literal), std::nullopt});
 }
 
+const Reference* Template::lone_reference() const {
+  return parts_.size() == 1 && parts_[0].literal.empty() ? &*parts_[0].reference : nullptr;
+}
+
 Json Template::value(const Bindings& bindings) const {
-  if (parts_.size() == 1 && parts_[0].literal.empty()) return parts_[0].reference->resolve(bindings);
+  if (const Reference* lone = lone_reference()) return lone->resolve(bindings);
   std::string text;
   for (const auto& part : parts_) {
     text += part.literal;
@@ -139,7 +151,7 @@ Json JsonTemplate::value(const Bindings& bindings) const {
 
 void for_each_reference(const Field& source, const std::function<void(const Reference&, const Field&)>& visit) {
   if (source.json().is_string()) {
-    const Template text(source);
+    const Template text(source, Template::Reach::record);
     for (const auto& part : text.parts()) {
       if (part.reference) visit(*part.reference, source);
     }

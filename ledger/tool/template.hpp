@@ -20,6 +20,8 @@ struct Bindings {
   Duration created_at{};
   Duration since{};
   Json tenant_values;
+  Json facts;
+  Json outcome;  // The operation's result.
 };
 
 /// One `${…}`.
@@ -27,6 +29,7 @@ struct Reference {
   std::string name;  // As written: "args.order_id".
 
   [[nodiscard]] bool is_secret() const { return name.starts_with("env.") || name.starts_with("tenant."); }
+  [[nodiscard]] bool is_of_call() const { return name.starts_with("args.") || name.starts_with("context."); }
   /// Throws Error if it names a variable or a tenant's value that is not set.
   [[nodiscard]] Json resolve(const Bindings& bindings) const;
 };
@@ -39,12 +42,16 @@ class Template {
     std::optional<Reference> reference;  // It follows the literal.
   };
 
+  enum class Reach : std::uint8_t { request, record /* Also the facts and the outcome. */ };
+
   Template() = default;
   /// Throws Error for a reference that is malformed or unknown.
-  explicit Template(const Field& source);
+  explicit Template(const Field& source, Reach reach = Reach::request);
 
   [[nodiscard]] bool empty() const { return parts_.empty(); }
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
+  /// Null unless it is exactly one reference.
+  [[nodiscard]] const Reference* lone_reference() const;
   /// A lone reference keeps its JSON type. Anything else is text, in which null is nothing.
   [[nodiscard]] Json value(const Bindings& bindings) const;
   /// Text that spells equal values alike. Throws `invalid_arguments` if a reference is null.

@@ -56,11 +56,7 @@ Repeat read_repeat(const Field& field) {
   return {Kind::after, *after};
 }
 
-Duration positive(const Field& field, Duration otherwise) {
-  const Duration span = field.duration().value_or(otherwise);
-  if (span <= 0ms) field.refuse("must be longer than zero.");
-  return span;
-}
+Duration positive(const Field& field, Duration otherwise) { return positive_duration(field).value_or(otherwise); }
 
 RetryPolicy read_retry(const Field& field) {
   field.allow_only(config_keys::retry);
@@ -75,36 +71,12 @@ RetryPolicy read_retry(const Field& field) {
 // These are worked out before the operation exists, and are stored.
 Template call_template(const Field& field) {
   for (const auto& name : references_in(field)) {
-    if (!name.starts_with("args.") && !name.starts_with("context."))
-      field.refuse("may refer only to ${args.…} and ${context.…}.");
+    if (!Reference{name}.is_of_call()) field.refuse("may refer only to ${args.…} and ${context.…}.");
   }
   return Template(field);
 }
 
-void read_limits(Tool& tool, const Field& list) {
-  for (const auto& field : list.list()) {
-    field.allow_only(config_keys::limit);
-    Limit limit{.per = field.required("per").one_of({"resource", "actor", "tenant"}),
-                .max_amount = field["max_amount"].amount()};
-    if (field["max_count"]) limit.max_count = field["max_count"].integer(0, 0, INT64_MAX);
-    if (field["within"]) limit.within = positive(field["within"], {});
-    if (!limit.max_amount && !limit.max_count) field.refuse("needs max_amount or max_count.");
-    if (limit.max_amount && tool.amount.empty()) field["max_amount"].refuse("needs the tool to declare its `amount`.");
-    if (limit.per == "resource" && tool.resource.empty())
-      field["per"].refuse("needs the tool to declare its `resource`.");
-    tool.limits.push_back(std::move(limit));
-  }
-}
-
-void read_controls(Tool& tool, const Field& declaration) {
-  if (const Field approval = declaration["approval"]; approval.json().is_object()) {
-    approval.allow_only(config_keys::approval);
-    tool.approval_above = approval.required("above").amount();
-    if (tool.amount.empty()) approval.refuse("needs the tool to declare its `amount`.");
-  } else if (approval) {
-    tool.always_needs_approval = approval.one_of({"always"}) == "always";
-  }
-  read_limits(tool, declaration["limits"]);
+void read_links(Tool& tool, const Field& declaration) {
   if (const Field undoes = declaration["undoes"]) {
     undoes.allow_only(config_keys::undoes);
     tool.undoes = {undoes.required("tool").text(), call_template(undoes.required("outcome_id"))};
@@ -132,7 +104,8 @@ std::optional<Wrapping> read_wrapping(const Field& declaration) {
 void check_argument_references(const Tool& tool, const Field& declaration) {
   const auto names = tool.parameters.property_names();
   if (names.empty()) return;
-  for (const std::string_view key : {"resource", "amount", "currency", "send", "lookup", "poll", "outcome", "undoes"}) {
+  for (const std::string_view key :
+       {"resource", "amount", "currency", "send", "lookup", "poll", "outcome", "undoes", "facts"}) {
     for_each_reference(declaration[key], [&](const Reference& reference, const Field& place) {
       if (!reference.name.starts_with("args.")) return;
       const std::string path = reference.name.substr(5);
@@ -183,7 +156,7 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   tool.parameters = Schema(declaration["parameters"] ? declaration["parameters"] : Field(any_object));
   tool.validated_by_provider = !declaration["validate"].flag(true);
   tool.read_only = declaration["read_only"].flag();
-  tool.model_may_repeat = declaration["model_may_repeat"].flag();
+  tool.model_may_repeat = declaration["model_may_repeat"].flag(static_cast<bool>(declaration["similar"]));
   tool.strict = declaration["strict"].flag(true);
   tool.identity = argument_pointers(declaration["identity"], tool, true);
   tool.ignore = argument_pointers(declaration["ignore"], tool, false);
@@ -193,7 +166,8 @@ Tool read_tool(const std::string& name, const Field& declaration) {
       declaration["ignore"].refuse(concat("names ", dotted(pointer), ", which is in `identity`."));
   }
   if (tool.model_may_repeat && contains(tool.parameters.property_names(), "repeat_of")) {
-    declaration["model_may_repeat"].refuse("adds repeat_of, which is already a parameter.");
+    declaration[declaration["model_may_repeat"] ? "model_may_repeat" : "similar"].refuse(
+        "adds repeat_of, which is already a parameter.");
   }
   tool.identity_version = declaration["identity_version"].integer(1, 1, 1'000'000);
   tool.repeat = tool.read_only ? Repeat{Repeat::Kind::always} : read_repeat(declaration["repeat"]);
@@ -201,11 +175,11 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   tool.wrapped = read_wrapping(declaration);
   tool.resource = call_template(declaration["resource"]);
   tool.amount = call_template(declaration["amount"]);
-  tool.currency = call_template(declaration["currency"]);
   tool.timeout = positive(declaration["timeout"], tool.timeout);
   tool.retry = read_retry(declaration["retry"]);
   tool.provider = read_provider(declaration["provider"]);
   read_controls(tool, declaration);
+  read_links(tool, declaration);
   check_argument_references(tool, declaration);
   return tool;
 }

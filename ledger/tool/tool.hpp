@@ -7,6 +7,7 @@
 
 #include "json/text.hpp"
 #include "schema/schema.hpp"
+#include "tool/controls.hpp"
 #include "tool/executor.hpp"
 
 namespace opledger {
@@ -47,12 +48,9 @@ struct ProviderFacts {
   std::int64_t concurrency = 100;
 };
 
-struct Limit {
-  std::string per;  // "resource", "actor" or "tenant".
-  std::optional<Decimal> max_amount;
-  std::optional<std::int64_t> max_count;
-  std::optional<Duration> within;
-};
+enum class CurrencyFrom : std::uint8_t { call, facts, outcome };
+
+inline constexpr std::size_t currency_bytes_max = 32;
 
 struct Undoing {
   std::string tool;
@@ -97,6 +95,9 @@ struct Tool {
   Template resource;
   Template amount;
   Template currency;
+  CurrencyFrom currency_from = CurrencyFrom::call;
+  std::string unit;  // "minor", "major", or empty if it is not declared.
+  Decimals decimals;
 
   Duration timeout = 20s;
   RetryPolicy retry;
@@ -112,9 +113,13 @@ struct Tool {
   std::function<Verdict(const Json&, const Bindings&)>
       read_value;  // For a plain value that a worker's function returned.
 
-  bool always_needs_approval = false;
-  std::optional<Decimal> approval_above;
+  std::optional<Step> facts;
+  /// The place of the first condition of `facts.require` that does not hold. Null if there are none.
+  std::function<std::optional<std::string>(const Bindings&)> unmet_condition;
+  std::optional<Approval> approval;
   std::vector<Limit> limits;
+  std::optional<Duration> similar;
+  std::vector<std::string> pause_on;
   std::optional<Undoing> undoes;
 
   // The catalog sets these.

@@ -10,11 +10,12 @@ from support.ledger import eventually
 from support.schema import resolve
 
 ROLES = {
-    "any_token": "caller worker auditor operator",
-    "caller_or_auditor": "caller worker auditor operator",
+    "any_token": "caller worker auditor approver operator",
     "caller": "caller worker operator",
     "worker": "worker operator",
     "auditor": "auditor operator",
+    "auditor_or_approver": "auditor approver operator",
+    "approver": "approver operator",
     "operator": "operator",
 }
 BODY_READERS = ["tools/server/api/*.cpp", "ledger/tool/executor.cpp", "ledger/model/claims.cpp"]

@@ -26,6 +26,21 @@ class ConfigurationSchema(Case):
         self.ledger.run("check")
         self.assertEqual(self.problems(), [])
 
+    def test_both_accept_the_rules_about_money(self):
+        top = {"console_url": "https://ledger.example", "tokens": [{"name": "a", "token": "a", "role": "approver"}]}
+        self.configure(
+            top,
+            unit="minor",
+            decimals={"ISK": 2},
+            facts={"http": {"url": "/order"}, "absent": [409], "require": {"/state": "delivered"}},
+            limits=[{"per": "resource", "max_amount": "${facts.total}", "max_count": "${context.labels.count}"}],
+            approval={"above": "${facts.free}", "per": "actor", "within": "1d", "approvers": 2, "expires_after": "3d"},
+            similar="10m",
+            pause_on=["duplicate_effect", "needs_review"],
+        )
+        self.ledger.run("check")
+        self.assertEqual(self.problems(), [])
+
     def test_the_manuals_example_is_valid(self):
         example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL)[1]
         self.ledger.config.write_text(example)
@@ -44,6 +59,12 @@ class ConfigurationSchema(Case):
             {"timeout": 5},
             {"repeat": "sometimes"},
             {"approval": "never"},
+            {"approval": {"approvers": 11}},
+            {"unit": "cents"},
+            {"facts": {"url": "/order"}},
+            {"similar": True},
+            {"pause_on": ["failed"]},
+            {"limits": [{"per": "tenant", "max_count": "${args.amount}"}]},
             {"limits": [{"per": "order", "max_count": 1}]},
             {"lookup": LIST | {"items": "data"}},
             {"send": {"http": {"url": "/refunds", "body": {}}}},

@@ -27,8 +27,10 @@ class FirstSteps(Case):
 
     def test_init_works_against_a_sandbox_that_misbehaves(self):
         shop = Sandbox(self.ledger, "--faults", "drop_after,http500_before,none,http429")
-        for line in [1, 2, 3]:
-            self.ledger.call(REFUND | {"line": line}, tool="refund_order")
+        earlier = self.ledger.call(REFUND, tool="refund_order")
+        for line in [2, 3]:
+            self.assert_refused(self.ledger.call(REFUND | {"line": line}, tool="refund_order", status=1), "similar")
+            earlier = self.ledger.call(REFUND | {"line": line}, "--repeat-of", earlier["operation_id"], tool="refund_order")
         self.assertEqual(shop.ask("/counts")["by_subject"], {"A1024": 3})
         self.assertGreater(shop.ask("/counts")["requests"], 3)
         self.ledger.run("reconcile")

@@ -8,7 +8,7 @@ from pathlib import Path
 import spin
 
 SWITCHES = [
-    *("KEYS", "CACHES_ERRORS", "IDEMPOTENT", "LOOKUP", "BOUND", "PENDING", "PERSON", "KNOWN_GAP"),
+    *("KEYS", "CACHES_ERRORS", "IDEMPOTENT", "LOOKUP", "BOUND", "PENDING", "PERSON", "PAUSE", "KNOWN_GAP"),
     *("EDIT_SITE", "EDIT_MARKER", "EDIT_SEND", "EDIT_LOOKUP", "EDIT_FACTS"),
 ]
 
@@ -28,6 +28,8 @@ CONFIGURATIONS = {
     "pending-keys": "LOOKUP BOUND KEYS PENDING",
     "pending-person": "LOOKUP PENDING PERSON",
     "pending-keys-person": "KEYS PENDING PERSON ONE_NODE",
+    "pause": "LOOKUP BOUND KEYS PAUSE",
+    "pause-keys": "KEYS PERSON PAUSE",
     "known-gap": "LOOKUP PENDING PERSON KNOWN_GAP",
     "known-gap-keys": "KEYS PENDING PERSON ONE_NODE KNOWN_GAP",
     "edit-site": "LOOKUP BOUND KEYS EDIT_SITE PERSON",
@@ -134,6 +136,22 @@ BUGS = [
         "no_success_without_effect",
         "verdict.kind == unknown -> add_doubt(op, 0);",
         "verdict.kind == unknown -> take_outcome(op, succeeded, 1);",
+        in_slice=True,
+    ),
+    Bug(
+        "resend-under-a-pause",
+        "pause-keys",
+        "no_attempt_under_a_pause",
+        "(!(paused) && (op.status",
+        "((!(paused) || op.doubt) && (op.status",
+    ),
+    Bug(
+        "commit-an-attempt-past-a-new-pause",
+        "pause",
+        "no_attempt_under_a_pause",
+        "is_paused = !is_paused; new_version()",
+        "is_paused = !is_paused",
+        file="system.pml",
         in_slice=True,
     ),
     Bug(

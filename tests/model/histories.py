@@ -24,7 +24,7 @@ RULINGS = {
     "did_not_happen": "RuleOut",
     "resend": "Resend",
 }
-DECISIONS = {"needs_review": "Escalate", "failed": "GiveUp", "reversed": "Undo"}
+DECISIONS = {"needs_review": "Escalate", "failed": "GiveUp", "denied": "Deny", "reversed": "Undo"}
 # Only its message tells the verdict on a lost attempt from one that an executor gave.
 LOST = ("The attempt was cut off", "The worker went away")
 # A reload is traced when it begins. It holds once it is committed, which a failed sync can put off.
@@ -47,7 +47,7 @@ class History:
     name: str
     weather: dict
     tenures: list[Tenure]
-    events: list[dict]  # With `at` and `began_at` in milliseconds.
+    events: list[dict]  # With `at` and `began_at` in milliseconds, and `paused` on an attempt.
     effects: list[dict]
 
 
@@ -62,13 +62,17 @@ def duration(text: str | None) -> int:
     return round(float(count) * MILLISECONDS[unit])
 
 
-def tenures_of(tool: str, declared: list[dict]) -> list[Tenure]:
+def names_of(tool: str, declared: list[dict]) -> set[str]:
     names = {tool}
     for line in declared:
         aliases = {line["tool"], *line["declaration"].get("formerly", [])}
         if aliases & names:
             names |= aliases
-    tenures, latest = [], {}
+    return names
+
+
+def tenures_of(tool: str, declared: list[dict]) -> list[Tenure]:
+    names, tenures, latest = names_of(tool, declared), [], {}
     for line in declared:
         before = latest.get(line["node"])
         if line["tool"] not in names or (before and before.declaration == line["declaration"]):
@@ -90,7 +94,13 @@ def read_trace(seed: int, text: str) -> list[History] | None:
     if weather["restore"]:
         return None
     events, effects = defaultdict(list), defaultdict(list)
+    pauses = set()
     for event in lines["event"]:
+        if event["type"] == "admin" and event["data"].get("action") in ("pause", "resume"):
+            change = pauses.add if event["data"]["action"] == "pause" else pauses.remove
+            change((event["data"].get("tool"), event["data"].get("tenant")))
+        if event["type"] == "attempt":
+            event["paused"] = any(not tool or tool in names_of(event["tool"], lines["declared"]) for tool, _ in pauses)
         if "operation_id" in event and event["type"] not in UNMODELLED:
             event["at"] = moment(event["at"])
             if "began_at" in event["data"]:
@@ -139,12 +149,12 @@ class Translation:
         history, weather = self.history, self.history.weather
         made = bits(self.objects[effect["id"]] for effect in history.effects)
         lasting = bits(self.objects[effect["id"]] for effect in history.effects if not effect["fails"])
-        steps, before = [], history.events[0]["at"]
+        steps, before, was = [], history.events[0]["at"], None
         for event in history.events:
-            step, *details = self.step_of(event)
+            step, *details = self.step_of(event, was)
             elapsed = event["at"] - before if self.is_timed else 0
             steps.append((step, event["status"], elapsed, self.revisions_at(event["at"], event["at"]), *details))
-            before = event["at"]
+            before, was = event["at"], event["status"]
         declarations = [("Declare", number, *revision) for revision, number in self.revisions.items()]
         by_worker = any(tenure.declaration.get("send") == "caller" for tenure in history.tenures)
         is_alone = weather["nodes"] == 1
@@ -172,14 +182,16 @@ class Translation:
             facts.get("idempotent", False) + 2 * facts.get("caches_errors", False),
         ]
 
-    def step_of(self, event: dict) -> Row:
+    def step_of(self, event: dict, was: str | None) -> Row:
         data = event["data"]
         named = self.objects[data["outcome_id"]] if data.get("outcome_id") else 0
         match event["type"]:
             case "call":
                 return ("Call",)
             case "attempt":
-                return ("Attempt",)
+                return ("Attempt", event["paused"])
+            case "facts":
+                return ("Facts",)
             case "verdict" if data.get("message", "").startswith(LOST):
                 return ("Lost",)
             case "verdict" | "poll":
@@ -191,6 +203,8 @@ class Translation:
                 found = bits(self.objects[name] for name in data.get("found", []))
                 began_ago = event["at"] - data["began_at"] if self.is_timed else 0
                 return ("Lookup", found, began_ago, self.revisions_at(data["began_at"], event["at"]))
+            case "decision" if event["status"] == was:
+                return ("Hold",)
             case "decision" if event["status"] in DECISIONS:
                 return (DECISIONS[event["status"]],)
             case "ruling" if data["ruling"] in RULINGS:

@@ -276,7 +276,7 @@ inline on_late_report(op, tool, verdict) {
 
 /* ---- Attempts ---- */
 
-#define may_send(op, tool) (op.status == queued || (in_doubt(op) && may_resend(op, tool)))
+#define may_send(op, tool, paused) (!(paused) && (op.status == queued || (in_doubt(op) && may_resend(op, tool))))
 inline begin_attempt(op, tool, token) {
   op.attempt = token;
   op.deadline_ago = -revision[tool].send_timeout;
@@ -314,7 +314,7 @@ inline on_verdict(op, tool, token, verdict) {
 #define attempt_is_lost(op, may_run_elsewhere) (op.attempt && (!(may_run_elsewhere) || op.deadline_ago >= 0))
 inline on_attempt_lost(op) { add_doubt(op, op.deadline_ago) }
 
-/* Its attempts are used up, it has expired, or another operation has taken its place. */
+/* Its attempts are used up, it has expired, its facts forbid it, or another operation has taken its place. */
 #define may_give_up(op) (op.status == queued || op.status == awaiting_approval)
 inline give_up(op) { conclude(op, failed) }
 
@@ -330,6 +330,10 @@ inline rule_out(op) { conclude(op, failed) }
 
 #define may_rule_resend(op, tool) (in_doubt(op) && is_quiet(op, tool))
 inline rule_resend(op) { op.rested_on_absence = op.attempts > 0; clear_doubt(op); op.status = queued }
+
+/* Facts that a worker reads come after the operation has opened. */
+#define may_take_facts(op) (op.status == queued && op.attempts == 0)
+inline ask_for_approval(op) { op.status = awaiting_approval }
 
 #define awaits_approval(op) (op.status == awaiting_approval)
 inline on_approve(op) { op.status = queued }

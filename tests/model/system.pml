@@ -12,6 +12,7 @@
  *   LOOKUP, BOUND                           the tool has a lookup; it declares commit_within
  *   PENDING                                 objects may be pending, and may fail at any time
  *   PERSON                                  somebody approves and reviews; else the operation must settle alone
+ *   PAUSE                                   an operator pauses and resumes, until the storm ends
  *   EDIT_SITE, EDIT_MARKER, EDIT_SEND,      how revision 1 differs from revision 0; see `declare`
  *   EDIT_LOOKUP, EDIT_FACTS
  *   KNOWN_GAP                               the person also has a write resent whose object has failed. Then
@@ -38,6 +39,8 @@ hidden Revision revision[2];
 hidden Revision truth[2];  /* What each destination really does. */
 
 Operation stored;  /* The durable record. */
+bool is_paused;
+bool began_under_a_pause;
 bool is_calm;
 bool is_due;  /* In the calm, recovery takes one step in each tick. */
 
@@ -96,9 +99,11 @@ Node nodes[NODES];
 #define at_most_one_effect (effects <= 1)
 #define no_success_without_effect (!took_effect(stored) || objects[stored.outcome_id].state_now)
 #define no_failure_with_effect (!(stored.status == failed || stored.status == denied) || effects == 0)
+#define no_attempt_under_a_pause (!began_under_a_pause)
 
 #ifndef PROMISE
-#define PROMISE (at_most_one_effect && no_success_without_effect && (no_failure_with_effect || KNOWN_GAP))
+#define PROMISE (at_most_one_effect && no_success_without_effect && (no_failure_with_effect || KNOWN_GAP) && \
+                 no_attempt_under_a_pause)
 #endif
 
 ltl settles { [] (is_calm -> <> [] is_settled(stored)) }
@@ -180,7 +185,7 @@ proctype node() {
   bool wants_refresh_now;
   do
   /* An attempt is decided, committed and sent in three steps. Every other change is one step. */
-  :: d_step { may_start_job && may_send(stored, me.runs) ->
+  :: d_step { may_start_job && may_send(stored, me.runs, is_paused) ->
        is_due = false;
        copy(me.draft, stored);
        begin_attempt(me.draft, me.runs, my_token);
@@ -189,6 +194,7 @@ proctype node() {
        me.time_left = TIMEOUT;
        me.job = committing }
   :: d_step { me.job == committing ->
+       began_under_a_pause = is_paused;
        copy(stored, me.draft);
        copy(me.draft, blank);
        me.job = recorded;
@@ -431,7 +437,9 @@ init {
   }
   do
   :: d_step { !is_calm && !must_land(0) && !must_land(1) -> tick() }
-  :: d_step { !is_calm -> is_calm = true }
+  /* A pause is a part of the ledger's state, whose version every commit expects too. */
+  :: d_step { PAUSE && !is_calm -> is_paused = !is_paused; new_version() }
+  :: d_step { !is_calm -> is_calm = true; is_paused = false }
   :: atomic { timeout -> d_step { tick() } }
   :: d_step { !PROMISE -> assert(false) }
   od

@@ -112,6 +112,13 @@ def begin_two_attempts_at_once(history: History) -> int | None:
     return i and i + 1
 
 
+def begin_an_attempt_under_a_pause(history: History) -> int | None:
+    i = first(history, "attempt", "queued", "sending")
+    if i:
+        history.events[i]["paused"] = True
+    return i
+
+
 def add_a_second_effect(history: History) -> int | None:
     if all(effect["fails"] for effect in history.effects):
         return None
@@ -142,6 +149,7 @@ TAMPERINGS = [
     adopt_what_no_lookup_found,
     leave_an_attempt_unrecorded,
     begin_two_attempts_at_once,
+    begin_an_attempt_under_a_pause,
     add_a_second_effect,
     succeed_without_an_effect,
     never_settle,

@@ -14,7 +14,7 @@
 #include "rules.pml"
 
 mtype = { Begin, Declare, Call, Attempt, Report, LateReport, Lost, Lookup, FailedLookup, Poll, Escalate, GiveUp, Undo,
-          Approve, Deny, Happened, RuleOut, Resend, End }
+          Facts, Hold, Approve, Deny, Happened, RuleOut, Resend, End }
 
 Revision revision[REVISIONS];
 Operation stored;
@@ -40,6 +40,7 @@ byte made, lasting; /* The provider's true objects for it, and those that never 
 #define possible_revisions row[3]  /* One bit for each that the deciding node may have run. */
 #define object_named row[4]
 #define objects_found row[4]
+#define under_a_pause row[4]
 #define lookup_began_ago row[5]
 #define possible_askers row[6]
 
@@ -121,7 +122,7 @@ inline take_event() {
   if
   :: step == Call && !stored.status -> stored.status = queued
   :: step == Call && !stored.status -> stored.status = awaiting_approval
-  :: step == Attempt && may_send(stored, current) -> begin_attempt(stored, current, TOKEN)
+  :: step == Attempt && may_send(stored, current, under_a_pause) -> begin_attempt(stored, current, TOKEN)
   :: step == Report && stored.attempt -> d_step { read_verdict(); on_verdict(stored, current, TOKEN, heard) }
   :: step == LateReport && stored.attempts -> d_step { read_verdict(); on_verdict(stored, current, OLD_TOKEN, heard) }
   :: step == Lost && attempt_is_lost(stored, is_shared) -> on_attempt_lost(stored)
@@ -143,7 +144,12 @@ inline take_event() {
   :: step == Escalate && may_escalate(stored) -> escalate(stored)
   :: step == GiveUp && may_give_up(stored) -> give_up(stored)
   :: step == Undo && may_be_undone(stored) -> undo(stored)
+  :: step == Facts && (may_take_facts(stored) || awaits_approval(stored))
+  :: step == Facts && may_take_facts(stored) -> ask_for_approval(stored)
+  :: step == Facts && may_take_facts(stored) -> give_up(stored)
+  :: step == Hold && !is_settled(stored)
   :: step == Approve && awaits_approval(stored) -> on_approve(stored)
+  :: step == Approve && awaits_approval(stored)  /* It needs another approver. */
   :: step == Deny && awaits_approval(stored) -> on_deny(stored)
   :: step == Happened && may_rule_happened(stored) -> d_step { rule_happened(stored, object_named) }
   :: step == RuleOut && may_rule_out(stored, current) -> rule_out(stored)

@@ -11,7 +11,7 @@ import { fault, reply } from "./support/server.js";
 
 const start = (t, overrides) => startProfile(t, "paypal.refund", PayPal, overrides);
 const args = { capture_id: "CAPTURE1", amount: "19.90", currency: "USD", note: 'Cracked – "très" désolés' };
-const subject = { start, args, reworded: { note: null } };
+const subject = { start, args, reworded: { note: null }, amountText: "$19.90" };
 const fullyRefunded = paypalError(422, "UNPROCESSABLE_ENTITY", "CAPTURE_FULLY_REFUNDED", "It is fully refunded.");
 
 contract.testLostReplies(subject);

@@ -41,7 +41,7 @@ function testAgainstSdk({ start, args }, settledStatus, withSdk) {
 describe("square.refund", () => {
   const start = (t, overrides) => startProfile(t, "square.refund", SquareRefunds, overrides);
   const args = { payment_id: "PAYMENT1", amount: 500, currency: "USD", reason: "It arrived broken." };
-  const subject = { start, args, reworded: { reason: null } };
+  const subject = { start, args, reworded: { reason: null }, amountText: "$5.00" };
   const lookalike = { payment_id: "PAYMENT1", amount_money: { amount: 500, currency: "USD" } };
 
   contract.testLostReplies(subject);

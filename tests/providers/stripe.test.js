@@ -11,7 +11,7 @@ import { fault } from "./support/server.js";
 
 const start = (t, overrides) => startProfile(t, "stripe.refund", Stripe, overrides);
 const args = { payment_intent: "pi_1", amount: 500, reason: "requested_by_customer" };
-const subject = { start, args, reworded: { reason: "duplicate" } };
+const subject = { start, args, reworded: { reason: "duplicate" }, amountText: "$5.00" };
 const invalid = (status, code, message) => stripeError(status, "invalid_request_error", code, message);
 
 contract.testLostReplies(subject);
@@ -54,6 +54,16 @@ test("a saved 500 needs review, keeps its key, and settles if Stripe finishes th
   fake.refund(fake.writes[0].body);
   contract.assertOneEffect(fake, await ledger.reaches(id, "succeeded"));
   assert.equal(new Set(fake.writes.map(({ headers }) => headers["idempotency-key"])).size, 1);
+});
+
+test("totals keep each refund's own currency apart, in Stripe's units", async (t) => {
+  const { fake, ledger } = await start(t);
+  const wanted = { usd: "$5.00", jpy: "¥500", isk: "5 ISK", ugx: "5 UGX", mga: "500.00 MGA", huf: "5.00 HUF" };
+  // The first refund's currency comes from the lookup.
+  fake.faults.push(fault.dropAfter);
+  for (fake.currency of Object.keys(wanted)) await ledger.call({ ...args, payment_intent: `pi_${fake.currency}` });
+  const { totals } = await ledger.request("/v1/totals");
+  assert.deepEqual(Object.fromEntries(totals.map((row) => [row.currency.toLowerCase(), row.amount_text])), wanted);
 });
 
 test("reconcile finds a refund that was made outside the ledger", async (t) => {

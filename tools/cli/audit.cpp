@@ -75,11 +75,18 @@ int run_list(const Arguments& arguments) {
 }
 
 int run_show(const Arguments& arguments) {
-  const Json operation = Session(arguments.settings(), Duty::read)
+  const std::string wait = arguments.has("wait") ? "&wait=" + format_duration(arguments.duration("wait", 0ms)) : "";
+  const Settings settings = arguments.settings();
+  // Holding the store meanwhile would keep away the server that could settle it.
+  if (!wait.empty() && !settings.uses_postgres() &&
+      !(holds_store(settings.store) && StoreFolder(settings.store).is_served()))
+    throw Error(Code::not_found, "No server is running for this ledger, so there is nothing to wait for.");
+  const Json operation = Session(settings, Duty::read)
                              .get(concat("/v1/operations/", percent_encoded(arguments["ID"]),
-                                         "?cursor=", percent_encoded(arguments["cursor"])));
+                                         "?cursor=", percent_encoded(arguments["cursor"]), wait));
   arguments.has("json") ? print(operation.dump()) : print_operation(operation);
-  return exit_status::done;
+  const bool is_settled_now = is_settled(status_named(operation["status"].string()).value_or(Status::unknown));
+  return wait.empty() || is_settled_now ? exit_status::done : exit_status::unsettled;
 }
 
 int run_tail(const Arguments& arguments) {
@@ -130,6 +137,7 @@ int run_status(const Arguments& arguments) {
   if (const Json& notices = status["notices"]; notices["waiting"].integer() > 0)
     print(concat("Notices not yet delivered: ", notices["waiting"].text(), ". The oldest has waited ",
                  notices["oldest_seconds"].text(), " s."));
+  print_pauses(status["paused"]);
   if (status["guard"]["on"].is_true()) print("The guard is on.");
   print_columns(status["alerts"], {"at", "kind", "operation_id", "reason"});
   return exit_status::done;
@@ -214,7 +222,8 @@ std::vector<CommandSpec> audit_commands() {
        "Show one operation and its history",
        "opledger show op_…",
        {{"ID", "The operation", Option::Kind::required},
-        {"--cursor", "Go on in a history that was too long to show whole"}},
+        {"--cursor", "Go on in a history that was too long to show whole"},
+        {"--wait", "Wait up to this long for it to settle"}},
        run_show},
       {"tail", "Show the latest events, refused calls included", "opledger tail --follow",
        with_filters({{"--limit,-n", "How many; by default 20"},
@@ -227,7 +236,7 @@ std::vector<CommandSpec> audit_commands() {
        with_filters(
            {{"--by", "Any of tool, tenant, currency, status, day and hour, with commas; by default tool,status"}}),
        run_totals},
-      {"status", "Show what is unsettled, the alerts and the guard", "opledger status", {}, run_status},
+      {"status", "Show what is unsettled, the alerts, pauses and the guard", "opledger status", {}, run_status},
       {"export", "Write the events as JSON Lines, or the operations as CSV",
        "opledger export --format csv --since 2026-03-01 -o march.csv",
        with_filters({{"--format", "jsonl (the default) or csv"},

@@ -48,6 +48,8 @@ std::string describe_data(const std::string& type, const Json& data) {
                   ": ", data["verdict"].text(), part(", HTTP ", data["http_status"]), part(", ", data["outcome_id"]),
                   ".", part(" ", data["message"]));
   }
+  if (type == "facts")
+    return data["error"].is_null() ? part("The facts were read: ", data["facts"], ".") : part("", data["error"]);
   if (type == "alert") return part("Alert: ", data["kind"], ".");
   if (type == "decision") return part("Undone by ", data["undone_by"], ".");
   return concat(type == "ruling" ? "Ruling: " + data["ruling"].text() : data["action"].text(),
@@ -81,9 +83,27 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
   }
 }
 
+Json with_money(Json row) {
+  if (row["amount_text"].is_null()) return row;
+  row.set("amount", row["amount_text"]);
+  row.erase("amount_text");
+  row.erase("currency");
+  return row;
+}
+
+void print_pauses(const Json& pauses) {
+  for (const auto& pause : pauses.items()) {
+    print(printable(concat("Paused: ", pause["tool"].is_null() ? "every tool" : pause["tool"].text(),
+                           part(" in the tenant ", pause["tenant"]), ", since ", pause["since"].text(),
+                           part(" by ", pause["by"]), part(" (token ", pause["token"], ")"), ".",
+                           part(" ", pause["note"]))));
+  }
+}
+
 void print_columns(const Json& items, const std::vector<std::string>& columns) {
   std::vector<std::vector<std::string>> rows{columns};
-  for (const auto& item : items.items()) {
+  for (const auto& each : items.items()) {
+    const Json item = with_money(each);
     auto& row = rows.emplace_back();
     for (const auto& column : columns) row.push_back(item[column].text());
   }
@@ -124,7 +144,8 @@ std::string describe(const Json& event) {
 
 void print_operation(const Json& operation) {
   std::vector<std::vector<std::string>> facts{{"", ""}};
-  for (const auto& [name, value] : operation.members()) {
+  const Json shown = with_money(operation);
+  for (const auto& [name, value] : shown.members()) {
     if (name != "events") facts.push_back({name, value.text()});
   }
   print_table(facts);

@@ -23,5 +23,9 @@ int report_error(const Error& error, bool as_json);
 /// One sentence on what an event was, with its evidence and its reason.
 [[nodiscard]] std::string describe(const Json& event);
 void print_operation(const Json& operation);
+/// An operation or a row of totals, with its amount as money if that is known.
+[[nodiscard]] Json with_money(Json row);
+/// A line for each.
+void print_pauses(const Json& pauses);
 
 }  // namespace opledger

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "backup.hpp"
 #include "base/uptime.hpp"
 #include "command.hpp"
 #include "output.hpp"
@@ -39,10 +40,34 @@ int run_recover(const Arguments& arguments) {
   return left == 0 ? exit_status::done : exit_status::unsettled;
 }
 
-int decide(const Arguments& arguments, std::string_view verb, Json body) {
+void add_remarks(const Arguments& arguments, Json& body) {
   const char* user = std::getenv("USER");
   body.add("note", arguments["note"]);
   body.add("by", arguments.has("by") || user == nullptr ? arguments["by"] : user);
+}
+
+int run_pause(const Arguments& arguments, const std::string& verb) {
+  Json body = Json::object();
+  for (const std::string name : {"tool", "tenant"}) {
+    if (arguments.has(name)) body.set(name, arguments[name]);
+  }
+  add_remarks(arguments, body);
+  const Settings settings = arguments.settings();
+  // A mistyped path must not found a new ledger, and pause that.
+  if (!settings.uses_postgres() && !holds_store(settings.store))
+    throw Error(Code::not_found, concat("There is no store in ", settings.store, "."));
+  // It must not itself start the recovery that would send.
+  const Json reply = Session(settings, Duty::read).post("/v1/admin/" + verb, body);
+  if (arguments.has("json")) {
+    print(reply.dump());
+  } else {
+    reply["paused"].items().empty() ? print("Nothing is paused.") : print_pauses(reply["paused"]);
+  }
+  return exit_status::done;
+}
+
+int decide(const Arguments& arguments, std::string_view verb, Json body) {
+  add_remarks(arguments, body);
   const std::string path = "/v1/operations/" + percent_encoded(arguments["ID"]);
   Session session(arguments.settings(), Duty::write);
   Json answer = session.exchange("POST", concat(path, '/', verb), body);
@@ -51,6 +76,7 @@ int decide(const Arguments& arguments, std::string_view verb, Json body) {
   // The ruling may have sent it on its way.
   const Duration deadline = uptime() + arguments.duration("wait", 30s);
   const auto is_moving = [&] {
+    if (answer["paused"].is_true()) return false;
     return answer["status"].is("queued") || answer["status"].is("sending") || answer["status"].is("unknown");
   };
   for (bool awaits_news = verb == "recheck"; (awaits_news || is_moving()) && uptime() < deadline;) {
@@ -58,7 +84,7 @@ int decide(const Arguments& arguments, std::string_view verb, Json body) {
     const Json operation = session.get(path);
     awaits_news = awaits_news && operation["events"].items().back()["type"].is("ruling");
     answer = Json::object({{"ok", operation["status"].is("succeeded")}});
-    for (const std::string_view name : {"status", "operation_id", "outcome_id", "result", "error"})
+    for (const std::string_view name : {"status", "operation_id", "outcome_id", "result", "error", "paused"})
       answer.add(name, operation[name]);
   }
   const int status = report_answer(answer, arguments.has("json"));
@@ -104,7 +130,16 @@ std::vector<Option> ruling_options(std::vector<Option> own = {}) {
 
 std::vector<CommandSpec> recover_commands() {
   constexpr auto flag = Option::Kind::flag;
-  return {{"recover",
+  const std::vector<Option> pause_options{{"--tool", "Only this tool"},
+                                          {"--tenant", "Only this tenant"},
+                                          {"--note", "Why, for the record"},
+                                          {"--by", "Who decided; by default $USER"}};
+  return {{"pause", "Stop all sends, on every node, until `resume`",
+           "opledger pause --tool refund_order --note 'Incident 41'", pause_options,
+           [](const Arguments& arguments) { return run_pause(arguments, "pause"); }},
+          {"resume", "Lift pauses", "opledger resume --tool refund_order", pause_options,
+           [](const Arguments& arguments) { return run_pause(arguments, "resume"); }},
+          {"recover",
            "Settle what can be settled, and say what is left",
            "opledger recover --wait 5m",
            {{"--wait", "How long to keep at it; by default 1m"}},

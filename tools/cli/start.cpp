@@ -21,14 +21,17 @@ int run_init(const Arguments& arguments) {
   const std::string path = arguments.has("config") ? arguments["config"] : "opledger.yaml";
   if (std::filesystem::exists(path) && !arguments.has("force"))
     throw Error(Code::wrong_state, path + " exists already. Use --force to replace it.");
+  const std::string similar =
+      "    similar: 10m                # a second write on the resource this soon must name the first in repeat_of\n";
   std::string text = shop_configuration("http://127.0.0.1:7412");
+  text.insert(text.find('\n', text.find("    resource:")) + 1, similar);
   std::string next = R"(  opledger sandbox &
   opledger call refund_order '{"order_id": "A1024", "line": 1, "amount": 500}')";
   if (const Json profile = arguments["profile"]; arguments.has("profile")) {
-    (void)profile_text(Field(profile, "/--profile"));
+    const Json keys = Document::parse(profile.string(), std::string(profile_text(Field(profile, "/--profile")))).root;
     text = concat("store: ./ledger-data\n\ntools:\n  ", profile.string().substr(profile.string().find('.') + 1),
                   ":\n    # Any key that you add here overrides the profile's. `opledger profiles ", profile.string(),
-                  "` prints it.\n    profile: ", profile.string(), '\n');
+                  "` prints it.\n    profile: ", profile.string(), '\n', keys["resource"].is_null() ? "" : similar);
     next = "  opledger check";
   }
   if (!(std::ofstream(path) << text).flush()) throw Error(Code::wrong_state, path + " could not be written.");
@@ -239,7 +242,7 @@ std::vector<CommandSpec> start_commands() {
           {"token",
            "Print a generated token",
            "opledger token operator",
-           {{"ROLE", "caller (the default), worker, auditor or operator"}},
+           {{"ROLE", "caller (the default), worker, auditor, approver or operator"}},
            run_token},
           {"console",
            "Print a link that signs you in to the console, once",

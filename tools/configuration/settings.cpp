@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 4> role_names{"caller", "worker", "auditor", "operator"};
+constexpr std::array<std::string_view, 5> role_names{"caller", "worker", "auditor", "operator", "approver"};
 
 std::string path_in(const std::string& folder, const std::string& path) {
   std::string whole = (fs::path(folder) / path).lexically_normal();
@@ -68,6 +68,15 @@ Listening read_listening(const Field& root, const Settings& settings) {
   return {listening.address, file("cert"), file("key")};
 }
 
+std::string read_console_url(const Field& field) {
+  std::string url = field ? expand_environment(field) : "";
+  if (field &&
+      ((!url.starts_with("http://") && !url.starts_with("https://")) || url.find_first_of(" ?#") != std::string::npos))
+    field.refuse("must be where people reach the console, such as https://ledger.example.");
+  if (url.ends_with('/')) url.pop_back();
+  return url;
+}
+
 std::shared_ptr<const Tool> read_configured_tool(const std::string& name, const Field& field, const Settings& settings,
                                                  const Surroundings& surroundings) {
   Json declaration = field.json();
@@ -87,13 +96,14 @@ Declarations read_declarations(const Settings& settings, Surroundings& surroundi
     root["retention"].refuse("must be longer than zero. Leave it out to keep payloads for ever.");
   if (surroundings.checks_environment) {
     all.listening = read_listening(root, settings);
+    all.console_url = read_console_url(root["console_url"]);
     all.tokens = read_tokens(root["tokens"]);
     for (const auto& tenant : root["tenants"].entries()) (void)tenant.second.entries();
     all.tenant_values = expanded(root["tenants"]);
   }
   all.servers = mcp::read_servers(root, surroundings);
   for (const auto& [name, field] : root["tools"].entries()) {
-    for (const std::string_view step : {"send", "lookup", "poll"}) {
+    for (const std::string_view step : {"send", "lookup", "poll", "facts"}) {
       if (field[step]["mcp"]) (void)field[step]["mcp"].required("server");
     }
     all.tools.push_back(read_configured_tool(name, field, settings, surroundings));
@@ -122,7 +132,7 @@ Declarations read_declarations(const Settings& settings, Surroundings& surroundi
 std::string_view name_of(Role role) { return role_names.at(static_cast<std::size_t>(role)); }
 
 Role read_role(const Field& field) {
-  const std::string name = field.one_of({"caller", "worker", "auditor", "operator"});
+  const std::string name = field.one_of({"caller", "worker", "auditor", "operator", "approver"});
   return static_cast<Role>(std::find(role_names.begin(), role_names.end(), name) - role_names.begin());
 }
 

@@ -9,7 +9,7 @@
 
 namespace opledger {
 
-enum class Role : std::uint8_t { caller, worker, auditor, operator_ };
+enum class Role : std::uint8_t { caller, worker, auditor, operator_, approver };
 
 [[nodiscard]] std::string_view name_of(Role role);
 [[nodiscard]] Role read_role(const Field& field);
@@ -58,6 +58,7 @@ struct Declarations {
   std::map<std::string, std::shared_ptr<const Output>> outputs;
   std::shared_ptr<Executor> notify;
   std::optional<Duration> retention;
+  std::string console_url;
 
   /// Adds the MCP servers that `surroundings` lacks to it. Throws `bad_configuration`.
   [[nodiscard]] static Declarations build(const Settings& settings, Surroundings& surroundings);

@@ -113,7 +113,8 @@ Reply wrapped_result(const WrappedTool& tool, Outcome outcome, const std::string
 
 Json status_result(const Json& operation, const std::string& place) {
   Json status;
-  for (const std::string_view name : {"operation_id", "status", "tool", "updated_at", "outcome_id", "result", "error"})
+  for (const std::string_view name :
+       {"operation_id", "status", "tool", "updated_at", "outcome_id", "result", "error", "note"})
     status.add(name, operation[name]);
   status.add("message", trimmed(operation["doubt"]["reason"].string() + advice_for_person(operation, place)));
   Json result = text_result(status.dump(), false);

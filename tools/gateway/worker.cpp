@@ -64,6 +64,12 @@ Json report_of_lookup(const Findings& findings) {
   return Json::object({{"found", std::move(all)}});
 }
 
+Json report_of_facts(const Verdict& read) {
+  if (read.kind != Verdict::Kind::succeeded) return Json::object({{"error", read.message}});
+  if (!read.absent && read.result.is_null()) return Json::object({{"error", "The reply is empty."}});
+  return Json::object({{"facts", read.result}});
+}
+
 Link::Request on_behalf_of(const std::shared_ptr<Exchange>& exchange, std::string target, Json body) {
   Link::Request request{"POST", std::move(target), std::move(body)};
   if (exchange) request.token = exchange->client->token;
@@ -222,6 +228,10 @@ Task<> Worker::inquire(std::shared_ptr<Job> job) {
     Findings findings{.error = "This gateway's configuration has no lookup for the tool."};
     if (tool.lookup) findings = co_await tool.lookup->find(asked);
     result = report_of_lookup(findings);
+  } else if (job->task["do"].is("facts")) {
+    Verdict read = Verdict::unknown("This gateway's configuration has no facts for the tool.");
+    if (tool.facts) read = co_await tool.facts->run(asked);
+    result = report_of_facts(read);
   } else {
     Verdict verdict = Verdict::unknown("This gateway's configuration has no poll for the tool.");
     if (tool.poll) verdict = co_await tool.poll->run(asked);
@@ -242,7 +252,9 @@ Task<> Worker::report(Job& job, Json report) {
       request.body.erase("result");
       answer = co_await link_.ask(request);
     }
-    if (answer["status"].is("refused")) throw Error(Code::store_unavailable, answer["message"].string());
+    // With an id, it is the call that is refused, and not the report.
+    if (answer["status"].is("refused") && answer["operation_id"].is_null())
+      throw Error(Code::store_unavailable, answer["message"].string());
     job.outcome.answer = std::move(answer);
   } catch (const Error& error) {
     log::error(concat("What became of ", job.task["operation_id"].string(), " could not be recorded. ", error.what()));
@@ -277,7 +289,8 @@ Bindings Worker::bindings_of(const Json& task) const {
   const Json& context = task["context"];
   return {.tool = task["tool"].string(),
           .arguments = task["arguments"],
-          .context = {context["tenant"].string(), context["actor"].string(), context["request"].string()},
+          .context = {context["tenant"].string(), context["actor"].string(), context["request"].string(),
+                      context["labels"]},
           .operation_id = task["operation_id"].string(),
           .key = task["key"].string(),
           .outcome_id = task["outcome_id"].string(),

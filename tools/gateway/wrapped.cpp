@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "configuration/document.hpp"
 #include "declaration.hpp"
+#include "facts.hpp"
 #include "json/text.hpp"
 #include "model/strict.hpp"
 #include "tool/keys.hpp"
@@ -49,13 +50,15 @@ Json defaults_for(const std::string& server, const Json& definition, const Json&
   if (declared.is_null() && hints["readOnlyHint"].is_true()) defaults.add("read_only", true);
   defaults.add("wrapped", Json::object({{"scope_is_declared", !declared["replay_scope"].is_null()},
                                         {"only_adds", hints["destructiveHint"] == Json(false)}}));
+  const bool can_offer_repeat = definition["inputSchema"]["properties"].find("repeat_of") == nullptr;
+  if (!declared["similar"].is_null()) defaults.add("model_may_repeat", can_offer_repeat);
   if (!declared["identity"].is_null()) return defaults;
   const bool is_idempotent =
       hints["idempotentHint"].is_true() || (hints["readOnlyHint"].is_true() && declared["read_only"].is_null());
   const Json repeat = !declared["repeat"].is_null() ? declared["repeat"] : Json(is_idempotent ? "always" : "10m");
   defaults.add("repeat", repeat);
-  defaults.add("model_may_repeat", !repeat.is("always") && !repeat.is("never") &&
-                                       definition["inputSchema"]["properties"].find("repeat_of") == nullptr);
+  if (declared["similar"].is_null())
+    defaults.add("model_may_repeat", !repeat.is("always") && !repeat.is("never") && can_offer_repeat);
   return defaults;
 }
 
@@ -69,6 +72,15 @@ void check_runs_in_gateway(const Field& declaration) {
                              declaration["profile"], declaration["base_url"], declaration["outcome"]["result"]}) {
     if (field) field.refuse("is not for a wrapped tool. Declare one under `tools`, with `send: {mcp: …}`.");
   }
+}
+
+std::shared_ptr<Executor> facts_reader(const WrappedServer& server, const Field& facts, Loop& loop) {
+  const Json own = facts_step(facts), no_outcome;
+  const Field step(own, facts.pointer());
+  const StepDeclaration declaration{Purpose::facts, step, Field(no_outcome)};
+  if (step["mcp"] && !step["mcp"]["server"]) return make_step(declaration, loop, server.connection);
+  if (own.is("caller")) facts.refuse("needs `http:`, `command:` or `mcp:` for a wrapped tool.");
+  return build_executor(declaration, *server.surroundings);
 }
 
 Address read_address(const Field& server, const Field& configuration, const Surroundings& surroundings) {
@@ -130,6 +142,12 @@ WrappedTool::WrappedTool(const WrappedServer& server, Json its_definition, Loop&
   send.emplace(StepDeclaration{Purpose::send, field.required("send"), field["outcome"]});
   if (field["lookup"]) lookup = make_step({Purpose::lookup, field["lookup"], field["outcome"]}, loop, connection);
   if (field["poll"]) poll = make_step({Purpose::poll, field["poll"], field["outcome"]}, loop, connection);
+  if (!field["facts"]) return;
+  facts = facts_reader(server, field["facts"], loop);
+  // The ledger has no need of the request, which may hold a secret.
+  Json for_ledger = Json::object({{"caller", true}});
+  for_ledger.add("require", declaration["facts"]["require"]);
+  declaration.set("facts", std::move(for_ledger));
 }
 
 Json WrappedTool::offered_as(const std::string& name) const {
@@ -150,8 +168,11 @@ std::vector<WrappedServer> read_servers(const Field& configuration, Surroundings
     auto& connection = surroundings.mcp_servers[name];
     if (!connection)
       connection = std::make_shared<Connection>(surroundings.loop, surroundings.http, std::move(address));
-    const WrappedServer& server = servers.emplace_back(WrappedServer{name, connection, field["tools"].json()});
-    for (const auto& [tool_name, declared] : field["tools"].entries()) {
+    servers.push_back({name, connection, field["tools"].json(), &surroundings});
+  }
+  // Only now, since a tool's facts may come from any of them.
+  for (const auto& server : servers) {
+    for (const auto& [tool_name, declared] : configuration["mcp_servers"][server.name]["tools"].entries()) {
       const WrappedTool tool(server, Json::object({{"name", tool_name}}), surroundings.loop);
       (void)build_tool(tool.ledger_name, Field(tool.declaration, declared.pointer()), surroundings);
     }

@@ -8,6 +8,7 @@ struct WrappedServer {
   std::string name;
   std::shared_ptr<Connection> connection;
   Json declarations;  // What the configuration says of its tools.
+  const Surroundings* surroundings;
 };
 
 /// One tool of a wrapped server: the defaults that its hints call for, under what the configuration says.
@@ -26,7 +27,7 @@ struct WrappedTool {
   Json declaration;
   Duration timeout{};
   std::optional<ToolCall> send;
-  std::shared_ptr<Executor> lookup, poll;
+  std::shared_ptr<Executor> lookup, poll, facts;
   bool is_declared = false;  // The ledger has been given this declaration, and it holds.
   std::string revision;      // The ledger's name for it.
 };

@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "base/log.hpp"
+#include "facts.hpp"
 #include "gateway/gateway.hpp"
 #include "library/node.hpp"
 #include "server/api/api.hpp"
@@ -20,6 +21,8 @@ void check_runs_in_caller(const Field& declaration) {
     if (declaration[key] && kind_of(declaration[key]) != ExecutorKind::caller)
       throw Error(Code::forbidden, concat("A worker's tool may have only the word caller as its ", key, "."));
   }
+  if (declaration["facts"] && !facts_step(declaration["facts"]).is("caller"))
+    throw Error(Code::forbidden, "A worker's tool may have only the word caller, or `caller: true`, as its facts.");
   for (const std::string_view key : {"authorize", "listing", "webhook", "profile", "base_url"}) {
     if (declaration[key]) throw Error(Code::forbidden, concat("Only the configuration may give a tool its ", key, "."));
   }
@@ -87,6 +90,7 @@ Task<> Node::reload(std::string by) {
   server->use(std::move(tls));
   api->access.use(declarations.tokens);
   upkeep->configure(declarations.notify, declarations.retention);
+  link_notices();
   if (keeps_servers && gateway_) gateway_->offer(declarations.tools, declarations.tenant_values);
   if (!keeps_servers) {
     mcp::Gateway* replaced = gateway_ ? retired_gateways_.emplace_back(std::move(gateway_)).get() : nullptr;

@@ -22,6 +22,7 @@ bool is_routine_event(const Event& event) {
     case EventType::replay:
     case EventType::refusal:
     case EventType::declaration: return true;
+    case EventType::facts:
     case EventType::lookup:
     case EventType::poll: return !event.was;
     case EventType::verdict:
@@ -99,6 +100,10 @@ std::string Metrics::render(const Json& status) {
         status["oldest_doubt"]["age_seconds"].integer().value_or(0));
     set("guard_on", "1 while the guard after a restore is on.", status["guard"]["on"]);
   }
+  const std::string paused = "1 for each pause in force. An empty tool or tenant means all.";
+  if (status["paused"].is_null()) set("paused", paused, 0, {{"tool", ""}, {"tenant", ""}});
+  for (const auto& pause : status["paused"].items())
+    set("paused", paused, 1, {{"tool", pause["tool"].string()}, {"tenant", pause["tenant"].string()}});
   set("notices_waiting", "Notices that are not yet delivered.", status["notices"]["waiting"]);
   set("oldest_notice_seconds", "The age of the oldest of those.", status["notices"]["oldest_seconds"]);
   set("store_healthy", "0 while the store cannot be written.", status["store"]["healthy"]);

@@ -99,6 +99,7 @@ Task<> Node::open() {
     log::warn("The guard is on: new writes are looked up before they are sent. End it with `opledger guard --end`.");
   scheduler = std::make_unique<Scheduler>(*engine);
   upkeep = std::make_unique<Upkeep>(*engine, declarations.notify, declarations.retention);
+  link_notices();
   scheduler->resume_old_work();
   if (store->is_shared()) scope_.spawn(follow_other_nodes());
   if (folder) server->listen_locally(folder->socket_path());
@@ -119,7 +120,13 @@ std::string Node::listen() {
   if (!declarations.servers.empty()) gateway();
   const Listening& listening = declarations.listening;
   server->use(Server::load_tls(listening.certificate_file, listening.key_file));
-  return url = (listening.key_file.empty() ? "http://" : "https://") + server->listen(listening.address);
+  url = (listening.key_file.empty() ? "http://" : "https://") + server->listen(listening.address);
+  link_notices();
+  return url;
+}
+
+void Node::link_notices() {
+  if (upkeep) upkeep->set_console_url(declarations.console_url.empty() ? url : declarations.console_url);
 }
 
 Duration Node::longest_timeout() const {

@@ -78,6 +78,7 @@ class Node {
   Task<> retire(mcp::Gateway* gateway, std::vector<mcp::WrappedServer> servers, Duration after);
   Task<> count_unsettled(const Caller& caller, Json& status);
   [[nodiscard]] Duration longest_timeout() const;
+  void link_notices();
   void close();
 
   Duty duty_;

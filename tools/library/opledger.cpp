@@ -9,6 +9,7 @@
 #include "engine/engine.hpp"
 #include "library/node.hpp"
 #include "model/turn.hpp"
+#include "pauses.hpp"
 
 namespace opledger {
 namespace {
@@ -96,7 +97,10 @@ struct Ledger::Parts {
   }
 
   Answer decide(Verb verb, const std::string& operation_id, const Ruling& ruling) {
-    return run<Answer>([&] { return engine().rule(ruler, verb, operation_id, ruling); });
+    // The application knows who its people are.
+    const Caller person{.token = ruler.token,
+                        .approver = ruling.by.empty() ? "" : concat(ruler.token, ' ', excerpt(ruling.by))};
+    return run<Answer>([&] { return engine().rule(person, verb, operation_id, ruling); });
   }
 
   Engine& engine() { return *node->engine; }
@@ -165,6 +169,12 @@ Json Ledger::operation(const std::string& operation_id) { return operation(opera
 Json Ledger::operation(const std::string& operation_id, const std::string& cursor) {
   return parts_->run<Json>([&] { return show_operation(parts_->engine(), parts_->caller, operation_id, cursor); });
 }
+Json Ledger::wait(const std::string& operation_id, Duration at_most) {
+  return parts_->run<Json>([&]() -> Task<Json> {
+    co_await parts_->engine().await_settling(parts_->caller, operation_id, at_most);
+    co_return co_await show_operation(parts_->engine(), parts_->caller, operation_id);
+  });
+}
 Json Ledger::list(const Filter& filter) {
   return parts_->run<Json>([&] { return list_operations(parts_->engine(), parts_->caller, filter); });
 }
@@ -191,6 +201,13 @@ Answer Ledger::deny(const std::string& operation_id, const std::string& note, co
   return parts_->decide(Verb::deny, operation_id, {.note = note, .by = by});
 }
 Answer Ledger::recheck(const std::string& operation_id) { return parts_->decide(Verb::recheck, operation_id, {}); }
+
+Json Ledger::pause(const Pause& pause) {
+  return parts_->run<Json>([&] { return pause_writes(parts_->engine(), parts_->ruler, pause); });
+}
+Json Ledger::resume(const Pause& pause) {
+  return parts_->run<Json>([&] { return resume_writes(parts_->engine(), parts_->ruler, pause); });
+}
 
 void Ledger::reload() {
   parts_->run<bool>([&]() -> Task<bool> {

@@ -1,6 +1,7 @@
 #include "guard.hpp"
 #include "library/node.hpp"
 #include "notifier.hpp"
+#include "pauses.hpp"
 #include "record/due.hpp"
 
 namespace opledger {
@@ -8,7 +9,6 @@ namespace {
 
 Json describe_tool(const Tool& tool) {
   return Json::object({{"name", tool.name},
-
                        {"description", tool.description},
                        {"protection", describe_protection(tool)},
                        {"read_only", tool.read_only},
@@ -55,11 +55,13 @@ Task<Json> Node::status(const Caller& caller) {
                               {"oldest_doubt", nullptr},
                               {"notices", nullptr}});
   try {
+    co_await engine->refresh();
     co_await count_unsettled(caller, status);
   } catch (const Error&) {
     // What cannot be counted stays null, which zero would hide.
     if (store->fault().empty()) throw;
   }
+  if (Json paused = list_pauses(*engine, caller); !paused.items().empty()) status.add("paused", std::move(paused));
   status.add("store", Json::object({{"kind", rocks != nullptr ? "rocksdb" : "postgresql"},
                                     {"id", engine->header().store_id},
                                     {"format", engine->header().format},

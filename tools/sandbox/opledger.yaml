@@ -19,6 +19,7 @@ tools:
     resource: "order:${args.order_id}"
     amount: "${args.amount}"
     currency: USD
+    unit: minor                 # the amount counts cents
     timeout: 2s
     provider:                   # what is true of the provider; leave out what you do not know
       key_lifetime: 24h

@@ -25,9 +25,10 @@ TEST_F(Control, ADenialStandsAndOtherTermsAfterItNeedApprovalWhateverTheAmount) 
 
 TEST_F(Control, ApprovingIntoABusyResourceIsRefused) {
   declare("{approval: {above: 400}, resource: shared}");
+  declare("resource: shared", "credit");
   const Answer held = refund();
   script({Fault::drop_reply});
-  refund("{order: A2, amount: 1}");
+  call({.tool = "credit"});
   EXPECT_EQ(code_of(decide(Verb::approve, held)), "resource_busy");
   EXPECT_EQ(status_of(held), Status::awaiting_approval);
 }

@@ -189,9 +189,9 @@ TEST_F(Evidence, PollsObeyRetryAfterUnlessAPersonAsks) {
 
 TEST_F(Evidence, AnExecutorThatThrowsLeavesADoubtAndTheLedgerGoesOn) {
   declare();
-  world.provider.on_send = [](const Bindings&) { throw std::out_of_range("a bug"); };
+  world.provider.on_send = [](const Bindings&, Duration) { throw std::out_of_range("a bug"); };
   EXPECT_EQ(refund().status, Status::needs_review);
-  world.provider.on_send = [](const Bindings&) {};
+  world.provider.on_send = [](const Bindings&, Duration) {};
   EXPECT_TRUE(refund("order: B1").ok);
 }
 

@@ -10,7 +10,7 @@ using Names = std::vector<std::string>;
 class Order : public Scenario {
  protected:
   Order() {
-    world.provider.on_send = [this](const Bindings& request) {
+    world.provider.on_send = [this](const Bindings& request, Duration) {
       sent.push_back(concat(request.tool, ' ', request.arguments["order"].text()));
     };
   }
@@ -73,7 +73,7 @@ TEST_F(Order, ARetryDoesNotWaitInLineAndAWaitThatEndsLeavesIt) {
 TEST_F(Order, ATurnsReadsKeepTheirPlaceAmongItsWrites) {
   declare("resource: one");
   declare("{resource: one, read_only: true}", "read");
-  world.provider.on_send = [this](const Bindings& request) {
+  world.provider.on_send = [this](const Bindings& request, Duration) {
     sent.push_back(concat(request.tool, ' ', world.provider.effects.size()));
   };
   turn({"refund A", "read B", "refund C", "read D"});

@@ -19,7 +19,8 @@ Task<std::optional<Answer>> Simulation::call(Wish& wish, Call call) {
     note(concat(wish.order, ": the caller of ", call.arguments.dump(), ' ', call.repeat_of, " is told ",
                 reply->answer.to_json().dump()));
   if (is_for_the_wish)
-    wish.told.push_back({reply->answer, call.arguments["amount"].integer().value_or(0), call.repeat_of, restores});
+    wish.told.push_back(
+        {reply->answer, call.arguments["amount"].integer().value_or(0), call.repeat_of, restores, dice_.now()});
   co_return reply->answer;
 }
 
@@ -28,6 +29,7 @@ Task<std::optional<Answer>> Simulation::call(Wish& wish, Call call) {
 Task<> Simulation::pursue(Wish& wish, bool is_rival) {
   ++callers_;
   if (!is_rival) co_await world_.outside.sleep(dice_.between(0ms, 9min));
+  if (!is_rival) wish.began = dice_.now();
   if (!is_rival && dice_.chance(10)) actors_.spawn(pursue(wish, true));
   Call asked{.tool = wish.tool,
              .arguments = Json::object({{"order", wish.order}, {"amount", dice_.chance(4) ? 1000 : 600}})};
@@ -39,6 +41,13 @@ Task<> Simulation::pursue(Wish& wish, bool is_rival) {
     if (answer && answer->ok && !is_rival && wish.repeats_asked.size() < 2 && dice_.chance(12)) {
       wish.repeats_asked.insert(asked.repeat_of = answer->operation_id);
       continue;
+    }
+    // Naming another wish's write asks for no second effect.
+    if (code == "similar") {
+      asked.repeat_of = answer->operation_id;
+      for (const Effect* effect : world_.provider.effects_on(wish.order)) {
+        if (effect->reference == asked.repeat_of) wish.repeats_asked.insert(asked.repeat_of);
+      }
     }
     if (wish.replacements_asked.contains(asked.repeat_of) && answer) {
       if (code == "wrong_state") {
@@ -63,8 +72,7 @@ Task<> Simulation::pursue(Wish& wish, bool is_rival) {
     const bool cancels = answer && answer->ok && wish.tool == "refund_keys_lookup_bound" &&
                          wish.repeats_asked.empty() && !weather_.has_restore && dice_.chance(40);
     if (cancels && wish.told.size() == 1) co_await undo(wish, answer->outcome_id);
-    if (answer && (answer->ok || answer->status == Status::denied || code == "limit_exceeded" || code == "wrong_state"))
-      break;
+    if (answer && is_final(*answer)) break;
     if (dice_.chance(4) || (code == "conflict" && dice_.chance(50)) || calls_left == 1) {
       wish.was_given_up = true;
       break;
@@ -134,7 +142,10 @@ Task<> Simulation::run_task(Json task, bool dies) {
                          {"answered", verdict.answered}});
   };
   Json report;
-  if (task["do"].is("lookup")) {
+  if (task["do"].is("facts")) {
+    const Verdict read = read_account(job.bindings);
+    report = read.result.is_null() ? Json::object({{"error", read.message}}) : Json::object({{"facts", read.result}});
+  } else if (task["do"].is("lookup")) {
     const Findings findings = co_await executor->find(job);
     Json found = Json::array();
     for (const auto& each : findings.found) found.push(report_of(each.verdict));
@@ -191,21 +202,6 @@ Task<> Simulation::review(std::string operation_id, std::string tool, std::strin
   under_review_.erase(operation_id);
 }
 
-Task<> Simulation::decide_approval(std::string operation_id) {
-  co_await world_.outside.sleep(dice_.between(1s, 2min));
-  const Verb verb = dice_.chance(70) ? Verb::approve : Verb::deny;
-  if (verb == Verb::approve) approved_.insert(operation_id);
-  const std::function<Task<Answer>(Engine&)> decide = [&](Engine& engine) {
-    return engine.rule(operator_, verb, operation_id, {});
-  };
-  try {
-    co_await world_.ask(any_node(), decide);
-  } catch (const Error& error) {
-    note(concat("*: the approval of ", operation_id, " is refused: ", error.what()));
-  }
-  under_review_.erase("approve " + operation_id);
-}
-
 Task<> Simulation::restart(std::size_t node, Duration downtime, bool reboots) {
   note(concat("*: node ", node, reboots ? " loses power" : " crashes"));
   world_.crash(node);
@@ -219,6 +215,7 @@ Task<> Simulation::restore(Disk backup) {
   note("*: the disk is lost, and an old backup is restored");
   for (std::size_t node = 0; node < weather_.nodes; ++node) world_.crash(node);
   ++restores_;
+  paused_since_.clear();
   co_await world_.outside.sleep(dice_.between(0ms, 5s));
   world_.disk = std::move(backup);
   for (std::size_t node = 0; node < weather_.nodes; ++node) {

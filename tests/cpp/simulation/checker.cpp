@@ -36,7 +36,7 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
   std::int64_t paid = 0;
   for (const Effect* effect : remembers_all ? effects : std::vector<const Effect*>()) {
     if (!references.insert(effect->reference).second) wrong(effect->reference, " had two effects.");
-    if (effect->amount > approval_above && !approved_.contains(effect->reference))
+    if (effect->amount > approval_above && !approved_at(effect->reference, 1))
       wrong(effect->id, " was never approved.");
     const auto op = co_await read_operation(engine.store(), effect->reference);
     if (!op || op->outcome_id != effect->id || (op->status != Status::succeeded && op->status != Status::reversed))
@@ -45,13 +45,13 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
       wrong(effect->id, " was cancelled, and is not reversed.");
     if (op && op->status != Status::reversed) paid += effect->amount;
   }
-  if (paid > limit_per_order && !declared(wish.tool).first.limits.empty()) wrong("It paid ", paid, ", past its limit.");
+  if (paid > limit_per_order && !declared(wish.tool).first.limits.empty() && !money_rules_.contains(wish.tool))
+    wrong("It paid ", paid, ", past its limit.");
 
   bool has_end = wish.was_given_up;
   for (const auto& told : wish.told) {
     const Answer& answer = told.answer;
-    has_end = has_end || answer.ok || answer.status == Status::denied ||
-              (answer.error && (answer.error->code == "limit_exceeded" || answer.error->code == "wrong_state"));
+    has_end = has_end || is_final(answer);
     const auto effect =
         std::find_if(effects.begin(), effects.end(), [&](const Effect* each) { return each->id == answer.outcome_id; });
     if (answer.ok && effect == effects.end() && !bounced.contains(answer.outcome_id))
@@ -77,6 +77,7 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
 
 Task<bool> Simulation::check(Engine& engine) {
   for (const auto& wish : wishes_) co_await check_wish(engine, wish);
+  if (restores_ == 0) co_await check_money(engine);
   Rows rows(engine.store(), Range::with_prefix({keys::due}));
   while (const Row* row = co_await rows.next()) {
     const DueEntry entry = decode_due(row->key, row->value);

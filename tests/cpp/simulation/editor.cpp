@@ -14,7 +14,8 @@ Json& property(Json& tool, std::string_view name) { return *tool.find("parameter
 void Simulation::make_editable(Json& tool, const std::string& name) {
   tool.set("parameters",
            Json::parse(R"({"type": "object", "properties": {"order": {"type": "string"}, "amount": {"type": "integer"},
-    "reason": {"type": "string"}, "line": {"type": "string"}, "currency": {"type": "string"}}})"));
+    "reason": {"type": "string"}, "line": {"type": "string"}, "currency": {"type": "string"},
+    "account": {"type": "string"}}})"));
   tool.set("identity", Json::strings({"order", "line"}));
   if (dice_.chance(40)) {
     tool.erase("identity");
@@ -77,8 +78,7 @@ Task<> Simulation::edit_tools() {
     co_await world_.outside.sleep(dice_.between(1s, 30s));
     if (is_calm_) co_return;
     is_editing_ = true;
-    for (auto count = 1 + dice_.random() % 3; count > 0; --count)
-      edit(std::next(world_.tools.begin(), 1 + static_cast<int>(dice_.random() % (world_.tools.size() - 1)))->first);
+    for (auto count = 1 + dice_.random() % 3; count > 0; --count) edit(any_tool().first);
     for (std::size_t node = 0; node < weather_.nodes; ++node) {
       const std::function<Task<bool>(Engine&)> reload = [&](Engine&) -> Task<bool> {
         co_await world_.reload(*world_.processes[node]);

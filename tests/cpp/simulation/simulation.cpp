@@ -5,12 +5,12 @@
 namespace opledger::testing {
 namespace {
 
-constexpr int wishes_per_seed = 200;
 constexpr Duration stormy_time = 10min, calm_time_max = 6h;
 
-Weather weather_for(std::uint64_t seed) {
+Weather weather_for(std::uint64_t seed, Load load) {
   Timeline dice(~seed);
-  Weather weather{.fault_percent = dice.chance(12) ? 50 : 8,
+  Weather weather{.wishes = load.wishes,
+                  .fault_percent = dice.chance(12) ? 50 : 8,
                   .nodes = dice.chance(7) ? 3U : 1U,
                   .has_outages = dice.chance(10),
                   .has_jumps = dice.chance(30),
@@ -20,14 +20,16 @@ Weather weather_for(std::uint64_t seed) {
   // the promise.
   weather.has_pauses = !weather.has_workers && dice.chance(30);
   // So is a restore while nodes run different revisions.
-  weather.has_edits = dice.chance(60) && (!weather.has_restore || weather.nodes == 1);
+  weather.has_edits = (dice.chance(60) || load.is_only_edits) && (!weather.has_restore || weather.nodes == 1);
+  weather.has_money = dice.chance(45) && !load.is_only_edits;
+  weather.has_incidents = dice.chance(30) && !load.is_only_edits;
   return weather;
 }
 
 }  // namespace
 
-Simulation::Simulation(std::uint64_t seed, bool keeps_history)
-    : weather_(weather_for(seed)), world_(seed, weather_.nodes), keeps_history_(keeps_history) {
+Simulation::Simulation(std::uint64_t seed, Load load, bool keeps_history)
+    : weather_(weather_for(seed, load)), world_(seed, weather_.nodes), keeps_history_(keeps_history) {
   declare_tools();
   FakeProvider& provider = world_.provider;
   provider.next_fault = [this] {
@@ -42,11 +44,13 @@ Simulation::Simulation(std::uint64_t seed, bool keeps_history)
   provider.lookup_errs_in_200 = [this] { return !is_calm_ && dice_.chance(weather_.fault_percent / 2); };
   provider.retry_after = dice_.chance(20) ? 30s : 0s;
   provider.send_webhook = [this](const Effect& effect) { actors_.spawn(send_webhook(effect)); };
-  provider.on_send = [this](const Bindings& request) {
+  provider.on_send = [this](const Bindings& request, Duration time_left) {
+    check_not_paused(request, time_left);
     if (replaced_.contains(request.operation_id))
       violation(request.arguments["order"].text(),
                 request.operation_id + " was sent again after it had been replaced.");
   };
+  provider.read_facts = [this](const Bindings& request) { return read_account(request); };
   provider.lookup_time = [this] { return dice_.chance(30) ? dice_.between(1s, 4s) : 5ms; };
   provider.lateness = [this](Duration bound) { return dice_.chance(50) ? bound : dice_.between(0ms, bound); };
   if (keeps_history_) provider.log = [this](const std::string& line) { note(line); };
@@ -80,6 +84,7 @@ void Simulation::declare_tools() {
     }
     const std::string name = concat("refund", has_keys ? "_keys" : "", has_lookup ? "_lookup" : "",
                                     has_bound ? "_bound" : "", caches_errors ? "_caching" : "");
+    if (weather_.has_money && dice_.chance(60)) add_money_rules(tool, name);
     if (weather_.has_edits) make_editable(tool, name);
     world_.declare(name, tool);
   }
@@ -108,18 +113,20 @@ void Simulation::observe(const Operation& op, const Event& event) {
 Report Simulation::run() {
   for (std::size_t node = 0; node < weather_.nodes; ++node) world_.start(node);
   dice_.advance(1s);
-  for (int i = 0; i < wishes_per_seed; ++i) {
-    const auto tool = std::next(world_.tools.begin(), 1 + static_cast<int>(dice_.random() % (world_.tools.size() - 1)));
-    Wish& wish = wishes_.emplace_back(Wish{tool->first, concat("Order-", 100 + i)});
+  for (int i = 0; i < weather_.wishes; ++i) {
+    const auto& [name, tool] = any_tool();
+    Wish& wish = wishes_.emplace_back(Wish{name, concat("Order-", 100 + i)});
+    open_account(wish);
     if (weather_.has_edits) wish.arguments.set("line", "1");
     if (weather_.has_edits && dice_.chance(50)) wish.arguments.set("currency", "usd");
     // With no identity, another amount would be another write.
-    if (tool->second.first.identity.empty()) wish.arguments.set("amount", dice_.chance(4) ? 1000 : 600);
+    if (tool.first.identity.empty()) wish.arguments.set("amount", dice_.chance(4) ? 1000 : 600);
     actors_.spawn(pursue(wish, false));
   }
   for (int i = 0; weather_.has_workers && i < 3; ++i) actors_.spawn(work(i == 0));
   actors_.spawn(make_trouble());
   if (weather_.has_edits) actors_.spawn(edit_tools());
+  if (weather_.has_incidents) actors_.spawn(pause_and_resume());
   dice_.advance(stormy_time);
   is_calm_ = true;
   note("*: the faults stop");

@@ -16,7 +16,9 @@ struct Wish {
     std::int64_t amount;
     std::string repeat_of;
     int restores;  // How many there had been.
+    Duration at;
   };
+  Duration began{};
   std::vector<Told> told;
   std::set<std::string> repeats_asked;
   std::set<std::string> replacements_asked;  // Those of the repeats that named an operation in doubt.
@@ -24,12 +26,33 @@ struct Wish {
   bool was_given_up = false;
 };
 
+/// What some wishes share, under their tool's rules about money.
+struct Account {
+  std::int64_t total = 0;
+  Duration closes_at = Duration::max();
+  std::vector<const Wish*> wishes;
+};
+
+struct MoneyRules {
+  std::size_t approvers = 1;
+  bool sums_approvals = false;
+  std::size_t writes_max = 0;
+  bool has_facts = false;
+};
+
 /// Which troubles one seed has. Leaving some out of each run lets the others go deep.
+/// What every seed of a run has in common.
+struct Load {
+  int wishes = 200;
+  bool is_only_edits = false;  // Tools are always edited, and have no rules about money and no pauses.
+};
+
 struct Weather {
+  int wishes = 0;
   int fault_percent = 0;
   std::size_t nodes = 1;
   bool has_outages = false, has_jumps = false, has_pauses = false, has_restore = false, has_workers = false,
-       has_edits = false;
+       has_edits = false, has_money = false, has_incidents = false;
 };
 
 struct Report {
@@ -43,10 +66,16 @@ struct Report {
 
 inline constexpr std::int64_t approval_above = 900, limit_per_order = 1500;
 
+/// Its caller has no reason to ask again.
+inline bool is_final(const Answer& answer) {
+  return answer.ok || answer.status == Status::denied ||
+         (answer.error && contains({"limit_exceeded", "precondition_failed", "wrong_state"}, answer.error->code));
+}
+
 /// One seeded run: callers, workers, an operator and a failing machine around the production engine.
 class Simulation {
  public:
-  Simulation(std::uint64_t seed, bool keeps_history);
+  Simulation(std::uint64_t seed, Load load, bool keeps_history);
   Report run();
 
  private:
@@ -58,7 +87,6 @@ class Simulation {
   Task<> work(bool dies_easily);
   Task<> run_task(Json task, bool dies);
   Task<> review(std::string operation_id, std::string tool, std::string order);
-  Task<> decide_approval(std::string operation_id);
   Task<> make_trouble();
   Task<> restart(std::size_t node, Duration downtime, bool reboots);
   Task<> restore(Disk backup);
@@ -71,10 +99,24 @@ class Simulation {
   [[nodiscard]] const std::pair<Tool, Json>& declared(const std::string& name) const;
   [[nodiscard]] std::string first_name(const std::string& name) const;
 
+  // shop.cpp
+  void add_money_rules(Json& tool, const std::string& name);
+  void open_account(Wish& wish);
+  Verdict read_account(const Bindings& request);
+  Task<> decide_approval(std::string operation_id);
+  Task<> pause_and_resume();
+
   // checker.cpp
   Task<bool> check(Engine& engine);
   Task<> check_wish(Engine& engine, const Wish& wish);
   [[nodiscard]] bool settles_alone(const std::string& tool) const;
+
+  // money_checker.cpp
+  void check_not_paused(const Bindings& request, Duration time_left);
+  /// The earliest that it can have had this many approvers.
+  [[nodiscard]] std::optional<Duration> approved_at(const std::string& operation_id, std::size_t approvers) const;
+  Task<bool> was_held_up(Engine& engine, const Account& account, const Wish& wish, Duration until);
+  Task<> check_money(Engine& engine);
 
   // trace.cpp
   void trace_declarations(const Process& process);
@@ -87,6 +129,10 @@ class Simulation {
     report_.violations.emplace_back(order, problem);
   }
   std::size_t any_node() { return world_.timeline.random() % weather_.nodes; }
+  /// Any but the first, which is "cancel".
+  const auto& any_tool() {
+    return *std::next(world_.tools.begin(), 1 + static_cast<int>(dice_.random() % (world_.tools.size() - 1)));
+  }
 
   Weather weather_;
   World world_;
@@ -97,7 +143,11 @@ class Simulation {
   int restores_ = 0;
   int callers_ = 0;
   std::deque<Wish> wishes_;
-  std::set<std::string> approved_, under_review_;
+  std::map<std::string, MoneyRules> money_rules_;  // By the tool's first name.
+  std::map<std::string, Account> accounts_;
+  std::map<std::string, std::map<std::string, Duration>> approvals_;  // When each approver first tried, by operation.
+  std::map<std::string, Duration> paused_since_;                      // By the tool's first name; "" for all.
+  std::set<std::string> under_review_;
   std::set<std::string> replaced_;  // A caller has been given another operation in their place.
   std::set<std::string> erred_;     // They have had an error in a 200.
   std::set<std::string> moved_;     // Tools, by their first names, whose lookups may not see all that they sent.

@@ -28,7 +28,9 @@ void Simulation::trace_end() {
                                                            {"restore", weather_.has_restore},
                                                            {"workers", weather_.has_workers},
                                                            {"pauses", weather_.has_pauses},
-                                                           {"edits", weather_.has_edits}})));
+                                                           {"edits", weather_.has_edits},
+                                                           {"money", weather_.has_money},
+                                                           {"incidents", weather_.has_incidents}})));
   for (const auto& [key, line] : world_.disk.records) {
     if (key[0] == keys::event) report_.trace.push_back(concat(R"({"event":)", line, '}'));
   }

@@ -88,7 +88,7 @@ class FakeProvider::Client final : public Executor {
     const Fault fault = provider.faults.empty() ? provider.next_fault() : provider.faults.front();
     if (!provider.faults.empty()) provider.faults.pop_front();
     provider.keys_seen.push_back(request.key);
-    provider.on_send(request);
+    provider.on_send(request, left);
     provider.busiest = std::max(provider.busiest, ++provider.open_);
 
     const Duration ends_after = fault == Fault::hang || fault == Fault::late_commit ? left
@@ -122,6 +122,26 @@ class FakeProvider::Client final : public Executor {
 
 std::shared_ptr<Executor> FakeProvider::executor(Loop& loop, const Tool& tool, const Json& site) {
   return std::make_shared<Client>(*this, loop, tool, site);
+}
+
+class FakeProvider::FactsClient final : public Executor {
+ public:
+  FactsClient(FakeProvider& provider, Loop& loop) : provider_(provider), loop_(loop) {}
+
+  Task<Verdict> run(Job job) override {
+    ++provider_.facts_read;
+    Verdict read = provider_.read_facts(job.bindings);
+    co_await loop_.sleep(provider_.lookup_time());
+    co_return read;
+  }
+
+ private:
+  FakeProvider& provider_;
+  Loop& loop_;
+};
+
+std::shared_ptr<Executor> FakeProvider::facts_executor(Loop& loop) {
+  return std::make_shared<FactsClient>(*this, loop);
 }
 
 Verdict FakeProvider::arrive(const ProviderFacts& facts, const std::string& site, const Bindings& request,

@@ -47,6 +47,8 @@ class FakeProvider {
 
   /// For sends, lookups and polls of this tool, from a process with this loop. `site` is as in a frozen request.
   [[nodiscard]] std::shared_ptr<Executor> executor(Loop& loop, const Tool& tool, const Json& site = {});
+  /// For a tool's `facts`. They are read at once, and the reply takes as long as a lookup's.
+  [[nodiscard]] std::shared_ptr<Executor> facts_executor(Loop& loop);
   [[nodiscard]] std::vector<const Effect*> effects_on(const std::string& order) const;
   /// Those that have not failed and never will.
   [[nodiscard]] std::size_t count(const std::string& order) const;
@@ -58,7 +60,8 @@ class FakeProvider {
   std::function<Duration()> lookup_time = [] { return 5ms; };
   std::function<bool()> lookup_errs_in_200 = [] { return false; };
   std::function<void(const Effect&)> send_webhook = [](const Effect&) {};
-  std::function<void(const Bindings&)> on_send = [](const Bindings&) {};
+  std::function<void(const Bindings&, Duration time_left)> on_send = [](const Bindings&, Duration) {};
+  std::function<Verdict(const Bindings&)> read_facts = [](const Bindings&) { return as_facts(nullptr); };
   Duration retry_after{};  // For lookups and polls that fail.
   std::function<Duration(Duration)> lateness = [](Duration bound) { return bound; };
   std::function<void(const std::string&)> log = [](const std::string&) {};
@@ -66,11 +69,12 @@ class FakeProvider {
   std::multimap<std::string, Effect> effects;  // By order.
   std::vector<std::string> keys_seen;          // One for each request.
   std::map<std::string, int> on_their_way;     // Requests, by order.
-  std::int64_t lookups = 0, polls = 0;
+  std::int64_t lookups = 0, polls = 0, facts_read = 0;
   int busiest = 0;  // The most sends that were open at once.
 
  private:
   class Client;
+  class FactsClient;
   struct KeyUse {
     Duration expires;
     Verdict reply;

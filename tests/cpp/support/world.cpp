@@ -1,6 +1,7 @@
 #include "support/world.hpp"
 
 #include "engine/engine.hpp"
+#include "facts.hpp"
 #include "guard.hpp"
 
 namespace opledger::testing {
@@ -28,6 +29,10 @@ Tool World::with_steps(Tool tool, const Json& declaration, Loop& loop) {
   tool.send = step("send");
   tool.poll = step("poll");
   if (!is_plain) tool.declaration.set("send", site);
+  if (const Field facts = Field(declaration)["facts"]) {
+    tool.facts = facts["caller"].flag() ? Step() : Step{provider.facts_executor(loop), tool.name + " facts"};
+    read_requirements(tool, facts["require"]);
+  }
   if (declaration["lookup"].is_null()) return tool;
   const bool by_id = !declaration["lookup"].is("by_arguments");
   tool.lookup = Lookup{step("lookup"), by_id, {by_id ? "op.id" : "args.order"}};

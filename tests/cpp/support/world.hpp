@@ -31,7 +31,7 @@ class World {
 
   /// Takes effect at the next start or reload, in place of any tool in its `formerly`. Its `lookup`, `poll` and `send`
   /// only say who runs each step: "fake", "caller", or for a lookup "by_arguments". Its `base_url` names the provider's
-  /// site, and `marker` the field that carries the operation's id.
+  /// site, and `marker` the field that carries the operation's id. Its `facts` has only `caller` and `require`.
   void declare(const std::string& name, const Json& declaration);
   /// `is_restored`: it turns the guard on before anything else, as `restore` does.
   void start(std::size_t node = 0, bool is_restored = false);

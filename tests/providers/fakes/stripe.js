@@ -10,6 +10,8 @@ const invalid = (status, code, message) => stripeError(status, "invalid_request_
 export class Stripe extends Provider {
   secretKeys = [credentials.STRIPE_SECRET_KEY];
   newStatus = "succeeded";
+  /** That of every payment, and so of the next refund. */
+  currency = "usd";
   /** The next write that executes ends in a 500, which is saved under its key. */
   breaksDown = false;
   #keys = new Keys();
@@ -52,7 +54,7 @@ export class Stripe extends Provider {
       id: `re_${this.objects.length + 1}`,
       object: "refund",
       amount,
-      currency: "usd",
+      currency: this.currency,
       created: Math.floor(Date.now() / 1000),
       payment_intent: form.payment_intent,
       reason: form.reason ?? null,

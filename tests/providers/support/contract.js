@@ -140,7 +140,13 @@ export function testStates({ start, args }, pending, endings) {
 }
 
 /** For refunds. `otherAmount` differs from that of `args`, and each of `badAmounts` must be refused. */
-export function testRefunds({ start, args }, otherAmount, badAmounts) {
+export function testRefunds({ start, args, amountText }, otherAmount, badAmounts) {
+  test("the amount is shown as money", async (t) => {
+    const { ledger } = await start(t);
+    const { operation_id: id } = await ledger.call(args);
+    assert.equal((await ledger.show(id)).amount_text, amountText);
+  });
+
   test("two different partial refunds both run, and an equal one takes repeat_of", async (t) => {
     const { fake, ledger } = await start(t);
     const first = await ledger.call(args);

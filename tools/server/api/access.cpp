@@ -20,7 +20,7 @@ void Access::use(std::vector<Token> configured) {
   tokens_ = std::move(configured);
   are_generated_ = tokens_.empty();
   if (!are_generated_) return;
-  for (const Role role : {Role::caller, Role::worker, Role::auditor, Role::operator_})
+  for (const Role role : {Role::caller, Role::worker, Role::auditor, Role::operator_, Role::approver})
     tokens_.push_back({std::string(name_of(role)), generated_token(role), role});
 }
 

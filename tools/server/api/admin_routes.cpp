@@ -6,6 +6,7 @@
 #include "backup.hpp"
 #include "engine/engine.hpp"
 #include "guard.hpp"
+#include "pauses.hpp"
 #include "reconcile.hpp"
 #include "server/api/api.hpp"
 
@@ -27,6 +28,19 @@ Task<ServerResponse> post_ruling(ApiRequest& asked) {
     body.allow_only({"note", "by"});
   }
   co_return answer_response(co_await asked.engine.rule(asked.caller, verb, asked.names[0], std::move(ruling)));
+}
+
+template <Task<Json> (*apply)(Engine&, const Caller&, Pause)>
+Task<ServerResponse> post_pause(ApiRequest& asked) {
+  const Json json = asked.body();
+  const Field body(json);
+  body.allow_only({"tool", "tenant", "note", "by"});
+  // As from a variable that was not set. It must not lift every pause.
+  for (const std::string_view name : {"tool", "tenant"}) {
+    if (body[name].json().is("")) body[name].refuse("must not be empty. Leave it out to mean all.");
+  }
+  const Pause pause{body["tool"].text(), body["tenant"].text(), body["note"].text(), body["by"].text()};
+  co_return json_response(co_await apply(asked.engine, asked.caller, pause));
 }
 
 Task<ServerResponse> post_backup(ApiRequest& asked) {
@@ -137,9 +151,11 @@ Task<ServerResponse> post_console(ApiRequest& asked) {
 std::vector<Route> admin_routes() {
   using Needs = Route::Needs;
   return {{"POST", "/v1/operations/*/resolve", Needs::operator_, post_ruling<Verb::resolve>},
-          {"POST", "/v1/operations/*/approve", Needs::operator_, post_ruling<Verb::approve>},
-          {"POST", "/v1/operations/*/deny", Needs::operator_, post_ruling<Verb::deny>},
+          {"POST", "/v1/operations/*/approve", Needs::approver, post_ruling<Verb::approve>},
+          {"POST", "/v1/operations/*/deny", Needs::approver, post_ruling<Verb::deny>},
           {"POST", "/v1/operations/*/recheck", Needs::operator_, post_ruling<Verb::recheck>},
+          {"POST", "/v1/admin/pause", Needs::operator_, post_pause<pause_writes>},
+          {"POST", "/v1/admin/resume", Needs::operator_, post_pause<resume_writes>},
           {"POST", "/v1/admin/backup", Needs::operator_of_all, post_backup},
           {"POST", "/v1/admin/guard", Needs::operator_of_all, post_guard},
           {"POST", "/v1/admin/prune", Needs::operator_of_all, post_prune},

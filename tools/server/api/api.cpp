@@ -15,9 +15,10 @@ constexpr std::size_t envelope_levels = 8;
 
 int http_status(std::string_view code) {
   static const std::map<std::string_view, int> statuses{
-      {"bad_request", 400}, {"unauthorized", 401},     {"forbidden", 403},   {"unknown_tool", 404},
-      {"not_found", 404},   {"resource_busy", 409},    {"wrong_state", 409}, {"too_large", 413},
-      {"overloaded", 503},  {"store_unavailable", 503}};
+      {"bad_request", 400}, {"unauthorized", 401},      {"forbidden", 403},         {"unknown_tool", 404},
+      {"not_found", 404},   {"resource_busy", 409},     {"wrong_state", 409},       {"too_large", 413},
+      {"overloaded", 503},  {"store_unavailable", 503}, {"facts_unavailable", 503}, {"similar", 409},
+      {"paused", 409}};
   const auto found = statuses.find(code);
   return found == statuses.end() ? 422 : found->second;
 }
@@ -26,14 +27,18 @@ bool permits(const Token& token, Needs needs) {
   const bool is_operator = token.role == Role::operator_;
   const bool is_auditor = is_operator || token.role == Role::auditor;
   switch (needs) {
-    case Needs::caller: return token.role != Role::auditor;
+    case Needs::caller: return is_operator || token.role == Role::caller || token.role == Role::worker;
     case Needs::worker: return is_operator || token.role == Role::worker;
     case Needs::auditor: return is_auditor;
     case Needs::auditor_of_all: return is_auditor && !token.tenants;
     case Needs::operator_: return is_operator;
     case Needs::operator_of_all: return is_operator && !token.tenants;
-    default: return true;
+    case Needs::auditor_or_approver: return is_auditor || token.role == Role::approver;
+    case Needs::approver: return is_operator || token.role == Role::approver;
+    case Needs::nothing:
+    case Needs::any_token: break;
   }
+  return true;
 }
 
 // The segments that stand where the pattern has `*`. `segments` is filled once it is needed, since that takes time.
@@ -138,16 +143,17 @@ Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::opti
   auto found = route_for(request, token);
   const Route& route = *found.first;
   ApiRequest asked{node_,
-              *node_.engine,
-              request,
-              token ? *token : nobody,
-              {.is_present = request.is_present},
-              std::move(found.second)};
+                   *node_.engine,
+                   request,
+                   token ? *token : nobody,
+                   {.is_present = request.is_present},
+                   std::move(found.second)};
   if (token) {
     // The owner asks under one name and rules under another, so that they can approve what their own programs ask.
     asked.caller.token = !token->name.empty()              ? token->name
                          : route.needs >= Needs::operator_ ? "local operator"
                                                            : "local caller";
+    if (token->is_session && token->name == "console") asked.caller.approver = "local operator";
     asked.caller.tenants = token->tenants;
     asked.caller.runs_tasks = permits(*token, Needs::worker);
   }

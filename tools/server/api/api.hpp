@@ -1,8 +1,8 @@
 #pragma once
 
-#include "server/api/access.hpp"
 #include "base/background.hpp"
 #include "library/node.hpp"
+#include "server/api/access.hpp"
 
 namespace opledger {
 
@@ -31,11 +31,12 @@ struct Route {
     any_token,
     caller,
     worker,
-    caller_or_auditor,
     auditor,
+    auditor_or_approver,
     auditor_of_all,
     operator_,
-    operator_of_all
+    operator_of_all,
+    approver
   };
 
   std::string_view method;

@@ -32,12 +32,27 @@ Filter read_filter(const ApiRequest& asked, std::string_view own = "limit") {
 }
 
 Task<ServerResponse> get_operation(ApiRequest& asked) {
-  const std::string cursor = asked.http.query()["cursor"].string();
-  co_return json_response(co_await show_operation(asked.engine, asked.caller, asked.names[0], cursor));
+  const Json query = asked.http.query();
+  const std::string& id = asked.names[0];
+  const bool is_approver = asked.token.role == Role::approver;
+  if (const auto wait = Field(query)["wait"].duration(); wait && !is_approver)
+    co_await asked.engine.await_settling(asked.caller, id, *wait);
+  const Json operation = co_await show_operation(asked.engine, asked.caller, id, query["cursor"].string());
+  if (is_approver && !operation["status"].is(name_of(Status::awaiting_approval)))
+    throw Error(Code::not_found, concat("No operation ", id, " awaits approval."));
+  co_return json_response(operation);
 }
+
 Task<ServerResponse> get_operations(ApiRequest& asked) {
-  co_return json_response(co_await list_operations(asked.engine, asked.caller, read_filter(asked)));
+  Filter filter = read_filter(asked);
+  if (asked.token.role == Role::approver) {
+    if (filter.status && filter.status != Status::awaiting_approval)
+      throw Error(Code::forbidden, "An approver sees only what awaits approval.");
+    filter.status = Status::awaiting_approval;
+  }
+  co_return json_response(co_await list_operations(asked.engine, asked.caller, std::move(filter)));
 }
+
 Task<ServerResponse> get_events(ApiRequest& asked) {
   co_return json_response(co_await list_events(asked.engine, asked.caller, read_filter(asked)));
 }
@@ -82,8 +97,8 @@ Task<ServerResponse> get_metrics(ApiRequest& asked) {
 
 std::vector<Route> audit_routes() {
   using Needs = Route::Needs;
-  return {{"GET", "/v1/operations/*", Needs::caller_or_auditor, get_operation},
-          {"GET", "/v1/operations", Needs::auditor, get_operations},
+  return {{"GET", "/v1/operations/*", Needs::any_token, get_operation},
+          {"GET", "/v1/operations", Needs::auditor_or_approver, get_operations},
           {"GET", "/v1/events", Needs::auditor, get_events},
           {"GET", "/v1/totals", Needs::auditor, get_totals},
           {"GET", "/v1/status", Needs::auditor, get_status},
