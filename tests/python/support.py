@@ -93,6 +93,16 @@ def define_refund(ledger, shop, *, with_lookup=True, **options):
     return refund_order
 
 
+def define_partial_refund(ledger, shop, **options):
+    """Another amount is another refund of the same order. It has no key and no lookup."""
+
+    @ledger.tool(resource="order:${args.order_id}", amount="${args.amount}", currency="USD", **options)
+    def refund_order(op, order_id: str, amount: int):
+        return op.succeeded(shop.refund(order_id, amount, op.id)["id"])
+
+    return refund_order
+
+
 def calls_of(ledger):
     """The id, actor and request of each call on record."""
     events = [event for event in ledger.events() if "call_id" in event.get("data", {})]

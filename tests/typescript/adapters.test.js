@@ -13,7 +13,7 @@ import { aiTools } from "opledger/ai";
 import { agentTools } from "opledger/openai-agents";
 import { call, formats } from "../turns/support/formats.js";
 import { startScriptedModel } from "../turns/support/scripted-model.js";
-import { refundOptions } from "./support/refunds.js";
+import { partialRefundOptions, refundOptions } from "./support/refunds.js";
 import { allOperations, newFolder, newLedger, openLedger, shop, startServer } from "./support/setting.js";
 
 const [model, prompt] = ["scripted", "Refund my order."];
@@ -87,6 +87,28 @@ for (const [index, [framework, format, loop]] of frameworks.entries()) {
     const [offered] = requests[0].tools;
     const { properties } = offered.input_schema ?? (offered.function ?? offered).parameters;
     assert.deepEqual(Object.keys(properties), ["order_id", "amount", "reason"]);
+  });
+
+  test(`${framework}: the model hears of the facts, and can insist on a near repeat`, async (t) => {
+    const { ledger } = newLedger(t);
+    const order_id = `near${index}`;
+    const facts = (op, { amount }) => (amount > 500 ? null : {});
+    const refund = ledger.tool({ ...partialRefundOptions(shop.url), similar: "10m", facts });
+    const { operation_id: first } = await refund({ order_id, amount: 500 });
+    const calls = [
+      [499, null],
+      [900, first],
+      [499, first],
+      [499, first],
+    ].map(([amount, repeat_of], i) => call(`call_${i}`, "refund_order", { order_id, amount, repeat_of }));
+    const { options, requests, answers } = await modelCalling(t, format, ...calls);
+    await loop(ledger, options);
+    assert.match(JSON.stringify(requests[0].tools), /"repeat_of":/);
+    assert.deepEqual(
+      answers().map(({ status, error }) => error?.code ?? status),
+      ["similar", "precondition_failed", "succeeded", "succeeded"],
+    );
+    assert.deepEqual([answers()[0].operation_id, await shop.effects(order_id)], [first, 2]);
   });
 
   test(`${framework}: an unknown outcome reaches the model as a value`, async (t) => {

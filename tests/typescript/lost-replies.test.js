@@ -91,6 +91,12 @@ test("a store that fails during a call leaves its outcome unknown", async (t) =>
   assert.equal(answer.error.code, "store_unavailable");
 });
 
+test("unreadable facts are a refusal at once, though their status is 503", async (t) => {
+  const answer = await refundThrough(t, "facts", [503, "facts_unavailable"], "lose");
+  assert.deepEqual([answer.status, answer.error.code], ["refused", "facts_unavailable"]);
+  assert.equal(await shop.effects("facts"), 0);
+});
+
 test("a refusal stays one if no request was acted on", async (t) => {
   const answer = await refundThrough(t, "busy", [503, "overloaded"], [403, "forbidden"]);
   assert.deepEqual([answer.status, answer.error.code, await shop.effects("busy")], ["refused", "forbidden", 0]);

@@ -34,6 +34,26 @@ ledger.tool({ name: "misspelt", parameters, identity: ["ordr"], send: () => null
 // @ts-expect-error: there is no such parameter.
 ledger.tool({ name: "misspelt", parameters, ignoreCase: ["ordr"], send: () => null });
 
+const capped = ledger.tool({
+  name: "capped",
+  parameters,
+  unit: "minor",
+  decimals: { ISK: 2 },
+  similar: "10m",
+  require: { "/state": ["delivered", "lost"] },
+  limits: [{ per: "resource", maxAmount: "${facts.total}", maxCount: "${context.labels.refunds}" }],
+  approval: { above: 100n, per: "actor", within: "24h", approvers: 2, expiresAfter: 60_000 },
+  pauseOn: ["duplicate_effect"],
+  facts: async (op, { order }) => (order > 0n ? { total: order } : null),
+  send: () => null,
+});
+export const pausedSince: string | undefined = (await ledger.pause({ tool: capped }))[0]?.since;
+export const approvedBy: string[] | undefined = (await ledger.wait("op_1", "5m")).approval?.approved_by;
+// @ts-expect-error: no record is null, so that a forgotten `return` is caught.
+ledger.tool({ name: "forgetful", facts: () => undefined, send: () => null });
+// @ts-expect-error: a model's argument cannot be a bound.
+ledger.tool({ name: "unbounded", limits: [{ per: "actor", maxCount: "${args.copies}" }], send: () => null });
+
 const mail = ledger.tool({
   name: "mail",
   parameters: { type: "object", properties: { to: { type: "string" } }, required: ["to"] },

@@ -11,7 +11,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
-from support import calls_of, define_refund
+from support import calls_of, define_partial_refund, define_refund
 
 from opledger.langchain import as_tool
 
@@ -63,6 +63,20 @@ def test_an_unknown_outcome_is_not_an_error(ledger, shop):
         state = graph.invoke({"messages": ["Refund A1"]}, {"configurable": {"thread_id": "thread"}})
     assert results(state) == [("success", "needs_review")] * 2
     assert (calls_of(ledger)[0], shop.effects) == (("call_1", "bob", None), 1)
+
+
+def test_the_model_can_insist_on_a_near_repeat(ledger, shop):
+    refund = define_partial_refund(ledger, shop, similar="10m")
+    tool, first = as_tool(refund), refund("A1", 500).operation_id
+    assert "repeat_of" in convert_to_openai_tool(tool)["function"]["parameters"]["properties"]
+    calls = [
+        {"name": "refund_order", "args": {"order_id": "A1", "amount": 499, "repeat_of": repeated}, "id": call_id}
+        for call_id, repeated in (("call_1", None), ("call_2", first), ("call_3", first))
+    ]
+    graph = agent(ToolNode([tool]), *(AIMessage("", tool_calls=[call]) for call in calls))
+    state = graph.invoke({"messages": ["Refund A1"]}, CONFIG)
+    assert results(state) == [("error", "refused"), ("success", "succeeded"), ("success", "succeeded")]
+    assert (json.loads(state["messages"][2].content)["operation_id"], shop.effects) == (first, 2)
 
 
 def test_a_node_resumed_from_its_checkpoint_does_not_write_again(ledger, shop):

@@ -56,11 +56,11 @@ def _response(item):
     return {"id": "resp", "object": "response", "created_at": 1, "model": "m", "status": "completed", "output": output}
 
 
-def responses_script():
-    """A Responses model that asks for a refund, asks again in other words under a new id, and ends."""
+def responses_script(*asked):
+    """A Responses model that asks for these refunds and ends. By default it asks for one twice, in other words."""
     calls = [
-        {"type": "function_call", "call_id": id, "name": "refund_order", "arguments": json.dumps(refund_arguments(why))}
-        for id, why in (("call_1", "damaged"), ("call_2", "broken"))
+        {"type": "function_call", "call_id": f"call_{number}", "name": "refund_order", "arguments": json.dumps(given)}
+        for number, given in enumerate(asked or map(refund_arguments, ("damaged", "broken")), 1)
     ]
     text = {"type": "output_text", "text": "Done.", "annotations": []}
     return [*map(_response, calls), _response({"type": "message", "role": "assistant", "content": [text]})]

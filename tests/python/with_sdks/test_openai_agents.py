@@ -5,18 +5,18 @@ import asyncio
 from agents import Agent, OpenAIResponsesModel, RunConfig, Runner
 from fakes import outputs_in, responses_script, scripted_model
 from openai import AsyncOpenAI
-from support import calls_of, define_refund
+from support import calls_of, define_partial_refund, define_refund
 
 from opledger.openai_agents import as_tool
 
 
-def run_agent(tool, **options):
+def run_agent(tool, *asked, **options):
     async def run(url):
         async with AsyncOpenAI(base_url=url, api_key="none") as client:
             agent = Agent(name="Support", model=OpenAIResponsesModel("m", client), tools=[tool])
             return await Runner.run(agent, "Refund A1", run_config=RunConfig(tracing_disabled=True), **options)
 
-    with scripted_model(*responses_script()) as (url, requests):
+    with scripted_model(*responses_script(*asked)) as (url, requests):
         assert asyncio.run(run(url)).final_output == "Done."
     return requests
 
@@ -39,6 +39,16 @@ def test_an_unknown_outcome_is_a_value(ledger, shop):
     requests = run_agent(as_tool(define_refund(ledger, shop, with_lookup=False)))
     assert [answer["status"] for answer in outputs_in(requests[-1]).values()] == ["needs_review"] * 2
     assert shop.effects == 1
+
+
+def test_the_model_can_insist_on_a_near_repeat(ledger, shop):
+    refund = define_partial_refund(ledger, shop, similar="10m")
+    first = refund("A1", 500).operation_id
+    asked = [{"order_id": "A1", "amount": 499, "repeat_of": repeated} for repeated in (None, first, first)]
+    requests = run_agent(as_tool(refund), *asked)
+    assert "repeat_of" in requests[0]["tools"][0]["parameters"]["properties"]
+    told = [(answer["status"], answer["outcome_id"]) for answer in outputs_in(requests[-1]).values()]
+    assert (told, shop.effects) == ([("refused", "re_1"), ("succeeded", "re_2"), ("succeeded", "re_2")], 2)
 
 
 def test_an_absent_ledger_is_a_value_and_nothing_runs(ledger, shop):

@@ -6,7 +6,7 @@ import json
 from anthropic import AsyncAnthropic
 from fakes import outputs_in, refund_arguments, responses_script, scripted_model
 from openai import OpenAI
-from support import calls_of, define_refund
+from support import calls_of, define_partial_refund, define_refund
 
 
 def test_openai_responses(ledger, shop):
@@ -25,6 +25,18 @@ def test_openai_responses(ledger, shop):
     assert [answer["outcome_id"] for answer in outputs_in(requests[-1]).values()] == ["re_1", "re_1"]
     assert calls_of(ledger) == [("call_1", "ann", "r1"), ("call_2", "ann", "r1")]
     assert shop.requests == shop.effects == 1
+
+
+def test_a_turn_reads_facts_and_lets_the_model_insist_on_a_near_repeat(ledger, shop):
+    refund = define_partial_refund(ledger, shop, similar="10m")
+    refund.facts(lambda order_id: {} if order_id == "A1" else None)
+    first = refund("A1", 500).operation_id
+    assert "repeat_of" in ledger.tools("openai-responses")[0]["parameters"]["properties"]
+    asked = [("B2", None), ("A1", None), ("A1", first)]
+    script = responses_script(*({"order_id": order, "amount": 499, "repeat_of": of} for order, of in asked))
+    answers = [ledger.turn("openai-responses", response).answers[0] for response in script[:-1]]
+    assert [answer.ok or answer.error.code for answer in answers] == ["precondition_failed", "similar", True]
+    assert shop.effects == 2
 
 
 def test_openai_chat_leaves_other_tools_to_the_application(ledger, shop):

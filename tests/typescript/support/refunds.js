@@ -21,3 +21,9 @@ export function refundOptions(shopUrl) {
     },
   };
 }
+
+/** Another amount is another refund of the same order. */
+export function partialRefundOptions(shopUrl) {
+  const money = { resource: "order:${args.order_id}", amount: "${args.amount}", currency: "USD" };
+  return { ...refundOptions(shopUrl), identity: ["order_id", "amount"], ...money };
+}

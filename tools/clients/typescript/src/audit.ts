@@ -1,10 +1,13 @@
+import { type ToolName, nameOf } from "./definitions.js";
+import { type Duration, durationMs, durationText } from "./duration.js";
 import { toJson } from "./json.js";
-import type { Connection } from "./transport/connection.js";
-import type { Amount, Answer, Filter, LedgerEvent, Operation, Page, Ruling } from "./types.js";
+import { type Connection, replyGraceMs } from "./transport/connection.js";
+import type { Amount, Answer, Filter, LedgerEvent, Operation, Page, Pause, Ruling } from "./types.js";
 
 type Grouping = "tool" | "tenant" | "currency" | "status" | "day";
-type Total = Partial<Record<Grouping, string>> & { count: number; amount?: Amount };
+type Total = Partial<Record<Grouping, string>> & { count: number; amount?: Amount; amount_text?: string };
 type Remarks = { note?: string; by?: string };
+type PauseOptions = Remarks & { tool?: ToolName; tenant?: string };
 
 const operationPath = (id: string): string => `/v1/operations/${encodeURIComponent(id)}`;
 
@@ -15,6 +18,12 @@ export class Audit {
   /** One operation, with its events. Of a long history it gives both ends; `next_cursor` as `cursor` reads on. */
   operation(id: string, { cursor }: { cursor?: string } = {}): Promise<Operation> {
     return this.#get(operationPath(id), { cursor });
+  }
+
+  /** The operation, once it is settled or `timeout` has passed. This does not count as being told its outcome. */
+  async wait(id: string, timeout: Duration = "30s", { signal }: { signal?: AbortSignal } = {}): Promise<Operation> {
+    const path = `${operationPath(id)}?wait=${durationText(timeout)}`;
+    return this.connection.json({ method: "GET", path, timeoutMs: durationMs(timeout) + replyGraceMs, signal });
   }
 
   /** Newest first, page after page. */
@@ -38,7 +47,7 @@ export class Audit {
     return (await this.#get<{ totals: Total[] }>("/v1/totals", query)).totals;
   }
 
-  status(): Promise<Record<string, unknown>> {
+  status(): Promise<Record<string, unknown> & { paused?: Pause[] }> {
     return this.#get("/v1/status");
   }
 
@@ -56,6 +65,23 @@ export class Audit {
 
   recheck(id: string, remarks: Remarks = {}): Promise<Answer> {
     return this.#rule(id, "recheck", remarks);
+  }
+
+  /** Stops the sends of that tool and tenant, by default of all. Gives the pauses now in force. */
+  pause(options: PauseOptions = {}): Promise<Pause[]> {
+    return this.#switch("pause", options);
+  }
+
+  /** Lifts the pauses that have that tool and tenant, by default all. Gives those still in force. */
+  resume(options: PauseOptions = {}): Promise<Pause[]> {
+    return this.#switch("resume", options);
+  }
+
+  async #switch(action: "pause" | "resume", { tool, ...rest }: PauseOptions): Promise<Pause[]> {
+    const body = toJson({ ...rest, tool: tool && nameOf(tool) });
+    // A resume, said again, could lift a pause that has been set since.
+    const request = { method: "POST", path: `/v1/admin/${action}`, body, isRepeatable: action === "pause" } as const;
+    return (await this.connection.json<{ paused: Pause[] }>(request)).paused;
   }
 
   #get<Body>(path: string, parameters: object = {}): Promise<Body> {

@@ -5,6 +5,8 @@ import { LedgerError } from "./errors.js";
 /** A tool that `ledger.tool` gave, or any tool's name. */
 export type ToolName = string | { readonly name: string };
 
+export const nameOf = (tool: ToolName): string => (typeof tool === "string" ? tool : tool.name);
+
 interface Definition {
   name?: string;
   function?: Definition;
@@ -17,7 +19,7 @@ interface Definition {
 export const plainName = (name: string): string => name.replace(/[.:]/g, "__");
 
 export function pickDefinitions<T>(definitions: T[], only: readonly ToolName[]): T[] {
-  const wanted = new Set(only.map((tool) => plainName(typeof tool === "string" ? tool : tool.name)));
+  const wanted = new Set(only.map((tool) => plainName(nameOf(tool))));
   const missing = new Set(wanted);
   const pick = (all: Definition[], namespace: string): Definition[] =>
     all.flatMap((definition) => {

@@ -111,6 +111,17 @@ export interface Operation {
   resource?: string;
   amount?: Amount;
   currency?: string;
+  /** Such as "$150.00", if the tool declares its `unit`. */
+  amount_text?: string;
+  /** What was read last. */
+  facts?: Record<string, unknown>;
+  /** If it needs several approvers, or can lapse. `approved_by` has their tokens' names. */
+  approval?: { approvers: number; approved_by: string[]; expires_at?: string };
+  /** The approvers' note. */
+  note?: string;
+  /** A pause holds its send. */
+  paused?: true;
+  repeat_of?: string;
   outcome_id?: string;
   result?: unknown;
   error?: Problem;
@@ -120,6 +131,17 @@ export interface Operation {
   events_left_out?: number;
   /** Set while more events follow: the `cursor` for `ledger.operation`. */
   next_cursor?: string;
+}
+
+/** Without a `tool` it holds for every tool, and without a `tenant` for every tenant. */
+export interface Pause {
+  tool?: string;
+  tenant?: string;
+  since: string;
+  /** The name of the token that set it, or "pause_on". */
+  token: string;
+  by?: string;
+  note?: string;
 }
 
 export interface Filter {

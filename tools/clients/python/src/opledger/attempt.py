@@ -21,6 +21,7 @@ log = logging.getLogger("opledger")
 
 _MESSAGE_CHARACTERS_MAX = 2000
 _BEATS_PER_TIMEOUT = 3
+_STEPS_WITHOUT_VERDICT = ("lookup", "facts")
 
 
 class Attempt:
@@ -76,7 +77,7 @@ class Attempt:
     def forms_of(self, report: Json) -> list[Json]:
         """The report, then ever plainer ones for the ledger to take if it refuses that, for its size or its text."""
         plainest = self._no_evidence("The function's report could not be stored.")
-        if self.step == "lookup":
+        if self.step in _STEPS_WITHOUT_VERDICT:
             return [report, plainest]
         if "value" in report:
             return [report, {"value": None}, plainest]
@@ -89,6 +90,8 @@ class Attempt:
             returned = _collect(returned)
         if inspect.isawaitable(returned):
             returned = loops.run(returned, loop, lambda: time.monotonic() < start_by)
+        if self.step == "facts":
+            return {"facts": _facts_in(returned)}
         if self.step != "lookup":
             return self._report_of(returned)
         found = [returned] if isinstance(returned, Report) else returned
@@ -130,7 +133,7 @@ class Attempt:
         return self._no_evidence(text)
 
     def _no_evidence(self, reason: str) -> Json:
-        return {"error": reason} if self.step == "lookup" else self.op.unknown(reason).to_json()
+        return {"error": reason} if self.step in _STEPS_WITHOUT_VERDICT else self.op.unknown(reason).to_json()
 
     def _is_still_ours(self) -> bool:
         if time.monotonic() >= self.op.deadline:
@@ -154,6 +157,14 @@ class Attempt:
         pause = self.timeout / _BEATS_PER_TIMEOUT
         while not stop.wait(pause):
             pause = self.timeout / _BEATS_PER_TIMEOUT if self._beat() else min(self.timeout / 10, 1)
+
+
+def _facts_in(returned: object) -> Json | None:
+    facts = exact_json.loads(exact_json.dumps(returned, lenient=True))
+    # As JSON a report is an object too, so `op.failed(...)` would pass for a record.
+    if isinstance(returned, Report) or not isinstance(facts, dict | None):
+        raise TypeError(f"Facts must be a mapping, or None if there is no such record, not {type(returned).__name__}.")
+    return facts
 
 
 async def _collect(items: AsyncIterable[Any]) -> list[Any]:

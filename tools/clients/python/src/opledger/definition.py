@@ -37,4 +37,4 @@ class Definition:
 
     def declaration(self) -> Json:
         described = {"description": self.parameters.description} if self.parameters.description else {}
-        return {**described, "parameters": self.parameters.schema, **self._keys, **dict.fromkeys(self.steps, "caller")}
+        return {**described, "parameters": self.parameters.schema, **dict.fromkeys(self.steps, "caller"), **self._keys}

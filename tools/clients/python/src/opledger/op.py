@@ -34,7 +34,7 @@ class Report:
 
 @dataclass(repr=False)
 class Op:
-    """One operation, as its send, lookup and poll functions see it."""
+    """One operation, as its tool's functions see it."""
 
     id: str
     """It never changes. Store it at the provider, so that a lookup can find the effect."""

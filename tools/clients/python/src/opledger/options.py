@@ -11,7 +11,7 @@ from .durations import Duration, spelled
 
 
 class ToolOptions(TypedDict, total=False):
-    """The keys of a configured tool, with the facts about its provider among them."""
+    """The keys of a configured tool, with those of its `provider` and its `facts` among them."""
 
     name: str
     formerly: Sequence[str]
@@ -23,15 +23,20 @@ class ToolOptions(TypedDict, total=False):
     identity_version: int
     repeat: Duration
     model_may_repeat: bool
+    similar: Duration
     resource: str
     amount: str
     currency: str
+    unit: Literal["minor", "major"]
+    decimals: Mapping[str, int]
     timeout: Duration
     retry: Mapping[str, Duration]
     outcome: Mapping[str, Any]
     read_only: bool
     approval: Literal["always"] | Mapping[str, Any]
     limits: Sequence[Mapping[str, Any]]
+    require: Mapping[str, Any]
+    pause_on: Sequence[Literal["duplicate_effect", "needs_review"]]
     undoes: Mapping[str, str]
     strict: bool
     key_lifetime: Duration
@@ -50,7 +55,7 @@ class CallOptions(TypedDict, total=False):
 
 
 _PROVIDER_FACTS = ("key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors")
-_DURATIONS = {"repeat", "timeout", "key_lifetime", "commit_within", "read_lag", "within"}
+_DURATIONS = {"repeat", "similar", "timeout", "key_lifetime", "commit_within", "read_lag", "within"}
 _RETRY_DURATIONS = {"first_delay", "max_delay", "review_after", "expires_after"}
 
 
@@ -66,12 +71,15 @@ def declared_keys(options: ToolOptions) -> Json:
     keys = _with_spelled_durations(options)
     for own in ("name", "fails_on"):
         keys.pop(own, None)
-    if "retry" in keys:
-        keys["retry"] = _with_spelled_durations(keys["retry"])
+    for group in ("retry", "approval"):
+        if isinstance(keys.get(group), Mapping):
+            keys[group] = _with_spelled_durations(keys[group])
     if "limits" in keys:
         keys["limits"] = [_with_spelled_durations(limit) for limit in keys["limits"]]
     if facts := {name: keys.pop(name) for name in _PROVIDER_FACTS if name in keys}:
         keys["provider"] = facts
+    if "require" in keys:
+        keys["facts"] = {"caller": True, "require": keys.pop("require")}
     return keys
 
 

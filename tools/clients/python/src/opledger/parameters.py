@@ -28,7 +28,7 @@ class _SchemaWriter(GenerateJsonSchema):
 
 
 class Function:
-    """A send, lookup or poll function, which may take an `Op` ahead of the tool's arguments."""
+    """A send, lookup, poll or facts function, which may take an `Op` ahead of the tool's arguments."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function

@@ -10,6 +10,9 @@ from typing_extensions import Unpack
 from . import exact_json
 from .answers import Answer, Json, Status
 from .client import Client
+from .durations import Duration, seconds, spelled
+from .loops import in_thread
+from .sockets import Line
 from .transport import unless_refused
 
 
@@ -36,6 +39,16 @@ class Records:
         """One operation, with its events. Of a long history it gives both ends; `next_cursor` as `cursor` reads on."""
         query = "" if cursor is None else f"?cursor={quote(cursor, safe='')}"
         return self._client.get(_path_of(operation_id) + query)
+
+    def wait(self, operation_id: str, timeout: Duration = 30) -> Json:
+        """The operation, once it is settled or `timeout` has passed. This does not count as being told its outcome."""
+        with self._client.loops.blocking():
+            return self._wait(operation_id, timeout, Line())
+
+    async def await_settled(self, operation_id: str, timeout: Duration = 30) -> Json:
+        """As `wait`, and it can be cancelled."""
+        self._client.loops.note_running()
+        return await in_thread(lambda line: self._wait(operation_id, timeout, line))
 
     def operations(self, **filters: Unpack[Filters]) -> Iterator[Json]:
         """All that match, newest first, fetched a page at a time."""
@@ -92,15 +105,41 @@ class Records:
         """Brings the next lookup or poll forward."""
         return self._rule(operation_id, "recheck", {"note": note, "by": by})
 
+    def pause(
+        self, *, tool: str | None = None, tenant: str | None = None, note: str | None = None, by: str | None = None
+    ) -> list[Json]:
+        """Stops the sends of that tool and tenant, by default of all. Gives the pauses now in force."""
+        return self._switch("pause", {"tool": tool, "tenant": tenant, "note": note, "by": by})
+
+    def resume(
+        self, *, tool: str | None = None, tenant: str | None = None, note: str | None = None, by: str | None = None
+    ) -> list[Json]:
+        """Lifts the pauses that have that tool and tenant, by default all. Gives those still in force."""
+        return self._switch("resume", {"tool": tool, "tenant": tenant, "note": note, "by": by})
+
+    def _wait(self, operation_id: str, timeout: Duration, line: Line) -> Json:
+        path = f"{_path_of(operation_id)}?wait={spelled(timeout)}"
+        return unless_refused(self._client.transport.ask("GET", path, wait=seconds(timeout), line=line))
+
+    def _switch(self, verb: str, members: Json) -> list[Json]:
+        path, body = f"/v1/admin/{verb}", _body_of(members)
+        # A resume, said again, could lift a pause that has been set since.
+        reply = self._client.transport.ask("POST", path, body, is_repeatable=verb == "pause")
+        return list(unless_refused(reply)["paused"])
+
     def _query(self, subject: str, **parameters: object) -> Json:
         query = {name: _spelled(value) for name, value in parameters.items() if value is not None}
         return self._client.get(f"/v1/{subject}?{urlencode(query, quote_via=quote)}")
 
     def _rule(self, operation_id: str, verb: str, ruling: Json) -> Answer:
-        body = exact_json.dumps({name: value for name, value in ruling.items() if value is not None})
+        body = _body_of(ruling)
         # Only once: "it did not happen", said again, could land on a later attempt that did.
         reply = self._client.transport.ask("POST", f"{_path_of(operation_id)}/{verb}", body, once=True)
         return Answer.read(unless_refused(reply))
+
+
+def _body_of(members: Json) -> str:
+    return exact_json.dumps({name: value for name, value in members.items() if value is not None})
 
 
 def _path_of(operation_id: str) -> str:

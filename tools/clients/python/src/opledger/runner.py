@@ -63,7 +63,7 @@ class Runner:
                 if not isinstance(error, Unavailable | HungUp):
                     raise
                 return answer_without_ledger(attempt.op.id)
-            if reply["status"] == "refused":
+            if _refuses_report(reply):
                 log.error("The ledger refused the report for %s: %s", attempt.op.id, reply["error"]["message"])
                 # Not the refusal itself, whose words would tell a model that nothing was sent.
                 return answer_without_ledger(attempt.op.id)
@@ -110,7 +110,7 @@ class Runner:
         for form in forms:
             body = exact_json.dumps({**form, "wait": spelled(wait)})
             reply = self._transport.ask("POST", path, body, wait=wait, line=line)
-            if reply["status"] != "refused":
+            if not _refuses_report(reply):
                 break
             log.warning("The ledger refused a report: %s", reply["error"]["message"])
         return reply
@@ -131,3 +131,8 @@ class Runner:
 
         self._count(1)
         threading.Thread(target=deliver, name="opledger report", daemon=True).start()
+
+
+def _refuses_report(reply: Json) -> bool:
+    """A refusal that names an operation is the call's answer: the report was taken, and its facts stop the write."""
+    return reply["status"] == "refused" and "operation_id" not in reply

@@ -73,6 +73,10 @@ class _FunctionTool(LedgerTool):
         """Names the function that reads the state of a pending outcome, `op.outcome_id`."""
         return self._add_step("poll", function)
 
+    def facts(self, function: F) -> F:
+        """Names the function that reads the record which `require` and `${facts.…}` refer to. None is no record."""
+        return self._add_step("facts", function)
+
     def _prepare(self, arguments: Arguments, options: CallOptions) -> PreparedCall:
         self._check_is_current()
         return super()._prepare(arguments, options)

@@ -140,7 +140,8 @@ def _read_reply(status: int, content: bytes) -> Json:
         reply = None
     if not isinstance(reply, dict) or (status >= 300 and reply.get("status") != "refused"):
         raise HTTPException(f"HTTP {status}, with a body that is not the ledger's")
-    if status >= 500:
+    # Unreadable facts are an answer from a ledger that works: it has sent nothing.
+    if status >= 500 and reply["error"]["code"] != "facts_unavailable":
         kind = _Overloaded if reply["error"]["code"] == "overloaded" else HTTPException
         raise kind(reply["error"]["message"])
     return reply

@@ -76,7 +76,9 @@ export class Connection {
       try {
         const reply = await this.#exchange<Body>(request);
         isInDoubt ||= reply.refusal?.code === "store_unavailable";
-        const mayAskAgain = reply.status === 503 && (isRepeatable || reply.refusal?.code === "overloaded");
+        // Unreadable facts are an answer from a ledger that works: it has sent nothing.
+        const isAway = reply.status === 503 && reply.refusal?.code !== "facts_unavailable";
+        const mayAskAgain = isAway && (isRepeatable || reply.refusal?.code === "overloaded");
         if (!mayAskAgain || !hasPatience()) return { ...reply, isInDoubt };
       } catch (error) {
         request.signal?.throwIfAborted();

@@ -8,6 +8,8 @@ import type { Report, Task } from "./task.js";
 // Half of a surrogate pair is not text that the ledger can store.
 const storable = (text: string): string => Buffer.from(text.slice(0, 2000)).toString();
 
+const hasNoVerdict = (task: Task): boolean => task.do === "lookup" || task.do === "facts";
+
 function reportOfValue(value: unknown): Report {
   if (value instanceof Verdict) return value.report;
   // As JSON each of these is an empty object, which would read as a success.
@@ -17,7 +19,18 @@ function reportOfValue(value: unknown): Report {
   return { value: value ?? null };
 }
 
+function reportOfFacts(returned: unknown): Report {
+  const { value, found } = reportOfValue(returned);
+  if (returned === null || found === false) return { facts: null };
+  // A forgotten `return` must not fail an approved write for good.
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+    throw new TypeError("Facts must be an object, or null if there is no such record.");
+  }
+  return { facts: value };
+}
+
 export function reportOfReturn(task: Task, value: unknown): Report {
+  if (task.do === "facts") return reportOfFacts(value);
   if (task.do !== "lookup") return reportOfValue(value);
   // A forgotten `return` must not prove that the write is absent.
   if (!Array.isArray(value)) throw new TypeError("A lookup must return a list, which is empty if nothing was found.");
@@ -28,7 +41,7 @@ export function reportOfReturn(task: Task, value: unknown): Report {
 /** For a function that was not started. */
 export function reportOfNoRun(task: Task, verdict: "failed" | "retry_later", reason: string): Report {
   const message = storable(reason);
-  return task.do === "lookup" ? { error: message } : { verdict: task.do === "send" ? verdict : "unknown", message };
+  return hasNoVerdict(task) ? { error: message } : { verdict: task.do === "send" ? verdict : "unknown", message };
 }
 
 function meansNothingWasDone(error: unknown, failsOn: AnyToolOptions["failsOn"] = []): boolean {
@@ -48,13 +61,13 @@ export function reportOfThrow(task: Task, error: unknown, tool: AnyToolOptions, 
         `\`failsOn\` or return \`op.failed(…)\`. To rule on it yourself: opledger resolve ${task.operation_id}`
       : "";
   log(`The ${task.do} of ${task.tool} threw ${message}${advice}`);
-  return task.do === "lookup" ? { error: message } : { verdict: "unknown", message };
+  return hasNoVerdict(task) ? { error: message } : { verdict: "unknown", message };
 }
 
 /** The essence of a report that the ledger cannot take whole: its result may be circular, or too large. */
 export function reportWithoutResult(task: Task, report: Report, needsReading: boolean, problem: string): Report {
   const message = storable(`What the function returned could not be recorded. ${problem}`);
-  if (task.do === "lookup") return { error: message };
+  if (hasNoVerdict(task)) return { error: message };
   const verdict = report.verdict ?? (needsReading ? "unknown" : "succeeded");
   return { verdict, outcome_id: report.outcome_id, message };
 }

@@ -30,6 +30,11 @@ function unreported({ operation_id }: Task): Answer {
   return { ok: false, status: "unknown", operation_id, message };
 }
 
+/** A refusal that names an operation is the call's own answer: the report was taken, and its facts stop the write. */
+function asReplyToReport(reply: Reply<AnswerWithTask>): Reply<AnswerWithTask> {
+  return reply.body.operation_id ? { ...reply, refusal: undefined } : reply;
+}
+
 export class Runner {
   readonly heartbeats: Heartbeats;
 
@@ -90,9 +95,11 @@ export class Runner {
   /** Without a waiter the ledger is told that nobody hears the outcome, so that it still dedupes a "try again". */
   async #deliver(tool: LocalTool, task: Task, report: Report, waiter?: Waiter): Promise<Reply<AnswerWithTask>> {
     const waitMs = Math.max(0, (waiter?.deadline ?? 0) - performance.now());
-    const encode = (content: Report): string => toJson({ ...content, wait: durationText(waitMs) });
-    const post = (body: string): Promise<Reply<AnswerWithTask>> =>
-      this.connection.ask({
+    // Facts decide whether a write goes, so they are held to the same exactness as its arguments.
+    const refuseRounded = task.do === "facts";
+    const encode = (content: Report): string => toJson({ ...content, wait: durationText(waitMs) }, { refuseRounded });
+    const post = async (body: string): Promise<Reply<AnswerWithTask>> => {
+      const reply = await this.connection.ask<AnswerWithTask>({
         method: "POST",
         path: taskPath(task.id) + (waiter ? "" : "?abandoned=true"),
         body,
@@ -101,6 +108,8 @@ export class Runner {
         isRepeatable: true,
         ...(!waiter && { patienceMs: 0 }),
       });
+      return asReplyToReport(reply);
+    };
     const essence = (problem: string): string => {
       this.log(`What ${task.tool} returned for ${task.operation_id} cannot be recorded. ${problem}`);
       return encode(reportWithoutResult(task, report, tool.needsReading, problem));

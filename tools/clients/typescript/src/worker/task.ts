@@ -3,7 +3,7 @@ import type { Answer, Context } from "../types.js";
 /** One run of one of a tool's functions, as the ledger hands it out. */
 export interface Task {
   id: string;
-  do: "send" | "lookup" | "poll";
+  do: "send" | "lookup" | "poll" | "facts";
   tool: string;
   operation_id: string;
   key: string;
@@ -26,6 +26,8 @@ export interface Report {
   value?: unknown;
   /** A lookup's findings, or false for a read that found nothing. */
   found?: Report[] | false;
+  /** The record that a facts function read, or null if there is none. */
+  facts?: object | null;
   error?: string;
 }
 
