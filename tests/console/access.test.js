@@ -16,7 +16,7 @@ test("a wrong token and an agent's token are turned away, and signing out forget
   const page = await visit(t, browser, ledger.url);
   for (const [token, words] of [
     ["not-a-token", "does not know this token"],
-    [tokenOf("agent"), "needs an operator's or an auditor's"],
+    [tokenOf("agent"), "needs an operator's, an approver's or an auditor's"],
     ["pasted…with an ellipsis", "does not know this token"],
   ]) {
     await enterToken(page, token);
@@ -84,6 +84,22 @@ test("the link of `opledger console` signs in once, and leaves nothing in the ad
   // Pasted into the open tab, a new link changes only the hash.
   await second.goto(SIGN_IN_LINK.exec(ledger.command("console"))[0]);
   await sees(second, "Nothing needs you");
+});
+
+test("a notice's link leads to its operation, after a token or a sign-in link", async (t) => {
+  const ledger = await Ledger.start(t);
+  const { operation_id } = await refund(ledger, "shop_A");
+  const link = `${ledger.url}/#/operations/${operation_id}`;
+  for (const enter of [
+    (page) => enterToken(page, tokenOf("ann")),
+    (page) => page.goto(SIGN_IN_LINK.exec(ledger.command("console"))[0]),
+  ]) {
+    const page = await visit(t, browser, link);
+    await button(page, "Sign in").waitFor();
+    await enter(page);
+    assert.equal(await field(page, "Operation").textContent(), operation_id);
+    assert.equal(page.url(), link);
+  }
 });
 
 test("signing out ends a link's session at the ledger, and leaves a configured token valid", async (t) => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import axe from "axe-core";
-import { enterToken, follow, launch, press, sees, visit } from "./browser.js";
+import { enterToken, follow, launch, press, sees, signIn, visit } from "./browser.js";
 import { Ledger, tokenOf } from "./ledger.js";
 import { setScene } from "./scene.js";
 
@@ -67,4 +67,26 @@ test("no page has a serious accessibility finding, or anything wider than its bo
   await page.goto(`${ledger.url}/#/operations/${doubt.operation_id}`);
   await sees(page, "What to look for");
   await inspect(page, "doubt");
+});
+
+test("nor has a pause, or a write that waits for its second approver", async (t) => {
+  const ledger = await Ledger.start(t);
+  const { operation_id } = await ledger.refundPayment("A1040", 15000, "usd", { context: { actor: "maria" } });
+  await ledger.ask("ann", `operations/${operation_id}/approve`, { by: "Ann", note: "The photos show the damage." });
+  const approver = await signIn(t, browser, ledger, "bo");
+  await sees(approver, "Still needs");
+  await inspect(approver, "approver");
+  await press(approver, "Approve");
+  await inspect(approver, "approve");
+
+  const page = await signIn(t, browser, ledger, "support", `#/operations/${operation_id}`);
+  await press(page, "Pause");
+  await page.getByLabel("Tool").selectOption("refund_payment");
+  await page.getByLabel("Note").fill("The provider is refunding twice. Ask Priya before you resume.");
+  await inspect(page, "pause");
+  await press(page, "Pause now");
+  await sees(page, "Paused: refund_payment");
+  await inspect(page, "paused");
+  await press(page, "Resume refund_payment");
+  await inspect(page, "resume");
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
-import { PATIENCE_MS, tokenOf } from "./ledger.js";
+import { PATIENCE_MS, tokenOf, until } from "./ledger.js";
 
 export function launch() {
   assert.ok(process.env.CHROMIUM, "Set CHROMIUM to the browser's path, or use tests/console/run.");
@@ -42,6 +42,15 @@ export const button = (scope, name) => scope.getByRole("button", { name, exact: 
 export const press = (scope, name) => button(scope, name).click();
 export const follow = (scope, name) => scope.getByRole("link", { name }).first().click();
 export const sees = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
+
+/** Presses Tab until the control of this name has the focus, and then Enter. */
+export async function pressByKeyboard(page, name) {
+  await until(async () => {
+    await page.keyboard.press("Tab");
+    return (await page.evaluate(() => document.activeElement.textContent)) === name;
+  });
+  await page.keyboard.press("Enter");
+}
 
 /** The value that stands beside a name in a list of fields. */
 export function field(scope, name) {

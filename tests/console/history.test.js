@@ -149,7 +149,10 @@ test("the overview counts writes but not reads, verifies the chain and shows the
   const page = await signIn(t, browser, ledger, "audit", "#/overview");
   assert.equal(await field(page, "Writes").textContent(), "6");
   assert.equal(await field(page, "Duplicates prevented").textContent(), "2");
-  assert.match(await field(page, "Oldest doubt").getByRole("link").getAttribute("href"), new RegExp(doubt.operation_id));
+  assert.match(
+    await field(page, "Oldest doubt").getByRole("link").getAttribute("href"),
+    new RegExp(doubt.operation_id),
+  );
   assert.match(await field(page, "goodwill_credit").textContent(), /a person must check/);
   const refunds = await page.getByRole("row", { name: "refund_order" }).getByRole("cell").allTextContents();
   assert.deepEqual(refunds, ["126.49 USD", "3", "1", "0", "1", "0", "2"]);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { button, field, follow, launch, press, sees, signIn } from "./browser.js";
-import { Ledger, until } from "./ledger.js";
+import { button, field, follow, launch, press, pressByKeyboard, sees, signIn } from "./browser.js";
+import { Ledger } from "./ledger.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -53,13 +53,7 @@ test("the oldest comes first, and can be denied by keyboard alone", async (t) =>
 
   await page.reload();
   await sees(page, "B0");
-  for (const name of ["Deny", "Deny for good"]) {
-    await until(async () => {
-      await page.keyboard.press("Tab");
-      return (await page.evaluate(() => document.activeElement.textContent)) === name;
-    });
-    await page.keyboard.press("Enter");
-  }
+  for (const name of ["Deny", "Deny for good"]) await pressByKeyboard(page, name);
   await ledger.reaches(answers[0], "denied");
   await sees(page.locator(":focus"), "Denied:");
   assert.deepEqual(await ledger.counts(), { requests: 0, effects: 0 });
@@ -154,6 +148,7 @@ test("a recheck that finds a second refund raises an alert", async (t) => {
   await sees(page, "An alert was raised");
   await follow(page, "Inbox");
   await sees(page.getByRole("region", { name: "Alerts" }), "re_1 and re_2");
+  await sees(page.getByRole("alert"), /Paused: refund_order.*By the tool's pause_on rule/);
 });
 
 test("markup stays text, hidden characters show, and numbers keep every digit", async (t) => {

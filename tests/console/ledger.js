@@ -46,8 +46,11 @@ export class Ledger {
     const ledger = new Ledger();
     t.after(() => ledger.close());
     ledger.shop = await start(ledger.folder, ["sandbox", "--listen", "127.0.0.1:0"]);
-    const configuration = readFileSync(new URL("opledger.yaml", import.meta.url), "utf8");
-    writeFileSync(join(ledger.folder, "opledger.yaml"), configuration.replaceAll("SHOP_URL", ledger.shop.url));
+    const configuration = readFileSync(new URL("opledger.yaml", import.meta.url), "utf8")
+      .replaceAll("SHOP_URL", ledger.shop.url)
+      .replaceAll("FOLDER", ledger.folder);
+    writeFileSync(join(ledger.folder, "opledger.yaml"), configuration);
+    ledger.setOrder({ state: "delivered", total: 20000 });
     await ledger.serve();
     return ledger;
   }
@@ -62,6 +65,11 @@ export class Ledger {
     await this.server?.stop();
     await this.shop?.stop();
     rmSync(this.folder, { recursive: true });
+  }
+
+  /** Sets the facts that refund_payment reads. */
+  setOrder(order) {
+    writeFileSync(join(this.folder, "order.json"), JSON.stringify(order));
   }
 
   command(...args) {
@@ -80,6 +88,11 @@ export class Ledger {
     const answer = await this.ask("agent", "calls", { tool, arguments: args, ...rest });
     assert.notEqual(answer.status, "refused", answer.error?.message);
     return answer;
+  }
+
+  /** Asks for a refund in minor units. Above 10,000 it needs two approvers. */
+  refundPayment(order_id, amount, currency = "usd", rest = {}) {
+    return this.call("refund_payment", { order_id, amount, currency }, rest);
   }
 
   async reaches({ operation_id }, status) {

@@ -1,4 +1,4 @@
-# SHOP_URL is replaced by the sandbox's address.
+# SHOP_URL is replaced by the sandbox's address, and FOLDER by the test's own folder.
 store: ./ledger-data
 tokens:
   - {name: agent, token: agent-token-for-console-tests, role: caller, tenants: all}
@@ -6,6 +6,8 @@ tokens:
   - {name: finance, token: finance-token-for-console-tests, role: operator, tenants: all}
   - {name: audit, token: audit-token-for-console-tests, role: auditor, tenants: all}
   - {name: shop_b, token: shop_b-token-for-console-tests, role: operator, tenants: [shop_B]}
+  - {name: ann, token: ann-token-for-console-tests, role: approver, tenants: all}
+  - {name: bo, token: bo-token-for-console-tests, role: approver, tenants: all}
 
 tools:
   refund_order:
@@ -25,6 +27,7 @@ tools:
     amount: "${args.amount}"
     currency: USD
     approval: {above: 200}
+    pause_on: [duplicate_effect]
     provider: {commit_within: 2s}
     base_url: SHOP_URL
     # No key, so that the shop would really refund twice if it were asked twice.
@@ -40,6 +43,35 @@ tools:
       items: /data
       match: {/reference: "${op.id}"}
       pages: single
+
+  refund_payment:
+    description: Refund a card payment.
+    parameters: &payment
+      type: object
+      properties:
+        order_id: {type: string}
+        amount: {type: integer}
+        currency: {type: string}
+      required: [order_id, amount, currency]
+    identity: [order_id]
+    resource: "order:${args.order_id}"
+    amount: "${args.amount}"
+    currency: "${args.currency}"
+    unit: minor
+    facts: {command: [cat, FOLDER/order.json], require: {/state: delivered}}
+    approval: {above: 10000, approvers: 2, expires_after: 4h}
+    base_url: SHOP_URL
+    send: *send
+    outcome: {id: /id}
+
+  flash_discount:
+    description: Give a discount, if someone approves at once.
+    parameters: *payment
+    identity: [order_id]
+    approval: {expires_after: 1s}
+    base_url: SHOP_URL
+    send: *send
+    outcome: {id: /id}
 
   # Neither key nor lookup: after a lost reply only a person can find out.
   goodwill_credit:

@@ -18,16 +18,16 @@ export function App(): VNode {
   }, []);
 
   useEffect(() => {
-    const resume = (): void => {
+    const resume = (landing?: string): void => {
       setState("starting");
-      resumeSession(onExpiry).then(
+      resumeSession(onExpiry, landing).then(
         (session) => setState({ session }),
         (error: unknown) => setState({ problem: messageOf(error) }),
       );
     };
-    // A link that is pasted into an open tab changes only the hash.
-    const resumeFromLink = (): void => {
-      if (hasSignInCode()) resume();
+    // A link that is pasted into an open tab changes only the hash. The tab may be waiting to show a notice's operation.
+    const resumeFromLink = ({ oldURL }: HashChangeEvent): void => {
+      if (hasSignInCode()) resume(/#\/.*/.exec(oldURL)?.[0]);
     };
     resume();
     addEventListener("hashchange", resumeFromLink);

@@ -29,6 +29,11 @@ export function seesSeveralTenants(me: Me): boolean {
   return me.tenants === "all" || me.tenants.length > 1;
 }
 
+/** An approver may read only the writes that await approval: no status, alerts, history or totals. */
+export function seesOnlyApprovals(me: Me): boolean {
+  return me.role === "approver";
+}
+
 export function forgetToken(): void {
   sessionStorage.removeItem(TOKEN_KEY);
 }
@@ -46,8 +51,8 @@ export async function signIn(token: string, onExpiry: () => void): Promise<Sessi
   const me = await new Api(token).get<Me>("me").catch((error: unknown) => {
     throw isRefusal(error, "unauthorized") ? unknownToken : error;
   });
-  if (me.role !== "operator" && me.role !== "auditor") {
-    throw new Error(`This is a ${me.role}'s token. The console needs an operator's or an auditor's.`);
+  if (me.role === "caller" || me.role === "worker") {
+    throw new Error(`This is a ${me.role}'s token. The console needs an operator's, an approver's or an auditor's.`);
   }
   sessionStorage.setItem(TOKEN_KEY, token);
   return { me, api: new Api(token, onExpiry) };
@@ -58,11 +63,11 @@ export function hasSignInCode(): boolean {
 }
 
 /** Signs in with the one-time code in the address, else with the token that this tab already has. */
-export async function resumeSession(onExpiry: () => void): Promise<Session | undefined> {
+export async function resumeSession(onExpiry: () => void, landing = "#/"): Promise<Session | undefined> {
   let token = sessionStorage.getItem(TOKEN_KEY);
   if (hasSignInCode()) {
     const code = new URLSearchParams(location.hash.slice(1)).get("code");
-    history.replaceState(null, "", "#/");
+    history.replaceState(null, "", landing);
     token = (await new Api().post<{ token: string }>("session", { code })).token;
   }
   return token ? signIn(token, onExpiry) : undefined;

@@ -1,10 +1,10 @@
 // What surrounds every page once someone has signed in.
 
 import type { VNode } from "preact";
-import { useCallback } from "preact/hooks";
+import { useCallback, useState } from "preact/hooks";
 import { count } from "./api/json";
 import { REFRESH_MS, useLoad } from "./api/load";
-import type { LedgerStatus } from "./api/types";
+import type { LedgerStatus, Pause } from "./api/types";
 import { formatCount } from "./format";
 import { History } from "./pages/history";
 import { Inbox } from "./pages/inbox";
@@ -12,21 +12,23 @@ import { OperationPage } from "./pages/operation";
 import { Overview } from "./pages/overview";
 import { Empty, Notice } from "./parts/states";
 import { Title } from "./parts/title";
+import { Pauses } from "./pauses/pauses";
 import { useRoute, type Route } from "./route";
-import { LedgerContext, type Session } from "./session";
+import { LedgerContext, seesOnlyApprovals, useLedger, type Session } from "./session";
 
 const PAGES = { "/": "Inbox", "/history": "History", "/overview": "Overview" };
 
 function Page({ path, query }: Route): VNode {
+  const seesAll = !seesOnlyApprovals(useLedger().me);
   if (path === "/") return <Inbox />;
-  if (path === "/history") return <History query={query} />;
-  if (path === "/overview") return <Overview period={query.period} />;
+  if (path === "/history" && seesAll) return <History query={query} />;
+  if (path === "/overview" && seesAll) return <Overview period={query.period} />;
   const id = /^\/operations\/(\w+)$/.exec(path)?.[1];
   if (id) return <OperationPage key={id} id={id} />;
   return (
     <>
       <Title>No such page</Title>
-      <Empty title="There is nothing at this address">
+      <Empty title={seesAll ? "There is nothing at this address" : "An approver sees only what awaits approval"}>
         <a href="#/">Go to the inbox</a>
       </Empty>
     </>
@@ -36,8 +38,13 @@ function Page({ path, query }: Route): VNode {
 export function Shell({ session, onSignOut }: { session: Session; onSignOut: () => void }): VNode {
   const { api, me } = session;
   const route = useRoute();
-  const loadStatus = useCallback((signal: AbortSignal) => api.get<LedgerStatus>("status", {}, signal), [api]);
+  const loadStatus = useCallback(
+    async (signal: AbortSignal) => (seesOnlyApprovals(me) ? undefined : api.get<LedgerStatus>("status", {}, signal)),
+    [api, me],
+  );
   const { value: status, reload: refreshStatus } = useLoad(loadStatus, REFRESH_MS);
+  const [pauseDialog, setPauseDialog] = useState<Pause | "new">();
+  const pages = Object.entries(PAGES).filter(([path]) => path === "/" || !seesOnlyApprovals(me));
   const waiting = count(status?.unsettled?.awaiting_approval) + count(status?.unsettled?.needs_review);
 
   return (
@@ -47,7 +54,7 @@ export function Shell({ session, onSignOut }: { session: Session; onSignOut: () 
           <img src="assets/icon.svg" alt="" width="24" height="24" /> opledger
         </span>
         <nav aria-label="Pages">
-          {Object.entries(PAGES).map(([path, name]) => (
+          {pages.map(([path, name]) => (
             <a key={path} href={`#${path}`} aria-current={route.path === path ? "page" : undefined}>
               {name} {path === "/" && waiting > 0 && <span class="count">{formatCount(waiting)}</span>}
             </a>
@@ -59,12 +66,18 @@ export function Shell({ session, onSignOut }: { session: Session; onSignOut: () 
             {me.role}
             {me.tenants !== "all" && ` · ${me.tenants.join(", ")}`}
           </span>
+          {me.role === "operator" && (
+            <button type="button" onClick={() => setPauseDialog("new")}>
+              Pause
+            </button>
+          )}
           <button type="button" class="quiet" onClick={onSignOut}>
             Sign out
           </button>
         </span>
       </header>
       <main>
+        <Pauses path={route.path} open={pauseDialog} setOpen={setPauseDialog} />
         {status?.store.healthy === false && (
           <Notice tone="bad">
             The store has failed, so nothing new is being sent. The server's log has the cause.

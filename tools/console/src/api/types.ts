@@ -7,7 +7,7 @@ export type Status = UnsettledStatus | "succeeded" | "failed" | "denied" | "reve
 
 export interface Me {
   name: string;
-  role: "caller" | "worker" | "auditor" | "operator";
+  role: "caller" | "worker" | "approver" | "auditor" | "operator";
   tenants: "all" | string[];
 }
 
@@ -27,6 +27,8 @@ export interface Operation {
   labels?: Json;
   resource?: string;
   amount?: Digits;
+  /** Real money, such as "$150.00", if the tool declares its unit. */
+  amount_text?: string;
   currency?: string;
   opened_by?: string;
   outcome_id?: string;
@@ -36,6 +38,11 @@ export interface Operation {
   erased?: boolean;
   error?: { code: string; message: string };
   next_step_at?: string;
+  facts?: JsonObject | null;
+  /** Only if it needs several approvers, or can lapse. */
+  approval?: { approvers: Digits; approved_by?: string[]; expires_at?: string };
+  note?: string;
+  paused?: boolean;
   doubt?: { since: string; after_restore: boolean; quiet_at?: string; reason?: string };
 }
 
@@ -78,7 +85,21 @@ export interface Tool {
   has_lookup: boolean;
 }
 
+/** The writes that a pause holds. What is left out means all. */
+export interface Scope {
+  tool?: string;
+  tenant?: string;
+}
+
+export interface Pause extends Scope {
+  since: string;
+  token?: string;
+  by?: string;
+  note?: string;
+}
+
 export interface LedgerStatus {
+  paused?: Pause[];
   guard: { on: boolean; since?: string; tools_needing_review?: string[] };
   store: { healthy: boolean };
   /** Null while the store is down. So are the next two. */
@@ -96,6 +117,7 @@ export interface Total {
   currency: string | null;
   count: Digits;
   amount: Digits;
+  amount_text?: string;
   replays: Digits;
 }
 

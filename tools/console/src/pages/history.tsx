@@ -10,7 +10,7 @@ import { Export } from "../parts/export";
 import { Filters } from "../parts/filters";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
-import { Amount, Badge, Time } from "../parts/values";
+import { Amount, Badge, PausedBadge, Time } from "../parts/values";
 import { historyLink, operationLink } from "../route";
 import { useLedger } from "../session";
 
@@ -23,7 +23,7 @@ function Row({ op }: { op: Operation }): VNode {
         <div class="muted">{op.resource}</div>
       </td>
       <td>
-        <Badge status={op.status} />
+        <Badge status={op.status} /> <PausedBadge of={op} />
         {count(op.replays) > 0 && <div class="muted">{plural(count(op.replays), "duplicate")} prevented</div>}
       </td>
       <td class="figure">

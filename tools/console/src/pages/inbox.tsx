@@ -5,15 +5,17 @@ import { count } from "../api/json";
 import { REFRESH_MS, useLoad } from "../api/load";
 import type { Alert, Operation, OperationPage, Status } from "../api/types";
 import { formatCount, plural } from "../format";
+import { ApprovalFields, FactsRead } from "../parts/approval";
 import { WhatIsKnown, WhatToLookFor } from "../parts/doubt";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
-import { Age, Amount, Arguments, Text } from "../parts/values";
+import { Age, Amount, Arguments, PausedBadge, Text } from "../parts/values";
 import { historyLink, operationLink } from "../route";
 import { useRulings } from "../rulings/use-rulings";
-import { useLedger } from "../session";
+import { seesOnlyApprovals, useLedger } from "../session";
 import { STATUSES } from "../statuses";
 
+const REPEATS = "It repeats an earlier write on purpose.";
 const SHOWN_AT_ONCE = 20;
 // The ledger keeps alerts for ever and nobody closes one, so old ones are folded away.
 const ALERT_IS_NEW_MS = 7 * 86_400_000;
@@ -50,14 +52,15 @@ function Group<T>(props: { title: string; items: T[]; children: (item: T) => VNo
 }
 
 function Item({ op, children }: { op: Operation; children: ComponentChildren }): VNode {
-  const description = useLedger().status?.tools.find(({ name }) => name === op.tool)?.description;
+  const { me, status } = useLedger();
+  const description = status?.tools.find(({ name }) => name === op.tool)?.description;
   const asker = op.actor ?? op.opened_by;
   return (
     <article class={`card item ${STATUSES[op.status].tone}`}>
       <header>
         <div class="spread">
           <h3>
-            <a href={operationLink(op.operation_id)}>{op.tool}</a>
+            <a href={operationLink(op.operation_id)}>{op.tool}</a> <PausedBadge of={op} />
           </h3>
           <Amount of={op} />
         </div>
@@ -68,20 +71,27 @@ function Item({ op, children }: { op: Operation; children: ComponentChildren }):
         </p>
       </header>
       <div class="columns">
-        <div>
-          <h4>What was asked</h4>
-          <Arguments of={op} />
+        <div class="stack">
+          <div>
+            <h4>What was asked</h4>
+            <Arguments of={op} />
+          </div>
+          <FactsRead of={op} />
         </div>
         {op.doubt ? (
           <WhatIsKnown of={op} />
         ) : (
-          <div>
-            <h4>What is known</h4>
-            <p>
-              {STATUSES[op.status].meaning}{" "}
-              {count(op.replays) > 0 && `It has been asked for ${plural(count(op.replays), "more time")} since. `}
-              {op.repeat_of && <a href={operationLink(op.repeat_of)}>It repeats an earlier write on purpose.</a>}
-            </p>
+          <div class="stack">
+            <div>
+              <h4>What is known</h4>
+              <p>
+                {STATUSES[op.status].meaning}{" "}
+                {count(op.replays) > 0 && `It has been asked for ${plural(count(op.replays), "more time")} since. `}
+                {op.repeat_of &&
+                  (seesOnlyApprovals(me) ? REPEATS : <a href={operationLink(op.repeat_of)}>{REPEATS}</a>)}
+              </p>
+            </div>
+            <ApprovalFields of={op} />
           </div>
         )}
       </div>
@@ -117,15 +127,18 @@ function alertItem(alert: Alert): VNode {
 }
 
 export function Inbox(): VNode {
-  const { api, status } = useLedger();
+  const { api, me, status } = useLedger();
+  const seesAll = !seesOnlyApprovals(me);
   const loadInbox = useCallback(
     (signal: AbortSignal) =>
       Promise.all([
         oldestFirst(api, "awaiting_approval", signal),
-        oldestFirst(api, "needs_review", signal),
-        api.get<{ alerts: Alert[] }>("alerts", { limit: "1000" }, signal).then(({ alerts }) => alerts.reverse()),
+        seesAll ? oldestFirst(api, "needs_review", signal) : [],
+        seesAll
+          ? api.get<{ alerts: Alert[] }>("alerts", { limit: "1000" }, signal).then(({ alerts }) => alerts.reverse())
+          : [],
       ]),
-    [api],
+    [api, seesAll],
   );
   const load = useLoad(loadInbox, REFRESH_MS);
   const rulings = useRulings(load.reload);
@@ -145,7 +158,9 @@ export function Inbox(): VNode {
         {([approvals, reviews, alerts]) => (
           <>
             {approvals.length + reviews.length === 0 && !alerts.some(isNew) && (
-              <Empty title="Nothing needs you">Approvals, reviews and alerts appear here by themselves.</Empty>
+              <Empty title="Nothing needs you">
+                {seesAll ? "Approvals, reviews and alerts" : "Approvals"} appear here by themselves.
+              </Empty>
             )}
             <Group title="Alerts" items={alerts.filter(isNew)}>
               {alertItem}

@@ -1,27 +1,25 @@
 import type { VNode } from "preact";
 import { useCallback } from "preact/hooks";
+import { isRefusal } from "../api/client";
 import { REFRESH_MS, useLoad } from "../api/load";
 import type { OperationWithEvents } from "../api/types";
+import { ApprovalFields, FactsRead } from "../parts/approval";
 import { WhatIsKnown, WhatToLookFor } from "../parts/doubt";
-import { Loaded } from "../parts/states";
+import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
-import { Amount, Arguments, Badge, Fields, Text, Time, Value, type Field } from "../parts/values";
+import { Amount, Arguments, Badge, Fields, PausedBadge, Text, Time, Value, type Field } from "../parts/values";
 import { historyLink, operationLink } from "../route";
 import { useRulings } from "../rulings/use-rulings";
-import { useLedger } from "../session";
+import { seesOnlyApprovals, useLedger } from "../session";
 import { STATUSES } from "../statuses";
 import { Timeline } from "../timeline/timeline";
 
-function details(op: OperationWithEvents): Field[] {
-  const operation = (id?: string): VNode | undefined =>
-    id ? (
-      <a href={operationLink(id)}>
-        <code>{id}</code>
-      </a>
-    ) : undefined;
+function details(op: OperationWithEvents, hasLinks: boolean): Field[] {
+  const link = (href: string, content: VNode): VNode => (hasLinks ? <a href={href}>{content}</a> : content);
+  const operation = (id?: string): VNode | undefined => (id ? link(operationLink(id), <code>{id}</code>) : undefined);
   const search = (field: "resource" | "actor" | "request"): VNode | undefined => {
     const text = op[field];
-    return text ? <a href={historyLink({ q: text, in: field })}>{text}</a> : undefined;
+    return text ? link(historyLink({ q: text, in: field }), <>{text}</>) : undefined;
   };
   return [
     ["Operation", <code class="whole">{op.operation_id}</code>],
@@ -42,8 +40,17 @@ function details(op: OperationWithEvents): Field[] {
 }
 
 export function OperationPage({ id }: { id: string }): VNode {
-  const { api, status } = useLedger();
-  const loadOperation = useCallback((signal: AbortSignal) => api.operation(id, signal), [api, id]);
+  const { api, me, status } = useLedger();
+  const seesAll = !seesOnlyApprovals(me);
+  const loadOperation = useCallback(
+    (signal: AbortSignal) =>
+      api.operation(id, signal).catch((error: unknown) => {
+        // To an approver, a write is gone as soon as it is decided.
+        if (!seesAll && isRefusal(error, "not_found")) return null;
+        throw error;
+      }),
+    [api, id, seesAll],
+  );
   const load = useLoad(loadOperation, REFRESH_MS);
   const rulings = useRulings(load.reload);
   const onlyReads = status?.tools.find(({ name }) => name === load.value?.tool)?.read_only;
@@ -53,48 +60,58 @@ export function OperationPage({ id }: { id: string }): VNode {
         <div class="heading">
           <Title>{load.value?.tool ?? "Operation"}</Title>
           {load.value && <Badge status={load.value.status} />}
+          {load.value && <PausedBadge of={load.value} />}
           {load.value && <Amount of={load.value} />}
         </div>
         {load.value && rulings.buttonsFor(load.value)}
       </div>
       {rulings.view}
       <Loaded load={load}>
-        {(op) => (
-          <>
-            <p>
-              {onlyReads ? "This tool only reads." : STATUSES[op.status].meaning}{" "}
-              {op.error && <Text>{op.error.message}</Text>}
-            </p>
-            {op.doubt && (
-              <section class="card item warn" aria-labelledby="doubt">
-                <h2 id="doubt">The doubt</h2>
-                <div class="columns">
-                  <WhatIsKnown of={op} />
-                  <WhatToLookFor of={op} />
-                </div>
-              </section>
-            )}
-            <div class="sided">
-              <Timeline op={op} />
-              <div class="stack">
-                <section class="card stack">
-                  <h2>What was asked</h2>
-                  <Arguments of={op} />
+        {(op) =>
+          op === null ? (
+            <Empty title="This write does not await your approval">
+              It has been decided, has lapsed, or is not in your tenants. <a href="#/">Go to the inbox</a>
+            </Empty>
+          ) : (
+            <>
+              <p>
+                {onlyReads ? "This tool only reads." : STATUSES[op.status].meaning}{" "}
+                {op.paused && "A pause holds it: it is not sent until an operator resumes. "}
+                {op.error && <Text>{op.error.message}</Text>}
+              </p>
+              {op.doubt && (
+                <section class="card item warn" aria-labelledby="doubt">
+                  <h2 id="doubt">The doubt</h2>
+                  <div class="columns">
+                    <WhatIsKnown of={op} />
+                    <WhatToLookFor of={op} />
+                  </div>
                 </section>
-                {op.result !== undefined && (
+              )}
+              <div class="sided">
+                <Timeline op={op} />
+                <div class="stack">
                   <section class="card stack">
-                    <h2>What the provider said</h2>
-                    <Value json={op.result} />
+                    <h2>What was asked</h2>
+                    <Arguments of={op} />
+                    <FactsRead of={op} />
+                    <ApprovalFields of={op} />
                   </section>
-                )}
-                <section class="card stack">
-                  <h2>Details</h2>
-                  <Fields fields={details(op)} />
-                </section>
+                  {op.result !== undefined && (
+                    <section class="card stack">
+                      <h2>What the provider said</h2>
+                      <Value json={op.result} />
+                    </section>
+                  )}
+                  <section class="card stack">
+                    <h2>Details</h2>
+                    <Fields fields={details(op, seesAll)} />
+                  </section>
+                </div>
               </div>
-            </div>
-          </>
-        )}
+            </>
+          )
+        }
       </Loaded>
     </>
   );

@@ -8,7 +8,7 @@ import { formatCount, formatSpan, plural } from "../format";
 import { WritesChart } from "../parts/chart";
 import { Empty, Loaded, Notice } from "../parts/states";
 import { Title } from "../parts/title";
-import { Fields, Time } from "../parts/values";
+import { Amount, Fields, Time } from "../parts/values";
 import { Verify } from "../parts/verify";
 import { historyLink, operationLink } from "../route";
 import { useLedger } from "../session";
@@ -81,10 +81,18 @@ function Backlog({ notices }: Pick<LedgerStatus, "notices">): VNode | null {
   );
 }
 
+function hasMoney(row: Total): boolean {
+  return row.currency !== null || row.amount.text !== "0";
+}
+
+function isRawSum(row: Total): boolean {
+  return row.status === "succeeded" && hasMoney(row) && !row.amount_text;
+}
+
 function ToolTotals({ rows }: { rows: Total[] }): VNode {
   const groups = new Map<string, [Total, ...Total[]]>();
   for (const row of rows) {
-    const key = JSON.stringify([row.tool, row.currency]);
+    const key = JSON.stringify([row.tool, row.currency?.toUpperCase()]);
     groups.set(key, [row, ...(groups.get(key) ?? [])]);
   }
   return (
@@ -103,18 +111,16 @@ function ToolTotals({ rows }: { rows: Total[] }): VNode {
         <tbody>
           {[...groups].map(([key, group]) => {
             const { tool, currency } = group[0];
-            const amount = group.find(({ status }) => status === "succeeded")?.amount.text ?? "0";
+            const paid = group.find(({ status }) => status === "succeeded");
             return (
               <tr key={key}>
                 <th scope="row">
                   <a href={historyLink({ tool })}>{tool}</a>
                 </th>
                 <td class="figure">
-                  {(currency ?? amount !== "0") && (
-                    <span class="amount">
-                      {amount} <small>{currency}</small>
-                    </span>
-                  )}
+                  {paid
+                    ? hasMoney(paid) && <Amount of={paid} />
+                    : currency && <span class="muted">None in {currency}</span>}
                 </td>
                 {OUTCOMES.map(({ label, statuses }) => (
                   <td key={label} class="figure">
@@ -159,7 +165,12 @@ function Report({ totals, status }: { totals: Totals; status: LedgerStatus }): V
           <section class="card stack">
             <h2 id="totals">Totals by tool and currency</h2>
             <ToolTotals rows={totals.byTool} />
-            <p class="muted">Amounts are exact, and in each tool's own unit, which may be cents.</p>
+            {totals.byTool.some(isRawSum) && (
+              <p class="muted">
+                A sum with a grey currency code, or none, includes writes with no declared <code>unit</code>, and may be
+                in cents.
+              </p>
+            )}
           </section>
         </>
       )}

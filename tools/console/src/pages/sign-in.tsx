@@ -34,8 +34,8 @@ export function SignIn(props: { problem?: string; onToken: (token: string) => Pr
           Sign in
         </button>
         <p class="muted">
-          Use an operator's or an auditor's token. On the ledger's own machine, <code>opledger console</code> prints a
-          link that signs you in.
+          Use an operator's, an approver's or an auditor's token. On the ledger's own machine,{" "}
+          <code>opledger console</code> prints a link that signs you in.
         </p>
       </form>
     </main>

@@ -1,6 +1,7 @@
 // Loading, empty and error states.
 
 import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import type { Load } from "../api/load";
 import type { Tone } from "../statuses";
 
@@ -9,6 +10,17 @@ export function Notice({ tone, children }: { tone: Tone; children: ComponentChil
     <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
       {children}
     </div>
+  );
+}
+
+/** Says what was just recorded. It takes the focus, since the button that had it is about to go. */
+export function Receipt({ children }: { children: ComponentChildren }): VNode {
+  const receipt = useRef<HTMLParagraphElement>(null);
+  useEffect(() => receipt.current?.focus(), []);
+  return (
+    <p ref={receipt} class="notice good" role="status" tabIndex={-1}>
+      <span>{children}</span>
+    </p>
   );
 }
 

@@ -3,7 +3,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { isObject, prettyJson, type Json } from "../api/json";
-import type { Operation, Status } from "../api/types";
+import type { Operation, Status, Total } from "../api/types";
 import { formatAge, formatCount, formatTime } from "../format";
 import { STATUSES } from "../statuses";
 
@@ -25,7 +25,12 @@ export function Age({ at }: { at: string }): VNode {
   );
 }
 
-export function Amount({ of }: { of: Operation }): VNode | null {
+export function PausedBadge({ of }: { of: Operation }): VNode | null {
+  return of.paused ? <span class="badge bad">Paused</span> : null;
+}
+
+export function Amount({ of }: { of: Operation | Total }): VNode | null {
+  if (of.amount_text) return <span class="amount">{of.amount_text}</span>;
   if (!of.amount) return null;
   return (
     <span class="amount" title="In the tool's own unit, which may be cents">

@@ -1,7 +1,8 @@
 // What a person can decide, and what follows from each decision.
 
-import type { Operation, Tool } from "../api/types";
-import { isInDoubt } from "../statuses";
+import type { Me, Operation, Tool } from "../api/types";
+import { plural } from "../format";
+import { approvalsNeeded, isInDoubt } from "../statuses";
 
 export type Verb = "approve" | "deny" | "recheck" | "resolve";
 
@@ -85,14 +86,40 @@ export const VERBS: Record<Verb, { label: string; question: string; choices: Cho
   },
 };
 
-export function verbsFor(op: Operation, tool?: Tool): Verb[] {
-  if (op.status === "awaiting_approval") return ["approve", "deny"];
+export function verbsFor(op: Operation, me: Me, tool?: Tool): Verb[] {
+  if (op.status === "awaiting_approval" && (me.role === "operator" || me.role === "approver")) {
+    return op.approval?.approved_by?.includes(me.name) ? ["deny"] : ["approve", "deny"];
+  }
+  if (me.role !== "operator") return [];
   if (op.status === "pending") return ["recheck", "resolve"];
   // Without a lookup or a next step, the ledger has nothing to try.
   if (isInDoubt(op)) return tool?.has_lookup || op.next_step_at ? ["resolve", "recheck"] : ["resolve"];
   return op.status === "succeeded" && tool?.has_lookup && !op.erased ? ["recheck"] : [];
 }
 
-export function choicesFor(verb: Verb, op: Operation): Choice[] {
-  return VERBS[verb].choices.filter((choice) => op.status !== "pending" || !choice.body?.resend);
+/** An approval or a resend promises a send only if nothing else stands in its way. */
+function allowingForDelay(choice: Choice, verb: Verb, op: Operation, isPaused: boolean): Choice {
+  const held = "A pause holds it, so it will be sent when an operator resumes.";
+  if (choice.body?.resend && isPaused) {
+    return { ...choice, consequence: `${held} If you are wrong, it takes effect twice.` };
+  }
+  const others = approvalsNeeded(op) - 1;
+  if (verb !== "approve" || (others < 1 && !isPaused)) return choice;
+  const delay = others < 1 ? held : `It needs ${plural(others, "approval")} besides yours, and is sent after the last.`;
+  return { ...choice, consequence: `${delay} The console cannot take your approval back.`, button: "Give my approval" };
+}
+
+export function choicesFor(verb: Verb, op: Operation, isPaused = false): Choice[] {
+  return VERBS[verb].choices
+    .filter((choice) => op.status !== "pending" || !choice.body?.resend)
+    .map((choice) => allowingForDelay(choice, verb, op, isPaused));
+}
+
+/** Goes by the ledger's reply, since a colleague may have approved while the dialog was open. */
+export function receiptFor(choice: Choice, seen: Operation, status: Operation["status"], isPaused: boolean): string {
+  if (status === "awaiting_approval") {
+    const others = Math.max(approvalsNeeded(seen) - 1, 1);
+    return `Your approval is recorded, and it still waits for ${plural(others, "more approval")}`;
+  }
+  return status === "queued" && isPaused ? `${choice.done}, but a pause holds it` : choice.done;
 }

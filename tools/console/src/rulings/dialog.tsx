@@ -1,117 +1,82 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../api/client";
+import { useState } from "preact/hooks";
 import type { Operation } from "../api/types";
+import { ApprovalFields, FactsRead } from "../parts/approval";
 import { QuietTime } from "../parts/doubt";
-import { Notice } from "../parts/states";
+import { FormDialog } from "../parts/form-dialog";
 import { Amount, Arguments } from "../parts/values";
+import { covers } from "../pauses/scope";
 import { useLedger } from "../session";
-import { VERBS, choicesFor, type Choice, type Verb } from "./choices";
-import { Overtaken, submitRuling } from "./submit";
-
-const NAME_KEY = "opledger.name";
+import { VERBS, choicesFor, receiptFor, type Verb } from "./choices";
+import { submitRuling } from "./submit";
 
 interface Props {
   op: Operation;
   verb: Verb;
-  /** `made` is the decision, if one was recorded. */
-  onClose: (made?: Choice) => void;
+  onClose: (receipt?: string) => void;
 }
 
 export function RulingDialog({ op, verb, onClose }: Props): VNode {
-  const { api } = useLedger();
-  const dialog = useRef<HTMLDialogElement>(null);
-  const made = useRef<Choice | undefined>(undefined);
-  const choices = choicesFor(verb, op);
+  const { api, status } = useLedger();
+  const isPaused = Boolean(op.paused || status?.paused?.some((pause) => covers(pause, op)));
+  const choices = choicesFor(verb, op, isPaused);
   // Among several choices none is the default: each must be meant.
-  const [choice, setChoice] = useState(choices.length === 1 ? choices[0] : undefined);
-  const [name, setName] = useState(localStorage.getItem(NAME_KEY) ?? "");
-  const [note, setNote] = useState("");
+  const [chosen, setChosen] = useState<string>();
+  const choice = choices.find(({ label }) => label === chosen);
   const [outcomeId, setOutcomeId] = useState(op.outcome_id ?? "");
-  const [isBusy, setBusy] = useState(false);
-  const [problem, setProblem] = useState<unknown>();
-  const isOver = problem instanceof Overtaken;
 
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-
-  const submit = async (event: Event): Promise<void> => {
-    event.preventDefault();
-    if (!choice || isBusy || isOver) return;
-    setBusy(true);
-    setProblem(undefined);
-    localStorage.setItem(NAME_KEY, name.trim());
+  const submit = async (signature: object): Promise<string> => {
+    if (!choice) throw new Error("Choose what you found.");
     const outcome = choice.body?.happened ? { outcome_id: outcomeId.trim() } : {};
-    try {
-      await submitRuling(api, op, verb, { ...choice.body, ...outcome, note: note.trim(), by: name.trim() });
-      made.current = choice;
-      dialog.current?.close();
-    } catch (error) {
-      setProblem(error);
-    }
-    setBusy(false);
+    const after = await submitRuling(api, op, verb, { ...choice.body, ...outcome, ...signature });
+    return receiptFor(choice, op, after, isPaused);
   };
 
   return (
-    <dialog
-      ref={dialog}
-      aria-labelledby="question"
-      onClose={() => onClose(made.current)}
-      onCancel={(event) => isBusy && event.preventDefault()}
+    <FormDialog
+      question={VERBS[verb].question}
+      noteLabel={op.status === "awaiting_approval" ? "Note, which the agent is told" : undefined}
+      consequence={
+        choice && (
+          <>
+            {choice.consequence} {choice.body?.happened === false && op.doubt && <QuietTime of={op} />}
+          </>
+        )
+      }
+      button={choice?.button ?? "Record"}
+      isRisky={choice?.isRisky}
+      onSubmit={submit}
+      onClose={onClose}
     >
-      <form class="stack" onSubmit={(event) => void submit(event)}>
-        <h2 id="question">{VERBS[verb].question}</h2>
-        <div class="inset">
+      <div class="inset stack">
+        <div>
           <p class="spread">
             <strong>{op.tool}</strong> <Amount of={op} />
           </p>
           <Arguments of={op} />
-          {op.amount && <small class="muted">The amount is in the tool's own unit, which may be cents.</small>}
-        </div>
-        {choices.length > 1 && (
-          <fieldset aria-labelledby="question">
-            {choices.map((each) => (
-              <label key={each.label} class="choice">
-                <input type="radio" name="choice" required checked={each === choice} onChange={() => setChoice(each)} />
-                {each.label}
-              </label>
-            ))}
-          </fieldset>
-        )}
-        {choice?.body?.happened && (
-          <label>
-            The provider's id for it
-            <input value={outcomeId} autocomplete="off" onInput={(event) => setOutcomeId(event.currentTarget.value)} />
-          </label>
-        )}
-        <label>
-          Note
-          <textarea rows={2} maxLength={4000} value={note} onInput={(event) => setNote(event.currentTarget.value)} />
-        </label>
-        <label>
-          Your name
-          <input maxLength={200} value={name} autocomplete="name" onInput={(e) => setName(e.currentTarget.value)} />
-        </label>
-        <footer class="stack">
-          {choice && !isOver && (
-            <Notice tone={choice.isRisky ? "warn" : "busy"}>
-              <span>
-                {choice.consequence} {choice.body?.happened === false && op.doubt && <QuietTime of={op} />}
-              </span>
-            </Notice>
+          {op.amount && !op.amount_text && (
+            <small class="muted">The amount is in the tool's own unit, which may be cents.</small>
           )}
-          {problem !== undefined && <Notice tone="bad">{messageOf(problem)}</Notice>}
-          <div class="buttons end">
-            <button type="button" disabled={isBusy} onClick={() => dialog.current?.close()}>
-              {isOver ? "Close" : "Cancel"}
-            </button>
-            {!isOver && (
-              <button type="submit" class={choice?.isRisky ? "danger" : "primary"} aria-disabled={isBusy}>
-                {choice?.button ?? "Record"}
-              </button>
-            )}
-          </div>
-        </footer>
-      </form>
-    </dialog>
+        </div>
+        <FactsRead of={op} />
+        <ApprovalFields of={op} />
+      </div>
+      {choices.length > 1 && (
+        <fieldset aria-labelledby="question">
+          {choices.map(({ label }) => (
+            <label key={label} class="choice">
+              <input type="radio" name="choice" required checked={label === chosen} onChange={() => setChosen(label)} />
+              {label}
+            </label>
+          ))}
+        </fieldset>
+      )}
+      {choice?.body?.happened && (
+        <label>
+          The provider's id for it
+          <input value={outcomeId} autocomplete="off" onInput={(event) => setOutcomeId(event.currentTarget.value)} />
+        </label>
+      )}
+    </FormDialog>
   );
 }

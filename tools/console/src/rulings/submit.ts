@@ -2,15 +2,17 @@ import { isRefusal, type Api } from "../api/client";
 import { count } from "../api/json";
 import type { Operation, OperationWithEvents } from "../api/types";
 import { formatTime } from "../format";
+import { FinalError } from "../parts/form-dialog";
 import { STATUSES, isInDoubt } from "../statuses";
 import { describeEvent } from "../timeline/words";
 import type { Verb } from "./choices";
 
 /** The operation is no longer what the person was looking at, so their decision was not recorded. */
-export class Overtaken extends Error {
+class Overtaken extends FinalError {
   constructor(seen: Operation, now: OperationWithEvents) {
     const ruling = now.events.findLast(
-      ({ type, at, data }) => type === "ruling" && data?.ruling !== "recheck" && at > seen.updated_at,
+      ({ type, at, status, data }) =>
+        type === "ruling" && status !== "awaiting_approval" && data?.ruling !== "recheck" && at > seen.updated_at,
     );
     const cause = ruling
       ? `Someone else decided first. ${describeEvent(ruling).title}, at ${formatTime(ruling.at)}.`
@@ -24,9 +26,16 @@ function hasMovedOn(seen: Operation, now: Operation): boolean {
   return seen.status !== now.status && !(isInDoubt(seen) && isInDoubt(now));
 }
 
-export async function submitRuling(api: Api, seen: Operation, verb: Verb, body: object): Promise<void> {
+/** An approver can no longer see a write that has been decided. */
+function explainIfGone(error: unknown): never {
+  if (!isRefusal(error, "not_found")) throw error;
+  throw new FinalError("Someone else decided first, or it has lapsed. Your decision was not recorded.");
+}
+
+/** Gives the state that the ruling left it in. */
+export async function submitRuling(api: Api, seen: Operation, verb: Verb, body: object): Promise<Operation["status"]> {
   const expectUnchanged = async (): Promise<void> => {
-    const now = await api.operation(seen.operation_id);
+    const now = await api.operation(seen.operation_id).catch(explainIfGone);
     if (hasMovedOn(seen, now)) throw new Overtaken(seen, now);
   };
   // After a colleague's resend the operation can be in doubt again, and what this person found says nothing of that.
@@ -34,7 +43,8 @@ export async function submitRuling(api: Api, seen: Operation, verb: Verb, body: 
   if (verb === "resolve") await expectUnchanged();
   const ruling = verb === "resolve" ? { ...body, attempts: count(seen.attempts) } : body;
   try {
-    await api.post(`operations/${seen.operation_id}/${verb}`, ruling);
+    const reply = api.post<Pick<Operation, "status">>(`operations/${seen.operation_id}/${verb}`, ruling);
+    return (await reply.catch(explainIfGone)).status;
   } catch (error) {
     if (isRefusal(error, "wrong_state")) await expectUnchanged();
     if (!isRefusal(error, "unreachable")) throw error;

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Operation } from "../api/types";
+import { Receipt } from "../parts/states";
 import { operationLink } from "../route";
-import { useLedger } from "../session";
-import { VERBS, verbsFor, type Choice, type Verb } from "./choices";
+import { seesOnlyApprovals, useLedger } from "../session";
+import { VERBS, verbsFor, type Verb } from "./choices";
 import { RulingDialog } from "./dialog";
 
 export interface Rulings {
@@ -16,14 +17,10 @@ export interface Rulings {
 export function useRulings(reloadPage: () => void): Rulings {
   const { me, status, refreshStatus } = useLedger();
   const [open, setOpen] = useState<{ op: Operation; verb: Verb }>();
-  const [last, setLast] = useState<{ op: Operation; made: Choice }>();
-  const receipt = useRef<HTMLParagraphElement>(null);
+  const [last, setLast] = useState<{ op: Operation; receipt: string; number: number }>();
 
-  // The button that had the focus is about to go.
-  useEffect(() => receipt.current?.focus(), [last]);
-
-  const close = (made?: Choice): void => {
-    if (open && made) setLast({ op: open.op, made });
+  const close = (receipt?: string): void => {
+    if (open && receipt) setLast({ op: open.op, receipt, number: (last?.number ?? 0) + 1 });
     setOpen(undefined);
     reloadPage();
     refreshStatus();
@@ -31,7 +28,7 @@ export function useRulings(reloadPage: () => void): Rulings {
 
   const buttonsFor = (op: Operation): VNode | null => {
     const tool = status?.tools.find(({ name }) => name === op.tool);
-    const verbs = me.role === "operator" ? verbsFor(op, tool) : [];
+    const verbs = verbsFor(op, me, tool);
     if (verbs.length === 0) return null;
     return (
       <div class="buttons">
@@ -39,7 +36,7 @@ export function useRulings(reloadPage: () => void): Rulings {
           <button
             key={verb}
             type="button"
-            class={index === 0 && verb !== "recheck" ? "primary" : undefined}
+            class={verb === "approve" || (verb === "resolve" && index === 0) ? "primary" : undefined}
             onClick={() => setOpen({ op, verb })}
           >
             {VERBS[verb].label}
@@ -52,11 +49,10 @@ export function useRulings(reloadPage: () => void): Rulings {
   const view = (
     <>
       {last && (
-        <p ref={receipt} class="notice good" role="status" tabIndex={-1}>
-          <span>
-            {last.made.done}: <a href={operationLink(last.op.operation_id)}>{last.op.tool}</a>
-          </span>
-        </p>
+        <Receipt key={last.number}>
+          {last.receipt}:{" "}
+          {seesOnlyApprovals(me) ? last.op.tool : <a href={operationLink(last.op.operation_id)}>{last.op.tool}</a>}
+        </Receipt>
       )}
       {open && <RulingDialog {...open} onClose={close} />}
     </>

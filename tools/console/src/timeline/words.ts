@@ -4,7 +4,7 @@ import { Digits } from "../api/json";
 import type { LedgerEvent } from "../api/types";
 import { STATUSES, type Tone } from "../statuses";
 
-export type Lane = "Calls" | "Attempts" | "Lookups" | "Decisions";
+export type Lane = "Calls" | "Facts" | "Attempts" | "Lookups" | "Decisions";
 
 export interface Description {
   lane: Lane;
@@ -44,6 +44,12 @@ function describeLookup(event: LedgerEvent): [string, Tone] {
   return [event.status === "queued" ? "A lookup proved that it did not happen" : "A lookup found nothing", "plain"];
 }
 
+function describeFacts(event: LedgerEvent): [string, Tone] {
+  if (textIn(event, "error")) return ["The facts could not be read, so nothing was sent", "warn"];
+  if (event.data?.facts === null) return ["Your system has no such record", "bad"];
+  return event.status === "failed" ? ["The facts ruled it out", "bad"] : ["The facts were read", "plain"];
+}
+
 export function describeEvent(event: LedgerEvent): Description {
   const say = (lane: Lane, title: string, tone: Tone): Description => ({ lane, title, tone });
   const verdict = VERDICTS[textIn(event, "verdict")] ?? ["The provider's answer was recorded", "plain"];
@@ -54,6 +60,8 @@ export function describeEvent(event: LedgerEvent): Description {
       return say("Calls", "Asked again, and answered from the record", "plain");
     case "refusal":
       return say("Calls", "Another call was refused because of it", "bad");
+    case "facts":
+      return say("Facts", ...describeFacts(event));
     case "attempt":
       return say(
         "Attempts",
@@ -68,11 +76,13 @@ export function describeEvent(event: LedgerEvent): Description {
       return say("Lookups", ...verdict);
     case "ruling": {
       const who = textIn(event, "by") || textIn(event, "token") || "An operator";
-      return say("Decisions", `${who} ${RULINGS[textIn(event, "ruling")] ?? "made a ruling"}`, "busy");
+      const rest = event.status === "awaiting_approval" ? ", and it waited for another approver" : "";
+      return say("Decisions", `${who} ${RULINGS[textIn(event, "ruling")] ?? "made a ruling"}${rest}`, "busy");
     }
     case "alert":
       return say("Decisions", "An alert was raised", "bad");
     case "decision":
+      if (event.status === "denied") return say("Decisions", "It was not approved in time, and lapsed", "plain");
       return say("Decisions", "The ledger changed its status", STATUSES[event.status].tone);
     default:
       return say("Decisions", `Recorded: ${event.type}`, "plain");
