@@ -20,7 +20,7 @@ def is_whole(text: str) -> bool:
 class Configurations(unittest.TestCase):
     def test_each_whole_one_passes_check(self) -> None:
         found = [(page, text) for page in PAGES for kind, text in blocks(page) if kind == "yaml" and is_whole(text)]
-        self.assertLessEqual({"configuration.md", "wrapping.md"}, {page.name for page, _ in found})
+        self.assertLessEqual({"configuration.md", "money.md", "wrapping.md"}, {page.name for page, _ in found})
         for page, text in found:
             with self.subTest(page=page.name, text=text[:60]), tempfile.TemporaryDirectory() as folder:
                 Path(folder, "opledger.yaml").write_text(text)
