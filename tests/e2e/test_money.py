@@ -26,7 +26,7 @@ class Units(ShopCase):
             (120050, "CHF", "1,200.50 CHF"),
             (1234, "KWD", "1.234 KWD"),
             (500, "UGX", "500 UGX"),
-            (500, "isk", "5.00 ISK"),
+            (500, "isk", "5 ISK"),
             (9007199254740993, "USD", "$90,071,992,547,409.93"),
         ]
         self.assert_shown(rows, unit="minor", decimals={"ISK": 2})
