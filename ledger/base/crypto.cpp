@@ -13,6 +13,7 @@ namespace opledger {
 namespace {
 
 constexpr std::size_t digest_bytes = 32;
+constexpr std::size_t messages_kept = 512, kept_bytes_max = 256;
 
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 
@@ -55,11 +56,18 @@ std::string Hmac::bytes(std::initializer_list<std::string_view> parts) const {
   std::string message;
   message.reserve(128);
   for (const auto part : parts) append(message, part.size(), ':', part);
+  if (recent_.empty()) recent_.resize(messages_kept);
+  auto& [kept_message, kept_digest] = recent_[std::hash<std::string>()(message) % messages_kept];
+  if (!kept_digest.empty() && kept_message == message) return kept_digest;
   std::string digest(digest_bytes, '\0');
   EVP_MAC_init(context_.get(), nullptr, 0, nullptr);
   EVP_MAC_update(context_.get(), bytes_of(message), message.size());
   require(EVP_MAC_final(context_.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr, digest_bytes) == 1,
           "HMAC");
+  if (message.size() <= kept_bytes_max) {
+    kept_digest = digest;
+    kept_message = std::move(message);
+  }
   return digest;
 }
 

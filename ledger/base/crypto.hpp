@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct evp_mac_ctx_st;
 
@@ -27,6 +28,8 @@ class Hmac {
 
  private:
   std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> context_;
+  // Some recent messages with their digests. A write asks for most of its keys more than once.
+  mutable std::vector<std::pair<std::string, std::string>> recent_;
 };
 
 }  // namespace opledger

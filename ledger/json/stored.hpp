@@ -23,7 +23,8 @@ class StoredText {
     return true;
   }
   bool take_name(std::string_view name) {
-    if (rest_.size() < name.size() + 3 || rest_[name.size() + 1] != '"' || rest_.substr(1, name.size()) != name)
+    if (rest_.size() < name.size() + 3 || rest_[name.size() + 1] != '"' || rest_[1] != name.front() ||
+        rest_.substr(1, name.size()) != name)
       return false;
     rest_.remove_prefix(name.size() + 3);
     return true;

@@ -274,6 +274,8 @@ void RocksDatabase::write(const Batch& batch) {
   stop_counting();
   rocksdb::WriteBatch merged;
   bool founds_ledger = false;
+  // Not sorted: after a lost manifest, RocksDB's repair keeps each batch only up to its first key of a family that has
+  // no table yet. In this order that is never the mark of a seal without the seal.
   for (const Write* write : batch.writes()) {
     auto* family = family_of(write->key);
     founds_ledger = founds_ledger || write->key == keys::ledger;
