@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/locks.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "base/locks.hpp"
 #include "json/text.hpp"
 #include "mcp/channel.hpp"
 

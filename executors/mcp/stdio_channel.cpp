@@ -1,8 +1,8 @@
 #include <set>
 
+#include "base/locks.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "base/locks.hpp"
 #include "mcp/channel.hpp"
 
 namespace opledger::mcp {

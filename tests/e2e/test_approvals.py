@@ -37,7 +37,9 @@ class Sums(ShopCase):
         self.assert_effects("C", "D", "F")
 
     def test_a_sum_and_a_limit_on_the_same_resource_count_each_write_once(self):
-        server = self.serve(approval={"above": 600, "per": "resource"}, limits=[{"per": "resource", "max_amount": 1000}])
+        server = self.serve(
+            approval={"above": 600, "per": "resource"}, limits=[{"per": "resource", "max_amount": 1000}]
+        )
         for amount, status in [(400, 200), (200, 200), (401, 422), (399, 202)]:
             server.call(order("A", amount), status=status)
 
@@ -164,7 +166,9 @@ class Role(ShopCase):
     def test_it_decides_only_in_its_tenants_and_learns_no_outcome_by_trying(self):
         for ruling in ["approve", "deny"]:
             self.rule(self.foreign, ruling, token="north", status=404)
-            refusal = self.server.post(f"/v1/operations/{self.done['operation_id']}/{ruling}", token="north", status=None)
+            refusal = self.server.post(
+                f"/v1/operations/{self.done['operation_id']}/{ruling}", token="north", status=None
+            )
             self.assert_has(refusal, status="refused", outcome_id=None, result=None)
         self.rule(self.waiting, "approve", token="north")
         self.assert_has(self.ledger.json("show", self.waiting["operation_id"], "--wait", "50s"), status="succeeded")

@@ -143,7 +143,9 @@ class Reading(ShopCase):
                 script.write_text(program)
                 self.assert_refused(self.ledger.call(order("A"), status=1), code)
         script.write_text("""print('{"total": 500, "task": %s}' % input())""")
-        self.assert_has(self.ledger.show(self.ledger.call(order("A")))["facts"]["task"], do="facts", arguments=order("A"))
+        self.assert_has(
+            self.ledger.show(self.ledger.call(order("A")))["facts"]["task"], do="facts", arguments=order("A")
+        )
         self.assert_paid(500)
 
     def test_a_credential_that_the_reply_quotes_is_not_stored(self):

@@ -83,7 +83,9 @@ class Units(ShopCase):
         for name, unit in [("A", None), ("B", "minor"), ("C", "major")]:
             self.configure(unit=unit)
             answers.append(self.ledger.call(order(name)))
-        self.assertEqual([self.ledger.show(each).get("amount_text") for each in answers], ["$500.00", "$5.00", "$500.00"])
+        self.assertEqual(
+            [self.ledger.show(each).get("amount_text") for each in answers], ["$500.00", "$5.00", "$500.00"]
+        )
         self.assert_has(self.ledger.json("totals")["totals"][0], amount=1500, amount_text="$1,005.00")
 
 
@@ -91,7 +93,9 @@ class Labels(ShopCase):
     def test_the_application_sets_a_limit_for_each_call(self):
         server = self.serve(limits=[{"per": "actor", "max_amount": "${context.labels.budget}"}])
         for labels in [{}, {"budget": "plenty"}, {"budget": True}, {"budget": ""}]:
-            self.assert_refused(server.call(order("A"), context={"actor": "u", "labels": labels}, status=403), "forbidden")
+            self.assert_refused(
+                server.call(order("A"), context={"actor": "u", "labels": labels}, status=403), "forbidden"
+            )
         for name, budget, status in [("A", 500, 200), ("B", "999", 422), ("B", "1000", 200)]:
             server.call(order(name), context={"actor": "u", "labels": {"budget": budget}}, status=status)
         self.assert_has(server.call(order("A"), context={"actor": "u"}), replayed=True)

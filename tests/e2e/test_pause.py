@@ -16,7 +16,11 @@ class Scope(ShopCase):
     def setUp(self):
         super().setUp()
         read = {"read_only": True, "send": {"http": {"url": self.provider.url + "/order"}}}
-        tokens = [token("root", "operator"), token("north", "operator", ["north"]), token("south", "auditor", ["south"])]
+        tokens = [
+            token("root", "operator"),
+            token("north", "operator", ["north"]),
+            token("south", "auditor", ["south"]),
+        ]
         self.ledger.configure({"refund": self.tool(), "credit": self.tool(), "read": read}, tokens=tokens)
         self.server = self.ledger.serve()
 
@@ -147,7 +151,9 @@ class Holding(ShopCase):
 
     def test_a_call_whose_facts_were_being_read_is_not_sent(self):
         server = self.serve(facts=self.facts())
-        self.provider.routes["GET /order"] = lambda exchange: self.provider.release.wait() and exchange.reply(self.record)
+        self.provider.routes["GET /order"] = lambda exchange: (
+            self.provider.release.wait() and exchange.reply(self.record)
+        )
         with ThreadPoolExecutor(1) as pool:
             call = pool.submit(server.call, order("A"), status=409)
             eventually(self.reads)

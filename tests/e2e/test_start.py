@@ -30,7 +30,9 @@ class FirstSteps(Case):
         earlier = self.ledger.call(REFUND, tool="refund_order")
         for line in [2, 3]:
             self.assert_refused(self.ledger.call(REFUND | {"line": line}, tool="refund_order", status=1), "similar")
-            earlier = self.ledger.call(REFUND | {"line": line}, "--repeat-of", earlier["operation_id"], tool="refund_order")
+            earlier = self.ledger.call(
+                REFUND | {"line": line}, "--repeat-of", earlier["operation_id"], tool="refund_order"
+            )
         self.assertEqual(shop.ask("/counts")["by_subject"], {"A1024": 3})
         self.assertGreater(shop.ask("/counts")["requests"], 3)
         self.ledger.run("reconcile")

@@ -8,11 +8,11 @@
 #include <csignal>
 #include <filesystem>
 
-#include "server/api/api.hpp"
 #include "command.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/results.hpp"
 #include "library/node.hpp"
+#include "server/api/api.hpp"
 
 namespace opledger {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "server/api/api.hpp"
 #include "io/wait.hpp"
 #include "json/text.hpp"
+#include "server/api/api.hpp"
 
 namespace opledger {
 namespace {

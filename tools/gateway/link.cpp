@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "server/api/api.hpp"
 #include "base/uptime.hpp"
 #include "io/child.hpp"
 #include "json/text.hpp"
+#include "server/api/api.hpp"
 
 namespace opledger {
 namespace {

@@ -37,7 +37,9 @@ class ShopCase(Case):
         return self.server
 
     def rule(self, answer, ruling, *, token=None, status=None, **remarks):
-        reply = self.server.post(f"/v1/operations/{answer['operation_id']}/{ruling}", remarks, token=token, status=status)
+        reply = self.server.post(
+            f"/v1/operations/{answer['operation_id']}/{ruling}", remarks, token=token, status=status
+        )
         if status is None:
             self.assertNotEqual(reply["status"], "refused", reply)
         return reply

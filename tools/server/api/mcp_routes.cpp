@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "server/api/api.hpp"
 #include "gateway/gateway.hpp"
+#include "server/api/api.hpp"
 
 namespace opledger {
 namespace {
