@@ -50,7 +50,7 @@ class Bounds(Case):
         self.assertEqual(self.status_of(waiting), 100)
 
     def test_waiting_calls_take_a_small_multiple_of_their_bytes(self):
-        self.configure(parameters=None, send={"http": {"url": "/refunds", "json": "${args}"}})
+        self.configure(parameters=None, timeout="2m", send={"http": {"url": "/refunds", "json": "${args}"}})
         self.provider.faults.extend(["hold"] * 40)
         server = self.ledger.serve()
         bodies = [{"tool": "refund", "arguments": order(f"A{n}", rows=[0] * 330_000)} for n in range(40)]
