@@ -119,7 +119,7 @@ Task<> Engine::enter(const Caller& caller, const PreparedCall& call, bool is_fir
     entrance.reply = Reply{entrance.admission.refusal, {}};
 }
 
-Task<Reply> Engine::run_prepared(const Caller& caller, const Call& call, PreparedCall prepared,
+Task<Reply> Engine::run_prepared(const Caller& caller, const Call& call, PreparedCall& prepared,
                                  const CallInTurn* in_turn, Duration deadline) {
   std::optional<Queues::Ticket> ticket;
   if (!prepared.resources.empty() && !prepared.tool->read_only)
@@ -178,8 +178,7 @@ Task<Reply> Engine::run_call(const Caller& caller, const Call& call, const CallI
   PreparedCall prepared = co_await prepare_call(caller, call, in_turn);
   const std::shared_ptr<const Tool> tool = prepared.tool;
   const Duration wait = std::min(call.wait.value_or(default_wait(*tool)), wait_max);
-  if (in_turn == nullptr)
-    co_return co_await run_prepared(caller, call, std::move(prepared), nullptr, loop_.now().steady + wait);
+  if (in_turn == nullptr) co_return co_await run_prepared(caller, call, prepared, nullptr, loop_.now().steady + wait);
 
   std::list<Queues::Ticket> tickets;
   if (!prepared.resources.empty())
@@ -198,7 +197,7 @@ Task<Reply> Engine::run_call(const Caller& caller, const Call& call, const CallI
                 "An earlier call of this turn, which this one must follow, is not settled yet. Nothing was sent. Learn "
                 "its outcome, and then call again.");
   }
-  Reply reply = co_await run_prepared(caller, call, std::move(prepared), in_turn, in_turn->turn->began + wait);
+  Reply reply = co_await run_prepared(caller, call, prepared, in_turn, in_turn->turn->began + wait);
   const bool is_on_its_way = reply.answer.status == Status::queued || reply.answer.status == Status::sending;
   if (is_on_its_way && tool->has_declared_scope()) stalled.insert(scope);
   co_return reply;

@@ -155,12 +155,6 @@ bool Engine::reserve(const Effect& effect, Reserved& reserved, const Limiter::Pe
   return reserved.permit != nullptr;
 }
 
-// Without a worker or a permit, time must still bring review and expiry.
-void Engine::look_again_later(const Entry& entry) {
-  const Duration delay = std::clamp(entry.tool->retry.review_after / 4, 100ms, Duration(1min));
-  loop_.post([this, id = entry.op.id, delay] { hooks_.schedule(id, delay); });
-}
-
 void Engine::act(const Effect& effect, Reserved& reserved) {
   const Overloaded handlers{
       [&](const effect::Job& job) { job.step->executor ? start_job(job, reserved) : give_task(job, *reserved.waiter); },
@@ -168,12 +162,8 @@ void Engine::act(const Effect& effect, Reserved& reserved) {
         const Operation& op = park.entry->op;
         limiter_.park(park.step->pool, park.entry->tool->provider.concurrency, op.tenant, op.id,
                       waiters_.is_awaited(op.id));
-        look_again_later(*park.entry);
       },
-      [&](const effect::WantWorker& want) {
-        waiters_.want_worker(want.entry->op);
-        look_again_later(*want.entry);
-      },
+      [&](const effect::WantWorker& want) { waiters_.want_worker(want.entry->op); },
       [](const effect::Tell&) {},
       [&](const effect::ReadState&) { spawn(read_state(*this)); },
       [&](const effect::DeliverNotices&) {
@@ -185,6 +175,9 @@ void Engine::act(const Effect& effect, Reserved& reserved) {
 void Engine::publish(const Entry& entry) {
   const Operation& op = entry.op;
   for (const auto& event : entry.events) hooks_.on_event(op, event);
+  // Without a worker or a permit, time must still bring review and expiry.
+  if (entry.is_stalled)
+    return hooks_.schedule(op.id, std::clamp(entry.tool->retry.review_after / 4, 100ms, Duration(1min)));
   // An attempt that runs here ends by itself. Any other needs watching.
   const bool ends_by_itself = op.attempt && !op.attempt->by_caller && is_running(op.id);
   const bool needs_wake = op.next_step && !ends_by_itself;
@@ -208,7 +201,7 @@ Task<CommitResult> Engine::commit(Outcome& outcome, Limiter::Permit permit) {
   CommitResult result = CommitResult::committed;
   if (!transaction.writes.empty()) result = co_await store_.commit(std::move(transaction));
   if (result == CommitResult::indeterminate) {
-    for (const auto& entry : outcome.entries) hooks_.schedule(entry.op.id, read_back_delay);
+    for (const auto& entry : *outcome.entries) hooks_.schedule(entry.op.id, read_back_delay);
     for (std::size_t i = 0; i < reserved.size(); ++i) {
       const auto* job = std::get_if<effect::Job>(&outcome.effects[i]);
       if (job != nullptr && job->action == Action::send)
@@ -222,9 +215,9 @@ Task<CommitResult> Engine::commit(Outcome& outcome, Limiter::Permit permit) {
   if (result != CommitResult::committed) co_return result;
 
   for (std::size_t i = 0; i < reserved.size(); ++i) act(outcome.effects[i], reserved[i]);
-  for (const auto& entry : outcome.entries) {
-    if (entry.must_be_written()) publish(entry);
-    if (waiters_.is_awaited(entry.op.id)) waiters_.announce(std::make_shared<const Operation>(entry.op));
+  for (const auto& entry : *outcome.entries) {
+    if (entry.must_be_written() || entry.is_stalled) publish(entry);
+    if (waiters_.is_awaited(entry.op.id)) waiters_.announce(outcome.share(entry));
   }
   co_return result;
 }

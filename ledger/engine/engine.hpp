@@ -181,13 +181,12 @@ class Engine {
   bool reserve(const Effect& effect, Reserved& reserved, const Limiter::Permit& permit);
   void act(const Effect& effect, Reserved& reserved);
   void publish(const Entry& entry);
-  void look_again_later(const Entry& entry);
 
   // operations.cpp
   /// Decides and commits under the sequence's lock, and again after each conflict.
-  Task<Operation> update(std::string operation_id, const Update& update);
+  Task<std::shared_ptr<const Operation>> update(std::string operation_id, const Update& update);
   template <class Input>
-  Task<Operation> apply(std::string operation_id, Input input);
+  Task<std::shared_ptr<const Operation>> apply(std::string operation_id, Input input);
 
   // jobs.cpp
   [[nodiscard]] Bindings bindings_for(const Operation& op, std::int64_t places_ahead = 0) const;
@@ -203,7 +202,7 @@ class Engine {
   // calls.cpp
   Task<PreparedCall> prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
   Task<Reply> run_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
-  Task<Reply> run_prepared(const Caller& caller, const Call& call, PreparedCall prepared, const CallInTurn* in_turn,
+  Task<Reply> run_prepared(const Caller& caller, const Call& call, PreparedCall& prepared, const CallInTurn* in_turn,
                            Duration deadline);
   Task<> enter(const Caller& caller, const PreparedCall& call, bool is_first, const EarlyFacts* facts,
                Entrance& entrance);

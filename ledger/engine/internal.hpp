@@ -76,7 +76,7 @@ struct Engine::Reserved {
 };
 
 template <class Input>
-Task<Operation> Engine::apply(std::string operation_id, Input input) {
+Task<std::shared_ptr<const Operation>> Engine::apply(std::string operation_id, Input input) {
   const Update plain{input};
   co_return co_await update(std::move(operation_id), plain);
 }

@@ -12,7 +12,7 @@ std::string sequence_of(const std::string& operation_id) {
 
 }  // namespace
 
-Task<Operation> Engine::update(std::string operation_id, const Update& update) {
+Task<std::shared_ptr<const Operation>> Engine::update(std::string operation_id, const Update& update) {
   std::optional<Locks::Lock> held;
   if (!update.holds_lock) held.emplace(co_await lock(sequence_of(operation_id)));
   if (update.ends != nullptr) update.ends->end();
@@ -22,7 +22,7 @@ Task<Operation> Engine::update(std::string operation_id, const Update& update) {
     keys.insert(keys.end(), update.also_needs.begin(), update.also_needs.end());
     Outcome outcome = co_await load_and_decide(input, std::move(keys), nullptr, update.permit, sees_counters);
     const CommitResult result = co_await commit(outcome, update.permit);
-    if (result == CommitResult::committed) co_return std::move(outcome.subject->op);
+    if (result == CommitResult::committed) co_return outcome.share(*outcome.subject);
     if (result == CommitResult::over_limit) sees_counters = true;
   }
 }
@@ -30,9 +30,9 @@ Task<Operation> Engine::update(std::string operation_id, const Update& update) {
 Task<> Engine::wake(std::string operation_id, Limiter::Permit permit) {
   try {
     const Update woken{input::Wake(), std::move(permit)};
-    const Operation op = co_await update(operation_id, woken);
+    const auto op = co_await update(operation_id, woken);
     // Waking early changes nothing, so no commit has asked for the next wake.
-    if (op.next_step > op.age.likely) hooks_.schedule(op.id, *op.next_step - op.age.likely);
+    if (op->next_step > op->age.likely) hooks_.schedule(op->id, *op->next_step - op->age.likely);
   } catch (const Error& error) {
     if (error.code() != Code::not_found) hooks_.schedule(operation_id, store_retry_delay);
   } catch (...) {
@@ -47,10 +47,10 @@ Task<Answer> Engine::rule(const Caller& caller, Verb verb, std::string operation
   if (!is_utf8(words)) throw Error(Code::bad_request, "The note is not valid UTF-8.");
   co_await read_visible(store_, caller, operation_id);
   const input::Ruled ruled{verb, ruling, caller.token, caller.approver.empty() ? caller.token : caller.approver};
-  const Operation op = co_await apply(operation_id, ruled);
-  Answer answer = answer_from(op, *catalog_.tool_of(op), true);
+  const auto op = co_await apply(operation_id, ruled);
+  Answer answer = answer_from(*op, *catalog_.tool_of(*op), true);
   if (answer.ok) answer.message = "It is on record as done.";
-  if (op.status == Status::awaiting_approval)
+  if (op->status == Status::awaiting_approval)
     answer.message = "The approval is on record. It needs another approver's too.";
   co_return answer;
 }
@@ -68,8 +68,8 @@ Task<bool> Engine::erase(std::string operation_id, Duration settled_before,
     if (!before || !is_settled(before->status) || before->updated_at >= settled_before) co_return false;
     const std::vector<Write> events = co_await erased_events();
     const Update erased{.what = input::Erased{before->chain, events}, .holds_lock = true};
-    const Operation after = co_await update(operation_id, erased);
-    if (after.chain == before->chain) co_return true;
+    const auto after = co_await update(operation_id, erased);
+    if (after->chain == before->chain) co_return true;
   }
 }
 

@@ -148,21 +148,21 @@ Task<Reply> Engine::report_task(const Caller& caller, std::string task_id, Json 
       input::LookedUp{{Duration(task.token), task.places_ahead, task.lookup_fits}, findings, task.restores}};
   const Update polled{input::Polled{verdict}};
   const Update facts{input::FactsRead{{Duration(task.token)}, verdict, task.restores}};
-  const Operation op = co_await update(task.operation_id, task.action == Action::send     ? sent
-                                                          : task.action == Action::facts  ? facts
-                                                          : task.action == Action::lookup ? found
-                                                                                          : polled);
-  if (!waiter) co_return Reply{answer_from(op, *catalog_.tool_of(op), true), {}};
-  co_return co_await await_answer(*waiter, loop_.now().steady + wait.value_or(default_wait(*catalog_.tool_of(op))));
+  const auto op = co_await update(task.operation_id, task.action == Action::send     ? sent
+                                                     : task.action == Action::facts  ? facts
+                                                     : task.action == Action::lookup ? found
+                                                                                     : polled);
+  if (!waiter) co_return Reply{answer_from(*op, *catalog_.tool_of(*op), true), {}};
+  co_return co_await await_answer(*waiter, loop_.now().steady + wait.value_or(default_wait(*catalog_.tool_of(*op))));
 }
 
 Task<TaskExtension> Engine::extend_task(const Caller& caller, std::string task_id, bool is_overdue) {
   const TaskId task = verify(names_, task_id);
   const Operation op = co_await read_visible(store_, caller, task.operation_id);
   const Update overrun{input::Overrun{task.token, false}}, beat{input::Heartbeat{task.action, task.token}};
-  const Operation after = co_await update(op.id, task.action == Action::send && is_overdue ? overrun : beat);
+  const auto after = co_await update(op.id, task.action == Action::send && is_overdue ? overrun : beat);
   co_return TaskExtension{catalog_.tool_of(op)->timeout,
-                          task.action != Action::send || (after.attempt && after.attempt->token == task.token)};
+                          task.action != Action::send || (after->attempt && after->attempt->token == task.token)};
 }
 
 Task<> Engine::abandon_task(std::string task_id) {

@@ -102,7 +102,9 @@ void write(std::string& out, const T& value) {
     char mark = '{';
     fields(value, [&]<std::size_t Size>(const char(&name)[Size], const auto& field) {
       if (is_default(field)) return;
-      append(out, std::exchange(mark, ','), '"', std::string_view(name, Size - 1), "\":");
+      std::array<char, Size + 3> label{std::exchange(mark, ','), '"'};
+      std::copy_n("\":", 2, std::copy_n(name, Size - 1, label.begin() + 2));
+      out.append(label.data(), label.size());
       write(out, field);
     });
     if (!value.unknown.empty()) append(out, std::exchange(mark, ','), value.unknown);
@@ -205,18 +207,22 @@ std::optional<Duration> Operation::told_for() const {
 
 std::string encode(const Operation& operation) {
   std::string out;
-  out.reserve(768);
+  out.reserve(1024);
   write(out, operation);
   if (!operation.earlier.empty())
     out.insert(out.size() - 1, concat(R"(,"earlier":")", run_lengths(operation.earlier), '"'));
   return out;
 }
 
-Operation decode_operation(std::string_view text) {
+void decode_into(Operation& operation, std::string_view text) {
   StoredText reader(text);
-  Operation operation;
   read(reader, operation);
   StoredText::expect(reader.rest().empty());
+}
+
+Operation decode_operation(std::string_view text) {
+  Operation operation;
+  decode_into(operation, text);
   return operation;
 }
 

@@ -161,5 +161,7 @@ struct Operation {
 
 [[nodiscard]] std::string encode(const Operation& operation);
 [[nodiscard]] Operation decode_operation(std::string_view text);
+/// The same without a move. `operation` must be new.
+void decode_into(Operation& operation, std::string_view text);
 
 }  // namespace opledger

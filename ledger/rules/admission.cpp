@@ -166,6 +166,9 @@ class Admitter {
     if (call_.context.request.empty()) return;
     request_key_ = request_key(intent_, prepared_);
     if (head_ == nullptr) return;
+    // The usual retry needs no second read: a sequence's only operation has answered the request that opened it.
+    if (head_->ref.index == 0 && head_->op.request == call_.context.request && !tool_.has_declared_scope())
+      return answered_.push_back(0);
     const std::string places = change_.read(request_key_);
     knows_occasions_ = places.empty() || places.starts_with(with_occasions);
     answered_ = places_in(places, *head_);

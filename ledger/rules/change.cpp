@@ -58,8 +58,9 @@ void Change::attach_request(Entry& entry) const {
 Entry* Change::load(std::string key, const std::string& intent, bool is_head) {
   const std::string& text = read(std::move(key));
   if (text.empty()) return nullptr;
-  Entry& entry = outcome_.entries.emplace_back();
-  Operation& op = entry.op = decode_operation(text);
+  Entry& entry = entries_.emplace_back();
+  Operation& op = entry.op;
+  decode_into(op, text);
   if (broken_invariant(op) != nullptr)
     throw Error(Code::store_unavailable, concat("The record of ", op.id, " is damaged: ", broken_invariant(op), "."));
   // These change only along with the record, so its version covers them.
@@ -87,7 +88,7 @@ Entry* Change::load(std::string key, const std::string& intent, bool is_head) {
 }
 
 Entry* Change::head(const std::string& intent) {
-  for (auto& entry : outcome_.entries) {
+  for (auto& entry : entries_) {
     if (entry.is_head && entry.ref.intent == intent) return &entry;
   }
   return load(keys::head(intent), intent, true);
@@ -96,7 +97,7 @@ Entry* Change::head(const std::string& intent) {
 Entry* Change::at(const OperationRef& ref) {
   const Entry* latest = head(ref.intent);
   if (latest == nullptr || ref.index > latest->ref.index) return nullptr;
-  for (auto& entry : outcome_.entries) {
+  for (auto& entry : entries_) {
     if (entry.ref.index == ref.index && entry.ref.intent == ref.intent) return &entry;
   }
   return load(keys::earlier(ref), ref.intent, false);
@@ -110,7 +111,7 @@ Entry* Change::find(const std::string& operation_id) {
 
 std::string Change::sequence(const Entry& head) const {
   std::string letters = head.op.earlier + standing::passed_over;
-  for (const auto& entry : outcome_.entries) {
+  for (const auto& entry : entries_) {
     if (entry.ref.intent == head.ref.intent) letters.at(entry.ref.index) = standing_of(entry.op);
   }
   return letters;
@@ -128,7 +129,7 @@ Entry& Change::open(const std::string& intent, Entry* head, std::shared_ptr<cons
     head->is_edited = true;
     head->op.earlier.clear();
   }
-  Entry& entry = outcome_.entries.emplace_back();
+  Entry& entry = entries_.emplace_back();
   entry.ref = {intent, std::ssize(earlier)};
   entry.is_head = entry.is_new = true;
   entry.dice = situation.node.random();
@@ -148,7 +149,7 @@ Entry& Change::open(const std::string& intent, Entry* head, std::shared_ptr<cons
 }
 
 void Change::update_sequences() {
-  for (auto& entry : outcome_.entries) {
+  for (auto& entry : entries_) {
     if (!entry.is_head || entry.op.earlier.empty()) continue;
     std::string earlier = sequence(entry);
     earlier.pop_back();
@@ -181,11 +182,11 @@ Transaction Change::only_what_was_read() {
 Outcome Change::finish() {
   if (!situation.state.fenced_to.empty())
     throw Error(Code::store_unavailable, "This ledger has moved to another store.");
-  for (auto& entry : outcome_.entries) {
+  for (auto& entry : entries_) {
     if (entry.must_be_written()) draw_consequences(*this, entry);
   }
   update_sequences();
-  for (auto& entry : outcome_.entries) {
+  for (auto& entry : entries_) {
     if (entry.must_be_written()) write_entry(entry);
   }
   if (state_ && state_->encode() != situation.state.encode()) {

@@ -56,7 +56,8 @@ class Change {
   void update_sequences();
   void write_entry(Entry& entry);
 
-  Outcome outcome_;
+  Outcome outcome_{.entries = std::make_shared<std::list<Entry>>()};
+  std::list<Entry>& entries_ = *outcome_.entries;
   std::optional<LedgerState> state_;
 };
 

@@ -17,6 +17,11 @@ void note_told(Entry& entry) {
   if (entry.op.is_resting() && !entry.op.told) entry.is_edited = entry.tell() || entry.is_edited;
 }
 
+// A guess from the record's text, which is cheaper than decoding it twice.
+bool is_first_of(std::string_view head, const std::string& request) {
+  return request.empty() || (contains(head, concat(R"("request":")", request, '"')) && !contains(head, R"("earlier")"));
+}
+
 /// Applies each kind of input to its operation.
 struct Applier {
   Change& change;
@@ -149,10 +154,12 @@ std::vector<std::string> likely_keys(const PreparedCall& call) { return sequence
 std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call, const Snapshot& so_far) {
   const std::string& intent = call.intents.front().digest;
   std::vector<std::string> wanted;
-  if (!so_far.at(keys::head(intent))) {
+  const Record& head = so_far.at(keys::head(intent));
+  if (!head) {
     for (const auto& resource : call.resources)
       wanted.push_back(resource_key(names, call.call.context.tenant, resource));
-  } else if (!call.request_digest.empty()) {
+  } else if (call.tool->has_declared_scope() ? !call.request_digest.empty()
+                                             : !is_first_of(head.value, call.call.context.request)) {
     wanted.push_back(request_key(intent, call));
   }
   return wanted;

@@ -143,6 +143,7 @@ struct Entry : Decision {
   bool is_new = false;
   bool is_edited = false;  // To be written even if no event was recorded.
   bool has_listener = false;
+  bool is_stalled = false;  // Its step is due, and waits for a worker or for room at its provider.
 
   /// As it was read.
   struct Stored {
@@ -213,9 +214,11 @@ struct Admission {
 struct Outcome {
   Transaction transaction;  // It expects the version of each record that the decision rests on.
   std::vector<Effect> effects;
-  std::list<Entry> entries;
-  Entry* subject = nullptr;  // The operation that the input named, or that answers the call.
+  std::shared_ptr<std::list<Entry>> entries;  // Shared, so that callers can keep an operation without a copy.
+  Entry* subject = nullptr;                   // The operation that the input named, or that answers the call.
   Admission admission;
+
+  [[nodiscard]] std::shared_ptr<const Operation> share(const Entry& entry) const { return {entries, &entry.op}; }
 };
 
 /// These throw Missing, or Error for a refusal that changes nothing.

@@ -14,7 +14,7 @@ const char* broken_invariant(const Operation& op) {
 }
 
 void assert_invariants(const Outcome& outcome) {
-  for (const auto& entry : outcome.entries) {
+  for (const auto& entry : *outcome.entries) {
     const Operation& op = entry.op;
     const char* broken = broken_invariant(op);
     require(broken == nullptr, broken);

@@ -76,8 +76,10 @@ void drive(Change& change, Entry& entry) {
   const Tool& tool = *entry.tool;
   const Step& step = step_for(tool, action);
   if (step.executor ? node.has_capacity(step.pool, tool.provider.concurrency) : node.has_worker(entry.op)) {
-    start(change, entry, action, step);
-  } else if (step.executor) {
+    return start(change, entry, action, step);
+  }
+  entry.is_stalled = true;
+  if (step.executor) {
     change.then(effect::Park{&entry, &step});
   } else {
     escalate_if_overdue(entry);

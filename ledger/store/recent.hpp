@@ -8,8 +8,9 @@
 
 namespace opledger {
 
-/// Some of the records that were written last, since an operation's next step reads what its last one wrote.
-/// Only the committer changes it: it forgets a key before writing it, and keeps the value once that is durable.
+/// Some of the records that were written or read last, since an operation's next step reads what its last one wrote,
+/// and a commit checks what its decision read. The committer forgets a key before writing it, and keeps the value once
+/// that is durable.
 class RecentRecords {
  public:
   [[nodiscard]] std::optional<Record> find(const std::string& key) {
@@ -24,20 +25,26 @@ class RecentRecords {
   }
 
   void keep(const Write& write) {
-    if (!write.value || write.value->size() > value_bytes_max) return forget(write.key);
-    const std::int64_t version = version_of(*write.value);
+    const bool fits = write.value && write.value->size() <= value_bytes_max;
+    const std::int64_t version = fits ? version_of(*write.value) : 0;
     const std::size_t hash = hash_of(write.key);
     const std::lock_guard lock(mutex_);
-    Slot* slot = slot_with(write.key, hash);
-    if (slot == nullptr) {
-      Group& group = groups_[hash % group_count];
-      const std::size_t oldest = group.next++ % group_size;
-      group.hashes[oldest] = hash;
-      slot = &group.slots[oldest];
-      slot->key = write.key;
-    }
-    slot->record.value = *write.value;
-    slot->record.version = version;
+    ++groups_[hash % group_count].writes;
+    put(write.key, hash, fits ? std::string_view(*write.value) : "", version);
+  }
+
+  /// Gives what `read` does, an optional record, and keeps it unless a write may have overtaken it meanwhile.
+  template <class Read>
+  std::optional<Record> read_through(const std::string& key, Read read) {
+    const std::size_t hash = hash_of(key);
+    std::unique_lock lock(mutex_);
+    const std::size_t writes = groups_[hash % group_count].writes;
+    lock.unlock();
+    std::optional<Record> record = read();
+    if (!record || !*record || record->value.size() > value_bytes_max) return record;
+    lock.lock();
+    if (groups_[hash % group_count].writes == writes) put(key, hash, record->value, record->version);
+    return record;
   }
 
   void clear() {
@@ -54,7 +61,7 @@ class RecentRecords {
   };
   struct Group {
     std::array<std::size_t, group_size> hashes{};
-    std::size_t next = 0;
+    std::size_t next = 0, writes = 0;
     std::array<Slot, group_size> slots;
   };
 
@@ -66,6 +73,19 @@ class RecentRecords {
       if (group.hashes[i] == hash && group.slots[i].key == key) return &group.slots[i];
     }
     return nullptr;
+  }
+
+  void put(const std::string& key, std::size_t hash, std::string_view value, std::int64_t version) {
+    Slot* slot = slot_with(key, hash);
+    if (slot == nullptr) {
+      Group& group = groups_[hash % group_count];
+      const std::size_t oldest = group.next++ % group_size;
+      group.hashes[oldest] = hash;
+      slot = &group.slots[oldest];
+      slot->key = key;
+    }
+    slot->record.value = value;
+    slot->record.version = version;
   }
 
   std::mutex mutex_;

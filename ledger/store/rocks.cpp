@@ -17,6 +17,9 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr Duration mark_sync_interval = 1s;
 constexpr Duration reopen_interval = 500ms;
 
+// Every change of an operation expects the state too.
+bool is_cached(std::string_view key) { return key.starts_with(keys::operation) || key == keys::state; }
+
 /// One committer thread merges whatever is waiting into one synced write. After a failure it reopens the database,
 /// since only that shows whether the failed write is there.
 class MergingStore final : public RocksStore {
@@ -25,11 +28,15 @@ class MergingStore final : public RocksStore {
       : loop_(loop), options_(std::move(options)), database_(std::make_unique<RocksDatabase>(options_)) {}
 
   Future<Record> get(std::string key) override {
-    if (auto record = health_.is_good() ? recent_.find(key) : std::nullopt) return Future<Record>(std::move(*record));
+    if (auto record = health_.is_good() && is_cached(key) ? recent_.find(key) : std::nullopt)
+      return Future<Record>(std::move(*record));
     if (const std::shared_lock lock(database_mutex_, std::try_to_lock); lock && health_.is_good()) {
-      if (auto record = database_->get_from_memory(key)) return Future<Record>(std::move(*record));
+      if (auto record = fetch(key, [&] { return database_->get_from_memory(key); }))
+        return Future<Record>(std::move(*record));
     }
-    return read<Record>([key = std::move(key)](RocksDatabase& database) { return database.get(key); });
+    return read<Record>([this, key = std::move(key)](RocksDatabase& database) {
+      return *fetch(key, [&] { return database.get(key); });
+    });
   }
 
   Future<Page> scan(Range range) override {
@@ -63,6 +70,11 @@ class MergingStore final : public RocksStore {
   [[nodiscard]] bool is_shared() const override { return false; }
 
  private:
+  template <class Read>
+  std::optional<Record> fetch(const std::string& key, Read from_database) {
+    return is_cached(key) ? recent_.read_through(key, from_database) : from_database();
+  }
+
   template <class T, class Work>
   Future<T> read(Work work) {
     return compute_in_background<T>(loop_, [this, work = std::move(work)] {
@@ -94,20 +106,14 @@ class MergingStore final : public RocksStore {
   void write(std::vector<Commit>& commits) {
     const std::shared_lock lock(database_mutex_);
     Batch batch([&](const std::string& key) {
-      auto record = recent_.find(key);
-      if (record) return std::move(*record);
-      Record stored = database_->get(key);
-      // Every change of an operation expects it.
-      if (stored && key == keys::state) recent_.keep({key, stored.value});
-      return stored;
+      auto record = is_cached(key) ? recent_.find(key) : std::nullopt;
+      return record ? std::move(*record) : *fetch(key, [&] { return database_->get(key); });
     });
     std::vector<CommitResult> endings;
     endings.reserve(commits.size());
     for (const auto& commit : commits) endings.push_back(batch.add(commit.transaction));
     std::vector<const Write*> operations = batch.writes();
-    std::erase_if(operations, [](const Write* write) {
-      return !write->key.starts_with(keys::operation) && write->key != keys::state;
-    });
+    std::erase_if(operations, [](const Write* write) { return !is_cached(write->key); });
     for (const Write* write : operations) recent_.forget(write->key);
     if (!batch.empty()) database_->write(batch);
     for (const Write* write : operations) recent_.keep(*write);
