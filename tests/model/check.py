@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import exhaustive
+import holds
 import spin
 import traces
 
@@ -27,7 +28,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="opledger-model-") as folder:
         try:
             if not options.seeds:
-                exhaustive.check(Path(folder), options.full)
+                for model in (exhaustive.ONE_OPERATION, holds.HOLDS):
+                    exhaustive.check(Path(folder), model, options.full)
             seeds = range(first, last + 1)
             traces.check(Path(folder), options.simulator.resolve(), seeds, must_cover=not options.seeds)
         except spin.CheckFailed as failure:

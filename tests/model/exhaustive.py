@@ -1,4 +1,4 @@
-"""The configurations of system.pml that spin searches, and the bugs that it must find when they are planted."""
+"""Has spin search a model's configurations, and find the bugs that are planted in it. Those of system.pml are here."""
 
 import sys
 import time
@@ -49,8 +49,18 @@ class Bug:
     breaks: str  # The property that must catch it. The others are switched off.
     right: str
     wrong: str
-    file: str = "rules.pml"
+    file: str | None = None  # If it is not the one with the model's rules.
     in_slice: bool = False
+
+
+@dataclass
+class Model:
+    source: str
+    rules: str
+    switches: list[str]
+    configurations: dict[str, str]
+    slice: list[str]
+    bugs: list[Bug]
 
 
 BUGS = [
@@ -215,64 +225,69 @@ BUGS = [
         "-> on_absence_proven(op, tool)\n  :: else -> op.ended_ago = 0",
     ),
 ]
+ONE_OPERATION = Model("system.pml", "rules.pml", SWITCHES, CONFIGURATIONS, SLICE, BUGS)
 
 
-def defines_of(configuration: str) -> list[str]:
-    chosen = set(CONFIGURATIONS[configuration].split())
-    if strays := chosen - {*SWITCHES, "ONE_NODE"}:
+def defines_of(model: Model, configuration: str) -> list[str]:
+    chosen = set(model.configurations[configuration].split())
+    if strays := chosen - {*model.switches, "ONE_NODE"}:
         raise spin.CheckFailed(f"{configuration} has unknown switches: {strays}")
     nodes = 1 if "ONE_NODE" in chosen else 2
-    return [f"-DNODES={nodes}", *(f"-D{switch}={int(switch in chosen)}" for switch in SWITCHES)]
+    return [f"-DNODES={nodes}", *(f"-D{switch}={int(switch in chosen)}" for switch in model.switches)]
 
 
-def verify(folder: Path, configuration: str) -> int:
+def verify(folder: Path, model: Model, configuration: str) -> int:
     began = time.monotonic()
     spin.copy_model(folder)
-    defines = defines_of(configuration)
-    spin.build(folder, "system.pml", defines, ["-O1"])
+    defines = defines_of(model, configuration)
+    spin.build(folder, model.source, defines, ["-O1"])
     search = spin.search(folder, "-a")
     if search.errors:
-        print(spin.run(folder, "spin", *defines, "-t", "-p", "system.pml"), file=sys.stderr)
+        print(spin.run(folder, "spin", *defines, "-t", "-p", model.source), file=sys.stderr)
         raise spin.CheckFailed(f"{configuration} breaks a property, by the steps above:\n{search.output}")
     print(f"holds   {configuration:42} {search.states:10,} states {time.monotonic() - began:5.1f} s")
     return search.states
 
 
-def finds_violation(folder: Path, configuration: str, of: str) -> bool:
+def finds_violation(folder: Path, model: Model, configuration: str, of: str) -> bool:
     """Searches the model that is in the folder, for this property alone."""
-    defines = defines_of(configuration)
+    defines = defines_of(model, configuration)
     if of == "settles":
-        spin.build(folder, "system.pml", [*defines, "-DPROMISE=true"], [])
+        spin.build(folder, model.source, [*defines, "-DPROMISE=true"], [])
         return "acceptance cycle (at depth" in spin.search(folder, "-a").output
-    spin.build(folder, "system.pml", [*defines, f"-DPROMISE={of}"], ["-DNOCLAIM", "-DSAFETY"])
+    spin.build(folder, model.source, [*defines, f"-DPROMISE={of}"], ["-DNOCLAIM", "-DSAFETY"])
     return "assertion violated 0 " in spin.search(folder).output
 
 
-def confirm_gap(folder: Path, configuration: str) -> None:
+def confirm_gap(folder: Path, model: Model, configuration: str) -> None:
     spin.copy_model(folder)
-    if not finds_violation(folder, configuration, "no_failure_with_effect"):
+    if not finds_violation(folder, model, configuration, "no_failure_with_effect"):
         raise spin.CheckFailed(f"{configuration} has no gap any more. Check all properties there, and mend the manual.")
     print(f"gap     {configuration:42} no_failure_with_effect does not hold")
 
 
-def catch(folder: Path, bug: Bug) -> None:
+def catch(folder: Path, model: Model, bug: Bug) -> None:
     spin.copy_model(folder)
-    text = (folder / bug.file).read_text()
+    file = bug.file or model.rules
+    text = (folder / file).read_text()
     if text.count(bug.right) != 1:
-        raise spin.CheckFailed(f"{bug.name} cannot be planted: {bug.file} must have `{bug.right}` exactly once.")
-    (folder / bug.file).write_text(text.replace(bug.right, bug.wrong))
-    if not finds_violation(folder, bug.configuration, bug.breaks):
+        raise spin.CheckFailed(f"{bug.name} cannot be planted: {file} must have `{bug.right}` exactly once.")
+    (folder / file).write_text(text.replace(bug.right, bug.wrong))
+    if not finds_violation(folder, model, bug.configuration, bug.breaks):
         raise spin.CheckFailed(f"The planted bug {bug.name} did not break {bug.breaks}.")
     print(f"caught  {bug.name:42} by {bug.breaks}")
 
 
-def check(folder: Path, is_full: bool) -> None:
-    configurations = list(CONFIGURATIONS) if is_full else SLICE
-    states = sum(verify(folder, configuration) for configuration in configurations)
+def check(folder: Path, model: Model, is_full: bool) -> None:
+    configurations = list(model.configurations) if is_full else model.slice
+    states = sum(verify(folder, model, configuration) for configuration in configurations)
     for configuration in configurations:
-        if "KNOWN_GAP" in CONFIGURATIONS[configuration]:
-            confirm_gap(folder, configuration)
-    bugs = [bug for bug in BUGS if is_full or bug.in_slice]
+        if "KNOWN_GAP" in model.configurations[configuration]:
+            confirm_gap(folder, model, configuration)
+    bugs = [bug for bug in model.bugs if is_full or bug.in_slice]
     for bug in bugs:
-        catch(folder, bug)
-    print(f"{len(configurations)} configurations hold in {states:,} states, and {len(bugs)} planted bugs are caught.")
+        catch(folder, model, bug)
+    print(
+        f"{model.source}: {len(configurations)} configurations hold in {states:,} states, "
+        f"and {len(bugs)} planted bugs are caught."
+    )

@@ -15,8 +15,8 @@ import spin
 COLUMNS, OBJECTS, REVISIONS, UNDECLARED = 10, 4, 16, -1
 
 MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
-# These events change nothing that the model has.
-UNMODELLED = {"replay", "refusal", "alert"}
+# These events change nothing that rules.pml has.
+UNMODELLED = {"replay", "refusal", "alert", "hold", "undo"}
 RULINGS = {
     "approved": "Approve",
     "denied": "Deny",
