@@ -4,7 +4,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import { Agent } from "@openai/agents";
 import { generateText } from "ai";
 import OpenAI from "openai";
-import { Decimal, Ledger } from "opledger";
+import { Decimal, Ledger, undoReportOf } from "opledger";
 import { aiTools } from "opledger/ai";
 import { agentTools } from "opledger/openai-agents";
 import { z } from "zod";
@@ -73,3 +73,36 @@ const tools = await ledger.tools<Anthropic.Tool>("anthropic");
 const message = await new Anthropic().messages.create({ model: "scripted", max_tokens: 1, tools, messages });
 messages.push(...(await ledger.turn("anthropic", message)).items);
 await new OpenAI().responses.create({ model: "scripted", input: "", tools: await ledger.tools("openai-responses") });
+
+const release = ledger.tool({ name: "release", undoes: { tool: "reserve", outcomeId: "${args.id}" }, send: () => 1 });
+const reserve = ledger.tool({
+  name: "reserve",
+  parameters: z.object({ order: z.string(), lines: z.array(z.object({ sku: z.string(), count: z.int().default(1) })) }),
+  each: "lines",
+  identity: ["order", "/lines/sku"],
+  hold: 60_000,
+  undo: { tool: release, arguments: { id: "${op.outcome_id}" } },
+  send: (op, { order, lines }) => op.succeeded(order + lines.sku, { count: lines.count + 0 }),
+  lookup: (op, { lines }) => [op.succeeded(lines.sku)],
+});
+ledger.tool({ name: "confirm", confirms: { tool: reserve, outcomeId: "${args.id}" }, send: () => null });
+const reserved = await reserve({ order: "1", lines: [{ sku: "A" }] });
+export const count: number | undefined = reserved.items?.[0].result?.count;
+// @ts-expect-error: a call takes the list.
+await reserve({ order: "1", lines: { sku: "A" } });
+// @ts-expect-error: that parameter is no list.
+ledger.tool({ name: "single", parameters, each: "order", send: () => null });
+
+const mailAll = ledger.tool({
+  name: "mail_all",
+  parameters: { type: "object", properties: { to: { type: "array", items: { type: "string" } } }, required: ["to"] },
+  each: "to",
+  send: (op, { to }: { to: string }) => to.length,
+});
+export const sent: boolean = await ledger.undoOnError({}, async () => (await mailAll({ to: ["ada"] })).ok);
+// @ts-expect-error: a call takes the list.
+await mailAll({ to: "ada" });
+export const reason: string | undefined = (await ledger.undo({ request: "r" })).operations[0].undo.reason;
+export const undone: boolean | undefined = undoReportOf(new Error())?.ok;
+// @ts-expect-error: it undoes a request or one write.
+await ledger.undo({ request: "r", operationId: "op_1" });

@@ -79,6 +79,39 @@ def test_the_model_can_insist_on_a_near_repeat(ledger, shop):
     assert (json.loads(state["messages"][2].content)["operation_id"], shop.effects) == (first, 2)
 
 
+def test_the_model_passes_a_list_and_is_told_which_item_to_correct(ledger, shop):
+    @ledger.tool(identity=["order_id"], each="order_id")
+    def refund_order(op, order_id: str):
+        return op.failed("No such order.") if order_id == "A0" else op.succeeded(shop.refund(order_id, 5)["id"])
+
+    tool = as_tool(refund_order)
+    assert convert_to_openai_tool(tool)["function"]["parameters"]["properties"]["order_id"]["type"] == "array"
+    calls = [
+        {"name": "refund_order", "args": {"order_id": orders}, "id": call_id}
+        for call_id, orders in (("call_1", ["A1", "A0"]), ("call_2", ["A2", "A1"]))
+    ]
+    graph = agent(ToolNode([tool]), *(AIMessage("", tool_calls=[call]) for call in calls))
+    state = graph.invoke({"messages": ["Refund both"]}, CONFIG)
+    assert results(state) == [("error", "failed"), ("success", "succeeded")]
+    assert (json.loads(state["messages"][2].content)["error"]["fields"], shop.effects) == (["order_id.1"], 2)
+
+
+def test_an_interrupt_does_not_undo_its_block(ledger, shop):
+    refund = define_refund(ledger, shop)
+
+    def refund_twice(state):
+        with ledger.undo_on_error("r1"):
+            assert refund("A1", 500)
+            interrupt("The other one too?")
+            assert refund("A2", 500)
+        return {}
+
+    graph = agent(refund_twice, asking("call_1", "damaged"))
+    assert "__interrupt__" in graph.invoke({"messages": ["Refund A1"]}, CONFIG)
+    graph.invoke(Command(resume="yes"), CONFIG)
+    assert shop.effects == 2
+
+
 def test_a_node_resumed_from_its_checkpoint_does_not_write_again(ledger, shop):
     tools, runs = ToolNode([as_tool(define_refund(ledger, shop))]), []
 

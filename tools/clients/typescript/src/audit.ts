@@ -2,7 +2,7 @@ import { type ToolName, nameOf } from "./definitions.js";
 import { type Duration, durationMs, durationText } from "./duration.js";
 import { toJson } from "./json.js";
 import { type Connection, replyGraceMs } from "./transport/connection.js";
-import type { Amount, Answer, Filter, LedgerEvent, Operation, Page, Pause, Ruling } from "./types.js";
+import type { Amount, Answer, Filter, LedgerEvent, Operation, Outstanding, Page, Pause, Ruling } from "./types.js";
 
 type Grouping = "tool" | "tenant" | "currency" | "status" | "day";
 type Total = Partial<Record<Grouping, string>> & { count: number; amount?: Amount; amount_text?: string };
@@ -47,7 +47,7 @@ export class Audit {
     return (await this.#get<{ totals: Total[] }>("/v1/totals", query)).totals;
   }
 
-  status(): Promise<Record<string, unknown> & { paused?: Pause[] }> {
+  status(): Promise<Record<string, unknown> & { paused?: Pause[]; outstanding?: Record<Outstanding, number> | null }> {
     return this.#get("/v1/status");
   }
 

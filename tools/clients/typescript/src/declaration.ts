@@ -1,8 +1,9 @@
 // What `ledger.tool` takes, and the declaration that the ledger is sent for it.
 
+import { type ToolName, nameOf } from "./definitions.js";
 import { type Duration, durationText } from "./duration.js";
 import type { Op, Verdict } from "./op.js";
-import { type Parameters, jsonSchemaOf } from "./parameters.js";
+import { type Parameters, jsonSchemaOf, withInlineProperty } from "./parameters.js";
 import type { Amount, Status } from "./types.js";
 
 type Awaitable<T> = T | PromiseLike<T>;
@@ -14,12 +15,11 @@ type Per = "resource" | "actor" | "tenant";
 type Reference = `\${${"facts" | "context.labels"}.${string}}`;
 
 /** Beside the functions, these are the configuration's tool keys in camel case. */
-export interface ToolOptions<Input = Record<string, unknown>, Args = Input, Returned = unknown> {
+interface CommonOptions<Input, Args, Returned> {
   name: string;
   /** The names that it had before. Retries find their earlier operations, and calls by those names still work. */
   formerly?: readonly string[];
   description?: string;
-  parameters?: Parameters<Input, Args>;
 
   /** Makes the write. A plain value is a success, and an exception a doubt. */
   send(this: void, op: Op, args: Args): Awaitable<Returned>;
@@ -58,7 +58,12 @@ export interface ToolOptions<Input = Record<string, unknown>, Args = Input, Retu
   approval?: "always" | { above?: Amount; per?: Per; within?: Duration; approvers?: number; expiresAfter?: Duration };
   limits?: { per: Per; maxAmount?: Amount; maxCount?: number | Reference; within?: Duration }[];
   pauseOn?: readonly ("duplicate_effect" | "needs_review")[];
-  undoes?: { tool: string; outcomeId: string };
+  undoes?: { tool: ToolName; outcomeId: string };
+  /** The call that takes this write back. Its `arguments` may refer to `${op.outcome_id}` and `${args.…}`. */
+  undo?: { tool: ToolName; arguments?: Record<string, unknown> };
+  /** It lapses unless it is confirmed in time: a duration, or a JSON pointer to the expiry in the result. */
+  hold?: Duration;
+  confirms?: { tool: ToolName; outcomeId: string };
   retry?: {
     firstDelay?: Duration;
     maxDelay?: Duration;
@@ -80,12 +85,40 @@ export interface ToolOptions<Input = Record<string, unknown>, Args = Input, Retu
   cachesErrors?: boolean;
 }
 
-export type AnyToolOptions = ToolOptions<Record<string, unknown>, unknown>;
+export interface ToolOptions<Input = Record<string, unknown>, Args = Input, Returned = unknown>
+  extends CommonOptions<Input, Args, Returned> {
+  parameters?: Parameters<Input, Args>;
+  each?: undefined;
+}
+
+/** `Args` is what the functions are given: the arguments with one item in place of the list. */
+export interface ListToolOptions<Schema, Each extends string, Input, Args, Returned = unknown>
+  extends CommonOptions<Input, Args, Returned> {
+  /** As callers and models see them, with the list. */
+  parameters: Schema;
+  /** The list whose every item is an operation of its own. */
+  each: Each;
+}
+
+/** The names of the arguments that are lists. */
+export type ListName<Args> = keyof {
+  [Name in keyof Args as NonNullable<Args[Name]> extends readonly unknown[] ? Name : never]: true;
+} &
+  string;
+export type WithItem<Args, Each> = { [Name in keyof Args]: Name extends Each ? ItemOf<Args[Name]> : Args[Name] };
+export type WithList<Args, Each> = { [Name in keyof Args]: Name extends Each ? readonly Args[Name][] : Args[Name] };
+type ItemOf<List> = List extends readonly (infer Item)[] ? Item : never;
+
+export interface AnyToolOptions extends CommonOptions<Record<string, unknown>, unknown, unknown> {
+  parameters?: Parameters<unknown, unknown>;
+  each?: string;
+}
 export type ResultOf<Returned> = Returned extends Verdict<infer Result> ? Result : Returned;
 
 const providerFacts = ["key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors"];
-const groups = ["provider", "retry", "approval", "limits", "undoes"];
-const durations = /^(timeout|repeat|similar|key_lifetime|read_lag|.*within|.*_delay|.*_after)$/;
+const groups = ["provider", "retry", "approval", "limits", "undoes", "undo", "confirms"];
+const links = ["undoes", "undo", "confirms"];
+const durations = /^(timeout|repeat|similar|hold|key_lifetime|read_lag|.*within|.*_delay|.*_after)$/;
 
 function withWireNames(options: object): Record<string, unknown> {
   const entries = Object.entries(options).map(([name, value]: [string, unknown]): [string, unknown] => {
@@ -105,6 +138,10 @@ export function declarationOf(options: AnyToolOptions): Record<string, unknown> 
     throw new TypeError(`The \`failsOn\` of ${name} must be a list of error classes, or a predicate.`);
   }
   const declaration = withWireNames(keys);
+  for (const key of links) {
+    const link = declaration[key] as { tool?: ToolName } | undefined;
+    if (link?.tool) link.tool = nameOf(link.tool);
+  }
   for (const [step, run] of Object.entries({ send, lookup, poll, facts })) {
     if (run === undefined && step !== "send") continue;
     if (typeof run !== "function") throw new TypeError(`The \`${step}\` of ${name} must be a function.`);
@@ -118,7 +155,8 @@ export function declarationOf(options: AnyToolOptions): Record<string, unknown> 
     declaration.provider = { ...(declaration.provider as object), [fact]: declaration[fact] };
     delete declaration[fact];
   }
-  return { ...declaration, parameters: parameters && jsonSchemaOf(parameters) };
+  const schema = parameters && jsonSchemaOf(parameters);
+  return { ...declaration, parameters: schema && keys.each ? withInlineProperty(schema, keys.each) : schema };
 }
 
 // Calling a bare `TypeError` gives something truthy, which would turn every doubt into a failure.

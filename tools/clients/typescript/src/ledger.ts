@@ -1,13 +1,24 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { randomUUID } from "node:crypto";
 import { Audit } from "./audit.js";
-import type { AnyToolOptions, ResultOf, ToolOptions } from "./declaration.js";
+import type {
+  AnyToolOptions,
+  ListName,
+  ListToolOptions,
+  ResultOf,
+  ToolOptions,
+  WithItem,
+  WithList,
+} from "./declaration.js";
 import { type ToolName, pickDefinitions } from "./definitions.js";
 import { type Duration, durationMs, durationText } from "./duration.js";
-import { type Log, ledgerIsAway, unknownOutcome } from "./errors.js";
+import { type Log, describeError, ledgerIsAway, unknownOutcome } from "./errors.js";
 import { toJson, withPlainNumbers } from "./json.js";
+import type { PlainSchema, StandardSchema } from "./parameters.js";
 import { type AddressOptions, addressOf } from "./transport/address.js";
 import { type Ask, Connection, type Reply, replyGraceMs, unlessRefused } from "./transport/connection.js";
-import type { Answer, Checks, Claim, Context, Format, OutputChecks, Turn } from "./types.js";
+import type { Answer, Checks, Claim, Context, Format, OutputChecks, Turn, UndoReport } from "./types.js";
+import { type UndoOnErrorOptions, type UndoOptions, isSuspension, keepReport } from "./undoing.js";
 import type { AnswerWithTask } from "./worker/task.js";
 import { Workshop } from "./worker/workshop.js";
 
@@ -61,14 +72,22 @@ export class Ledger extends Audit {
     this.#log = options.log ?? ((line) => console.warn(`opledger: ${line}`));
   }
 
+  /** With `each`, a call takes the list that `parameters` has, and the functions are given one item of it. */
+  tool<Each extends ListName<Args>, Input, Args, Returned>(
+    options: ListToolOptions<StandardSchema<Input, Args>, Each, Input, NoInfer<WithItem<Args, Each>>, Returned>,
+  ): Tool<Input, ResultOf<Returned>>;
+  /** With `each` and a JSON Schema, the annotation on `send` has the item, and a call takes a list of those. */
+  tool<Each extends string, Args = Record<string, unknown>, Returned = unknown>(
+    options: ListToolOptions<PlainSchema, Each, Record<string, unknown>, Args, Returned>,
+  ): Tool<WithList<Args, Each>, ResultOf<Returned>>;
   /** Wraps a function so that it is safe to retry. From now on this process also does that tool's recovery. */
   tool<Input = never, Args = Record<string, unknown>, Returned = unknown>(
     options: ToolOptions<Input, Args, Returned>,
-  ): Tool<CalledWith<Input, Args>, ResultOf<Returned>> {
+  ): Tool<CalledWith<Input, Args>, ResultOf<Returned>>;
+  tool(options: { name: string }): Tool<never, unknown> {
     this.#workshop ??= new Workshop(this.connection, this.#contexts, this.#log);
-    this.#workshop.add(options as unknown as AnyToolOptions);
-    const call = (args: unknown, more?: CallOptions): Promise<Answer<ResultOf<Returned>>> =>
-      this.call(options.name, args as object, more);
+    this.#workshop.add(options as AnyToolOptions);
+    const call = (args: object, more?: CallOptions): Promise<Answer> => this.call(options.name, args, more);
     return Object.defineProperty(call, "name", { value: options.name });
   }
 
@@ -106,14 +125,43 @@ export class Ledger extends Audit {
     const request = { method: "POST", path: "/v1/calls", body: toJson(call, strictly), signal } as const;
     // The ledger knows a former name only once the rename is declared.
     const renamed = tool ? undefined : workshop?.renamedFrom(name);
-    if (renamed) await workshop?.ready([renamed]);
+    if (renamed) await workshop?.ready(workshop.withItsUndo(renamed));
     if (!workshop || !tool) return (await this.#askCall({ ...request, timeoutMs })).body as Answer<Result>;
 
-    await workshop.ready([tool]);
+    await workshop.ready(workshop.withItsUndo(tool));
     const asked = this.#askCall({ ...request, timeoutMs, isRepeatable: tool.isSafeToAskAgain });
     const answer = await workshop.track(tool, asked, { deadline: performance.now() + (waitMs ?? 0), signal });
     signal?.throwIfAborted();
     return answer as Answer<Result>;
+  }
+
+  /** Undoes a request's writes and closes it, or undoes one write. Asking again tells how far it has come. */
+  async undo(options: UndoOptions): Promise<UndoReport> {
+    const { request, operationId, note, by, signal, wait = "30s" } = options;
+    const named = [request, operationId].filter((name) => name !== undefined);
+    if (named.length !== 1 || !named[0]) throw new TypeError("Give either a `request` or an `operationId` to undo.");
+    const { tenant } = this.#contextWith({ tenant: options.tenant });
+    const body = toJson({ request, operation_id: operationId, tenant, note, by, wait: durationText(wait) });
+    const timeoutMs = durationMs(wait) + replyGraceMs;
+    // The functions that undo may be this process's. One that cannot be declared must not keep the rest standing.
+    await this.#workshop?.settled();
+    return this.connection.json({ method: "POST", path: "/v1/undo", body, timeoutMs, signal, isRepeatable: true });
+  }
+
+  /**
+   * The calls of `work` belong to one request, which is undone if `work` throws. The error goes on unchanged, and
+   * `undoReportOf` gives the report for it.
+   */
+  async undoOnError<T>(options: UndoOnErrorOptions, work: (request: string) => T | PromiseLike<T>): Promise<T> {
+    if (typeof work !== "function") throw new TypeError("`undoOnError` takes its options, and then a function.");
+    const request = this.#requestOfBlock(options);
+    const wait = durationMs(options.wait ?? "30s");
+    try {
+      return await this.context({ request }, () => work(request));
+    } catch (error) {
+      keepReport(error, await this.#undoAfter(error, request, { ...options, wait }));
+      throw error;
+    }
   }
 
   /** Definitions for a model's API: of the tools named in `only`, or else of all that the context's tenant has. */
@@ -166,6 +214,40 @@ export class Ledger extends Audit {
   async close(): Promise<void> {
     await this.#workshop?.close();
     this.connection.close();
+  }
+
+  #requestOfBlock({ request }: UndoOnErrorOptions): string {
+    if (request !== undefined) {
+      if (typeof request === "string" && request !== "") return request;
+      throw new TypeError("A request's id must be text, and not empty.");
+    }
+    const around = this.#contextWith().request;
+    if (!around) return `req_${randomUUID().replaceAll("-", "")}`;
+    // To take that request would undo writes from outside the block. To replace it would make a retry's writes new
+    // ones, since a tool with no identity replays only within its request.
+    throw new TypeError(
+      `This block is inside the request "${around}", so say what it undoes. Give it that \`request\`, to undo all ` +
+        `of that request's writes, or one of its own, such as "${around}/booking".`,
+    );
+  }
+
+  /** Trouble with the undo is logged, so that it does not take the place of `error`. */
+  async #undoAfter(error: unknown, request: string, options: UndoOnErrorOptions): Promise<UndoReport | undefined> {
+    try {
+      if (isSuspension(error) || options.unless?.(error) === true) return undefined;
+      // The note is stored, and an error's text may hold secrets.
+      const note = `The block ended with ${error instanceof Error ? error.name : "an error"}.`;
+      const report = await this.undo({ request, note, wait: options.wait });
+      if (!report.ok) this.#log(`The request ${request} failed, and is not wholly undone. ${report.message}`);
+      return report;
+    } catch (trouble) {
+      this.#log(
+        `The request ${request} failed, and its writes may still stand: the ledger has not confirmed the undo. ` +
+          `Ask again with ledger.undo(${toJson({ request, tenant: this.#contextWith().tenant })}). ` +
+          describeError(trouble),
+      );
+      return undefined;
+    }
   }
 
   async #askCall(request: Ask): Promise<Reply<AnswerWithTask>> {

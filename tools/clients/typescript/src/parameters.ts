@@ -26,7 +26,8 @@ export interface StandardSchema<Input = unknown, Output = Input> {
   };
 }
 
-export type Parameters<Input, Output> = StandardSchema<Input, Output> | (JsonSchema & { "~standard"?: undefined });
+export type PlainSchema = JsonSchema & { "~standard"?: undefined };
+export type Parameters<Input, Output> = StandardSchema<Input, Output> | PlainSchema;
 
 interface ZodNode {
   zodSchema: { _zod: { def: { type: string; catchall?: unknown }; bag: { Class?: unknown } } };
@@ -60,6 +61,16 @@ export function jsonSchemaOf(parameters: Parameters<unknown, unknown>): JsonSche
   const schema = { ...standard.jsonSchema.input({ target: "draft-2020-12", libraryOptions }) };
   delete schema.$schema;
   return schema;
+}
+
+type Schemas = Record<string, JsonSchema | undefined> | undefined;
+
+/** The ledger wants the list of `each` written in place, and Zod puts a schema that has an id under `$defs`. */
+export function withInlineProperty(schema: JsonSchema, name: string): JsonSchema {
+  const properties = schema.properties as Schemas;
+  const { $ref, ...beside } = properties?.[name] ?? {};
+  const target = typeof $ref === "string" && (schema.$defs as Schemas)?.[$ref.replace("#/$defs/", "")];
+  return target ? { ...schema, properties: { ...properties, [name]: { ...target, ...beside } } } : schema;
 }
 
 const keysOf = (issue: Issue): PropertyKey[] =>
@@ -96,4 +107,18 @@ export async function parseArguments(parameters: Parameters<unknown, unknown>, g
     const problems = validation.issues.map((issue) => `${keysOf(issue).join(".") || "arguments"}: ${issue.message}`);
     throw new TypeError(problems.join("; "));
   }
+}
+
+/** As `parseArguments`, for arguments that have one item where the schema has the list `each`. */
+export async function parseItemArguments(
+  parameters: Parameters<unknown, unknown>,
+  given: Record<string, unknown>,
+  { each, itemsMin }: { each: string; itemsMin: number },
+): Promise<unknown> {
+  // The ledger has checked the real list's length. Copies of the item keep the schema's minimum from refusing it now.
+  const list = Array.from({ length: Math.max(1, itemsMin) }, () => given[each]);
+  const parsed = (await parseArguments(parameters, { ...given, [each]: list })) as Record<string, unknown> | null;
+  const items = parsed?.[each];
+  if (!Array.isArray(items) || items.length === 0) throw new TypeError(`${each}: a transform has dropped the item.`);
+  return { ...parsed, [each]: items[0] as unknown };
 }

@@ -50,7 +50,44 @@ export interface Answer<Result = unknown> {
   source?: string;
   read_at?: string;
   found?: boolean;
+  /** For an open hold: confirm it before then. */
+  lapses_at?: string;
+  /** For a tool with `each`: every item's own answer, in order. Some may be `ok` though this answer is not. */
+  items?: ItemAnswer<Result>[];
 }
+
+export interface ItemAnswer<Result = unknown> extends Omit<Answer<Result>, "items"> {
+  item: unknown;
+}
+
+export interface Hold {
+  state: "held" | "confirming" | "confirmed" | "lapsed" | "uncertain" | "kept";
+  lapses_at?: string;
+  /** The operations that confirm it. */
+  confirms?: string[];
+}
+
+/** How far the undoing of one write has come. */
+export interface Undo {
+  state: "waiting" | "running" | "done" | "cannot" | "failed";
+  reason?: string;
+  /** The undo's own. */
+  operation_id?: string;
+}
+
+export interface UndoReport {
+  /** True only for `undone`, when none of the writes stands. */
+  ok: boolean;
+  status: "undone" | "incomplete" | "undoing" | "needs_review";
+  message: string;
+  request?: string;
+  operation_id?: string;
+  /** Newest first. */
+  operations: { operation_id: string; tool: string; status: Status; undo: Undo }[];
+}
+
+/** An open hold, a write that is being undone, or one whose undo waits for a person. */
+export type Outstanding = "held" | "undoing" | "undo_failed";
 
 export interface Turn<Item> {
   status: "ok" | "no_calls" | "refusal" | "incomplete";
@@ -122,6 +159,14 @@ export interface Operation {
   /** A pause holds its send. */
   paused?: true;
   repeat_of?: string;
+  hold?: Hold;
+  /** The id of the hold that it confirms. */
+  confirms?: string;
+  undo?: Undo;
+  /** The id of the write that the ledger opened it to undo. */
+  undo_of?: string;
+  /** The call that it is one item of. The amount is that whole call's. */
+  list?: { id: string; size: number; amount?: Amount; amount_text?: string };
   outcome_id?: string;
   result?: unknown;
   error?: Problem;
@@ -148,6 +193,7 @@ export interface Filter {
   tenant?: string;
   tool?: string;
   status?: Status;
+  outstanding?: Outstanding;
   resource?: string;
   actor?: string;
   request?: string;

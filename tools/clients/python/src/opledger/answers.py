@@ -47,6 +47,12 @@ class Answer:
     source: str | None = None
     read_at: str | None = None
     json: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    lapses_at: str | None = None
+    """For an open hold: confirm it before this time, in RFC 3339."""
+    items: "tuple[Answer, ...]" = ()
+    """For a tool with `each`: every item's own answer, in order. Some may be `ok` though this answer is not."""
+    item: Any = None
+    """In `items`: the item that this answers."""
 
     @classmethod
     def read(cls, body: Mapping[str, Any]) -> "Answer":
@@ -66,6 +72,9 @@ class Answer:
             read_at=body.get("read_at"),
             # A task holds the idempotency key and a secret, which no model may see.
             json={name: value for name, value in body.items() if name != "task"},
+            lapses_at=body.get("lapses_at"),
+            items=tuple(cls.read(item) for item in body.get("items", ())),
+            item=body.get("item"),
         )
 
     def __bool__(self) -> bool:
@@ -83,6 +92,49 @@ def answer_without_ledger(operation_id: str | None = None) -> Answer:
     )
     known = {"operation_id": operation_id} if operation_id else {}
     return Answer.read({"ok": False, "status": "unknown", **known, "message": message})
+
+
+@dataclass(frozen=True)
+class UndoneWrite:
+    """One write in an `UndoReport`. `status` is the write's, and `state` says how far its undoing has come."""
+
+    operation_id: str
+    tool: str
+    status: Status
+    state: Literal["waiting", "running", "done", "cannot", "failed"]
+    reason: str | None
+    undo_operation_id: str | None
+
+    @classmethod
+    def read(cls, body: Json) -> "UndoneWrite":
+        undo = body["undo"]
+        write = (body["operation_id"], body["tool"], body["status"])
+        return cls(*write, undo["state"], undo.get("reason"), undo.get("operation_id"))
+
+
+@dataclass(frozen=True)
+class UndoReport:
+    """How far an undo has come, with the newest write first. It is true only if none of the writes stands."""
+
+    ok: bool
+    status: Literal["undone", "incomplete", "undoing", "needs_review"]
+    message: str
+    request: str | None
+    operation_id: str | None
+    operations: tuple[UndoneWrite, ...]
+    json: Json = field(repr=False, compare=False)
+
+    @classmethod
+    def read(cls, body: Json) -> "UndoReport":
+        writes = tuple(UndoneWrite.read(write) for write in body["operations"])
+        subject = (body.get("request"), body.get("operation_id"))
+        return cls(body["ok"], body["status"], body["message"], *subject, writes, body)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        return exact_json.dumps(self.json)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .answers import Json
-from .options import ToolOptions, check_names, declared_keys, failures_in
+from .options import ToolOptions, check_names, declared_keys, exception_classes
 from .parameters import Function, Parameters
 
 
@@ -22,11 +22,13 @@ class Definition:
         self.name = options.get("name", send.name)
         formerly = options.get("formerly") or ()
         self.former_names = (formerly,) if isinstance(formerly, str) else tuple(formerly)
-        self.parameters = Parameters(send)
-        self.fails_on = failures_in(options)
+        self.parameters = Parameters(send, options.get("each"))
+        self.fails_on = exception_classes(options.get("fails_on", ()), "fails_on")
         self.is_read_only = options.get("read_only", False)
         self.steps = {"send": send}
         self._keys = declared_keys(options)
+        undo = self._keys.get("undo")
+        self.undo_tool: str | None = undo.get("tool") if isinstance(undo, dict) else None
 
     def add_step(self, step: str, function: Callable[..., Any]) -> None:
         added, send = Function(function), self.steps["send"]

@@ -6,7 +6,7 @@
 import inspect
 import os
 import ssl
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Concatenate, ParamSpec, Protocol, overload
 from urllib.parse import quote, urlencode
@@ -15,7 +15,7 @@ import pydantic
 from typing_extensions import Self, Unpack
 
 from . import exact_json
-from .answers import Answer, Check, Json, Turn
+from .answers import Answer, Check, Json, Turn, UndoReport
 from .client import Client
 from .context import Context, current_context, use_context
 from .definition import Definition
@@ -24,12 +24,13 @@ from .errors import Unavailable
 from .local_server import LocalServer
 from .loops import in_thread
 from .op import Op
-from .options import CallOptions, ToolOptions
+from .options import CallOptions, OptionsBesideEach, ToolOptions
 from .records import Records
 from .runner import LONGEST_WAIT_SECONDS
 from .sockets import Line
 from .tools import Arguments, AsyncTool, Format, LedgerTool, Tool, definitions_of
 from .transport import RemoteServer, unless_refused
+from .undoing import UndoCall, UndoOnError
 
 P = ParamSpec("P")
 
@@ -43,6 +44,15 @@ class _Decorator(Protocol):
     def __call__(self, function: Callable[Concatenate[Op, P], object], /) -> Tool[P]: ...
     @overload
     def __call__(self, function: Callable[P, object], /) -> Tool[P]: ...
+
+
+class _ListDecorator(Protocol):
+    """Python's types cannot turn one parameter into a list, so with `each` only the ledger checks the arguments."""
+
+    @overload
+    def __call__(self, function: Callable[..., Coroutine[Any, Any, Any]], /) -> AsyncTool[...]: ...
+    @overload
+    def __call__(self, function: Callable[..., object], /) -> Tool[...]: ...
 
 
 class Ledger(Records):
@@ -83,6 +93,16 @@ class Ledger(Records):
 
     @overload
     def tool(
+        self, function: Callable[..., Coroutine[Any, Any, Any]], /, *, each: str, **options: Unpack[OptionsBesideEach]
+    ) -> AsyncTool[...]: ...
+    @overload
+    def tool(
+        self, function: Callable[..., object], /, *, each: str, **options: Unpack[OptionsBesideEach]
+    ) -> Tool[...]: ...
+    @overload
+    def tool(self, /, *, each: str, **options: Unpack[OptionsBesideEach]) -> _ListDecorator: ...
+    @overload
+    def tool(
         self, function: Callable[Concatenate[Op, P], Coroutine[Any, Any, Any]], /, **options: Unpack[ToolOptions]
     ) -> AsyncTool[P]: ...
     @overload
@@ -115,6 +135,51 @@ class Ledger(Records):
 
     async def acall(self, tool: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Answer:
         return await self.named(tool).acall(arguments, **options)
+
+    def undo(
+        self,
+        *,
+        request: str | None = None,
+        operation_id: str | None = None,
+        tenant: str | None = None,
+        wait: Duration = 30,
+        note: str | None = None,
+        by: str | None = None,
+    ) -> UndoReport:
+        """Undoes a request's writes and closes it, or undoes one write. `tenant` is by default the context's."""
+        tenant = current_context({"tenant": tenant}).get("tenant")
+        return UndoCall(self._client, request, operation_id, tenant, wait, note, by).ask()
+
+    async def aundo(
+        self,
+        *,
+        request: str | None = None,
+        operation_id: str | None = None,
+        tenant: str | None = None,
+        wait: Duration = 30,
+        note: str | None = None,
+        by: str | None = None,
+    ) -> UndoReport:
+        tenant = current_context({"tenant": tenant}).get("tenant")
+        return await UndoCall(self._client, request, operation_id, tenant, wait, note, by).ask_async()
+
+    def undo_on_error(
+        self,
+        request: str | None = None,
+        *,
+        wait: Duration = 30,
+        unless: type[Exception] | Sequence[type[Exception]] = (),
+    ) -> UndoOnError:
+        """For a `with` or `async with` block: its calls belong to `request`, which is undone if the block raises.
+
+        The exception goes on unchanged, and `undo_report_of` gives the report for it.
+
+        Args:
+            request: By default a new one. Inside a context that has a request, it must be given.
+            wait: How long to wait for the undo to end. It goes on after that.
+            unless: Exceptions that only suspend the run, beside cancellation and LangGraph's interrupts.
+        """
+        return UndoOnError(self._client, request, wait, unless)
 
     def tools(self, format: Format, only: Iterable[LedgerTool | str] | None = None) -> list[Any]:
         """The `tools` of a request to that model API: all that the context's tenant has, or `only` these."""

@@ -10,8 +10,8 @@ from .context import Context
 from .durations import Duration, spelled
 
 
-class ToolOptions(TypedDict, total=False):
-    """The keys of a configured tool, with those of its `provider` and its `facts` among them."""
+class OptionsBesideEach(TypedDict, total=False):
+    """`each` is apart, since it changes the type of the tool that `Ledger.tool` gives."""
 
     name: str
     formerly: Sequence[str]
@@ -37,13 +37,22 @@ class ToolOptions(TypedDict, total=False):
     limits: Sequence[Mapping[str, Any]]
     require: Mapping[str, Any]
     pause_on: Sequence[Literal["duplicate_effect", "needs_review"]]
-    undoes: Mapping[str, str]
+    undoes: Mapping[str, Any]
+    undo: Mapping[str, Any]
+    hold: Duration
+    confirms: Mapping[str, Any]
     strict: bool
     key_lifetime: Duration
     commit_within: Duration
     read_lag: Duration
     idempotent: bool
     caches_errors: bool
+
+
+class ToolOptions(OptionsBesideEach, total=False):
+    """The keys of a configured tool, with those of its `provider` and its `facts` among them."""
+
+    each: str
 
 
 class CallOptions(TypedDict, total=False):
@@ -55,7 +64,7 @@ class CallOptions(TypedDict, total=False):
 
 
 _PROVIDER_FACTS = ("key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors")
-_DURATIONS = {"repeat", "similar", "timeout", "key_lifetime", "commit_within", "read_lag", "within"}
+_DURATIONS = {"repeat", "similar", "timeout", "key_lifetime", "commit_within", "read_lag", "within", "hold"}
 _RETRY_DURATIONS = {"first_delay", "max_delay", "review_after", "expires_after"}
 
 
@@ -74,6 +83,9 @@ def declared_keys(options: ToolOptions) -> Json:
     for group in ("retry", "approval"):
         if isinstance(keys.get(group), Mapping):
             keys[group] = _with_spelled_durations(keys[group])
+    for link in ("undo", "undoes", "confirms"):
+        if isinstance(keys.get(link), Mapping) and "tool" in keys[link]:
+            keys[link] = {**keys[link], "tool": _name_of(keys[link]["tool"], link)}
     if "limits" in keys:
         keys["limits"] = [_with_spelled_durations(limit) for limit in keys["limits"]]
     if facts := {name: keys.pop(name) for name in _PROVIDER_FACTS if name in keys}:
@@ -81,6 +93,13 @@ def declared_keys(options: ToolOptions) -> Json:
     if "require" in keys:
         keys["facts"] = {"caller": True, "require": keys.pop("require")}
     return keys
+
+
+def _name_of(tool: object, link: str) -> str:
+    name = getattr(tool, "name", tool)
+    if not isinstance(name, str):
+        raise TypeError(f"The tool of `{link}` must be a name, or a tool that the ledger gave.")
+    return name
 
 
 def _with_spelled_durations(keys: Mapping[str, Any]) -> Json:
@@ -92,9 +111,8 @@ def _with_spelled_durations(keys: Mapping[str, Any]) -> Json:
     }
 
 
-def failures_in(options: ToolOptions) -> tuple[type[Exception], ...]:
-    given = options.get("fails_on", ())
+def exception_classes(given: type[Exception] | Sequence[type[Exception]], option: str) -> tuple[type[Exception], ...]:
     kinds = tuple(given) if isinstance(given, Sequence) else (given,)
     if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
-        raise TypeError("fails_on must list exception classes.")
+        raise TypeError(f"{option} must list exception classes.")
     return kinds

@@ -69,9 +69,12 @@ class Function:
 
 
 class Parameters:
-    """A tool's parameters, read from its send function."""
+    """A tool's parameters, read from its send function.
 
-    def __init__(self, send: Function) -> None:
+    The function takes one item as the parameter `each`, where `schema` and `signature`, being for callers, have a list.
+    """
+
+    def __init__(self, send: Function, each: str | None = None) -> None:
         # Fields have names of their own, since pydantic reserves some that a parameter may have, such as `json`.
         self._names = {f"field_{place}": name for place, name in enumerate(send.named)}
         fields: dict[str, Any] = {}
@@ -86,12 +89,24 @@ class Parameters:
         except pydantic.PydanticUserError as error:
             raise TypeError(f"{send.name} has a parameter that JSON cannot carry. {error.message}") from error
         self.schema.pop("title", None)
+        self.signature = send.signature
+        if each is not None:
+            self._take_list(send, each)
 
         docstring = docstring_parser.parse(inspect.getdoc(send.function) or "")
         self.description = "\n\n".join(filter(None, [docstring.short_description, docstring.long_description]))
         for documented in docstring.params:
             if documented.description and documented.arg_name in self.schema["properties"]:
                 self.schema["properties"][documented.arg_name].setdefault("description", documented.description)
+
+    def _take_list(self, send: Function, each: str) -> None:
+        if not isinstance(each, str) or each not in send.named:
+            raise TypeError(f"`each` is {each!r}, which is not a parameter of {send.name}.")
+        if each not in self.schema.get("required", ()):
+            raise TypeError(f"{send.name} is given one item of a list as `{each}`, so that cannot have a default.")
+        self.schema["properties"][each] = {"type": "array", "items": self.schema["properties"][each]}
+        listed = send.named[each].replace(annotation=types.GenericAlias(list, send.type_of(send.named[each])))
+        self.signature = inspect.Signature(list({**send.signature.parameters, each: listed}.values()))
 
     def values_of(self, arguments: Json) -> Json:
         """Raises `ValueError` if a validator, which the schema could not express, refuses them."""

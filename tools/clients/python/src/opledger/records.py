@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
-from typing import TypedDict
+from typing import Literal, TypedDict
 from urllib.parse import quote, urlencode
 
 from typing_extensions import Unpack
@@ -20,6 +20,7 @@ class Filters(TypedDict, total=False):
     tenant: str
     tool: str
     status: Status
+    outstanding: Literal["held", "undoing", "undo_failed"]
     resource: str
     actor: str
     request: str

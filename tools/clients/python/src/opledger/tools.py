@@ -62,7 +62,7 @@ class _FunctionTool(LedgerTool):
         for attribute in ("__module__", "__name__", "__qualname__", "__doc__"):
             if hasattr(send.function, attribute):
                 setattr(self, attribute, getattr(send.function, attribute))
-        self.__signature__ = send.signature
+        self.__signature__ = definition.parameters.signature
         client.define(definition)
 
     def lookup(self, function: F) -> F:

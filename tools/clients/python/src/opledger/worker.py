@@ -76,8 +76,9 @@ class Worker:
         self._timer.start()
 
     def start(self, needed: str | None = None) -> None:
-        """Declares what is new. Raises if the tool `needed` is refused, or with none named, if any is."""
-        if needed is not None and self._is_declared(self._definitions[needed]):
+        """Declares what is new. Raises if the tool `needed` or its undo is refused, or with none named, if any is."""
+        wanted = self._with_its_undo(needed)
+        if wanted and all(self._is_declared(self._definitions[name]) for name in wanted):
             return
         refusals: dict[str, Refused] = {}
         with self._lock:
@@ -91,7 +92,7 @@ class Worker:
             finally:
                 self._poll_declared()
         for name, refusal in refusals.items():
-            if needed in (None, name):
+            if needed is None or name in wanted:
                 raise refusal
 
     def stop(self) -> None:
@@ -104,6 +105,13 @@ class Worker:
     def is_outdated(self, name: str) -> bool:
         """Whether another worker's declaration held when the ledger last said."""
         return name in self._declared and self._declared[name].is_outdated
+
+    def _with_its_undo(self, name: str | None) -> list[str]:
+        """The ledger calls an undo with no caller, so it must know that tool before the write is made."""
+        if name is None:
+            return []
+        undo = self._definitions[name].undo_tool
+        return [name, undo] if undo is not None and undo in self._definitions else [name]
 
     def _is_declared(self, definition: Definition) -> bool:
         declared = self._declared.get(definition.name)

@@ -2,6 +2,7 @@ import { type AnyToolOptions, declarationOf } from "../declaration.js";
 import { durationMs } from "../duration.js";
 import { LedgerError, type Log, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
+import { parseArguments, parseItemArguments } from "../parameters.js";
 import type { Ask, Connection } from "../transport/connection.js";
 
 interface Declared {
@@ -16,6 +17,7 @@ const redeclareMsMin = 1000;
 export class LocalTool {
   readonly defaultWaitMs: number;
   readonly #declaration: string;
+  readonly #list?: { each: string; itemsMin: number };
   #declared?: Promise<void>;
   /** The configuration declares it too, and then its terms hold in place of the options. */
   #isConfigured = false;
@@ -29,7 +31,12 @@ export class LocalTool {
     private readonly connection: Connection,
     private readonly log: Log,
   ) {
-    this.#declaration = toJson(declarationOf(options));
+    const declaration = declarationOf(options);
+    this.#declaration = toJson(declaration);
+    if (options.each) {
+      const schema = declaration.parameters as { properties?: Record<string, { minItems?: number }> } | undefined;
+      this.#list = { each: options.each, itemsMin: schema?.properties?.[options.each]?.minItems ?? 1 };
+    }
     this.defaultWaitMs = Math.max(30_000, durationMs(options.timeout ?? 0) + 10_000);
   }
 
@@ -50,6 +57,12 @@ export class LocalTool {
   /** Whether a plain return value may mean something other than success. */
   get needsReading(): boolean {
     return !this.#optionsHold || this.options.outcome !== undefined;
+  }
+
+  /** A task's arguments, as the functions take them. */
+  parse(given: Record<string, unknown>): Promise<unknown> {
+    const parameters = this.options.parameters ?? {};
+    return this.#list ? parseItemArguments(parameters, given, this.#list) : parseArguments(parameters, given);
   }
 
   /** Does it once. A failure is not remembered, so the next use tries again. */

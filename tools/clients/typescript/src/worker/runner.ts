@@ -6,7 +6,6 @@ import { durationText, stopwatch } from "../duration.js";
 import { type Log, describeError, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
 import { Op } from "../op.js";
-import { parseArguments } from "../parameters.js";
 import { type Connection, type Reply, replyGraceMs, unlessRefused } from "../transport/connection.js";
 import type { Answer, Context } from "../types.js";
 import { Heartbeats } from "./heartbeats.js";
@@ -63,12 +62,13 @@ export class Runner {
     }
   }
 
-  async #run({ options }: LocalTool, task: Task, ageMs: () => number): Promise<Report> {
+  async #run(tool: LocalTool, task: Task, ageMs: () => number): Promise<Report> {
+    const { options } = tool;
     const run = options[task.do];
     if (!run) return reportOfNoRun(task, "retry_later", `This process has no ${task.do} for ${task.tool}.`);
     let args: unknown;
     try {
-      args = await parseArguments(options.parameters ?? {}, task.arguments ?? {});
+      args = await tool.parse(task.arguments ?? {});
     } catch (error) {
       return reportOfNoRun(task, "failed", `The arguments are not valid. ${describeError(error)}`);
     }

@@ -5,6 +5,7 @@ import type { AsyncLocalStorage } from "node:async_hooks";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AnyToolOptions } from "../declaration.js";
+import { nameOf } from "../definitions.js";
 import { durationText } from "../duration.js";
 import { type Log, describeError, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
@@ -45,8 +46,19 @@ export class Workshop {
     return [...this.tools.values()].find(({ options }) => [options.formerly].flat().includes(name));
   }
 
+  /** The ledger calls an undo with no caller, so it must know that tool before the write is made. */
+  withItsUndo(tool: LocalTool): LocalTool[] {
+    const undo = this.tools.get(nameOf(tool.options.undo?.tool ?? ""));
+    return undo ? [tool, undo] : [tool];
+  }
+
   async ready(tools: Iterable<LocalTool> = this.tools.values()): Promise<void> {
     await Promise.all([this.#runner.heartbeats.ready, ...[...tools].map((tool) => tool.declare())]);
+  }
+
+  /** Waits until every tool is declared or has failed to be. The polls log the failures. */
+  async settled(): Promise<void> {
+    await Promise.allSettled([...this.tools.values()].map((tool) => tool.declare()));
   }
 
   /** Asks, and runs whatever tasks come of it. `close` waits for that. */
