@@ -90,3 +90,22 @@ test("nor has a pause, or a write that waits for its second approver", async (t)
   await press(page, "Resume refund_payment");
   await inspect(page, "resume");
 });
+
+test("nor has a request, a failed undo, or a list that awaits approval", async (t) => {
+  const ledger = await Ledger.start(t);
+  const context = { request: "req_88", actor: "maria" };
+  await ledger.call("hold_stock", { sku: "SKU-lamp" }, { context });
+  const { operation_id } = await ledger.call("charge_order", { order_id: "A1050", amount: 64.5 }, { context });
+  const orders = Array.from({ length: 8 }, (_, n) => ({ id: `A106${n}`, currency: "USD" }));
+  await ledger.call("refund_orders", { orders, amount: 250, reason: "Recalled" });
+  await ledger.fault("http400");
+  await ledger.ask("agent", "undo", { operation_id });
+  const page = await signIn(t, browser, ledger, "support");
+  await sees(page, "Failed undos");
+  await inspect(page, "undo-and-list");
+  await follow(page, "req_88");
+  await sees(page, "Waits for a confirm");
+  await inspect(page, "request");
+  await press(page, "Undo this request");
+  await inspect(page, "undo-request");
+});

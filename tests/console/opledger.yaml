@@ -112,6 +112,64 @@ tools:
     send:
       http: {method: POST, url: "/reservations/${args.id}/cancel"}
 
+  hold_stock:
+    description: Keep one of a product for a quarter of an hour.
+    parameters: {type: object, properties: {sku: {type: string}}, required: [sku]}
+    identity: [sku]
+    hold: 15m
+    undo: {tool: release_stock, arguments: {id: "${op.outcome_id}"}}
+    base_url: SHOP_URL
+    send:
+      http: {url: /reservations, json: {sku: "${args.sku}"}}
+    outcome: {id: /id}
+
+  confirm_stock:
+    description: Keep held stock for good.
+    parameters: {type: object, properties: {id: {type: string}}, required: [id]}
+    identity: [id]
+    confirms: {tool: hold_stock, outcome_id: "${args.id}"}
+    base_url: SHOP_URL
+    send:
+      http: {method: POST, url: "/reservations/${args.id}/confirm"}
+
+  release_stock:
+    description: Give held stock back.
+    parameters: {type: object, properties: {id: {type: string}}, required: [id]}
+    identity: [id]
+    undoes: {tool: hold_stock, outcome_id: "${args.id}"}
+    base_url: SHOP_URL
+    send:
+      http: {method: POST, url: "/reservations/${args.id}/cancel"}
+
+  charge_order:
+    description: Take the payment for an order.
+    parameters: *refund
+    identity: [order_id]
+    amount: "${args.amount}"
+    currency: USD
+    undo: {tool: refund_order, arguments: {order_id: "${args.order_id}", amount: "${args.amount}"}}
+    send: {command: [echo, '{"verdict": "succeeded"}']}
+
+  refund_orders:
+    description: Refund the same amount on many orders.
+    parameters:
+      type: object
+      properties:
+        orders: {type: array, items: {type: object, properties: {id: {type: string}, currency: {type: string}}}}
+        amount: {type: integer}
+        reason: {type: string}
+      required: [orders, amount]
+    each: orders
+    identity: [/orders/id]
+    amount: "${args.amount}"
+    currency: "${args.orders.currency}"
+    unit: minor
+    approval: always
+    base_url: SHOP_URL
+    send:
+      http: {url: /refunds, json: {order: "${args.orders.id}", amount: "${args.amount}"}}
+    outcome: {id: /id}
+
   lookup_stock:
     description: Say how many of a product are in stock.
     read_only: true

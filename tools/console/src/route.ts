@@ -24,6 +24,11 @@ export function historyLink(query: Query): string {
   return withQuery("#/history", query);
 }
 
+/** Two tenants may use one name for their requests. */
+export function requestLink(request: string, tenant: string): string {
+  return withQuery("#/request", { id: request, tenant });
+}
+
 export function operationLink(id: string): string {
   return `#/operations/${encodeURIComponent(id)}`;
 }

@@ -2,7 +2,6 @@
 
 import type { VNode } from "preact";
 import { useCallback, useState } from "preact/hooks";
-import { count } from "./api/json";
 import { REFRESH_MS, useLoad } from "./api/load";
 import type { LedgerStatus, Pause } from "./api/types";
 import { formatCount } from "./format";
@@ -10,11 +9,13 @@ import { History } from "./pages/history";
 import { Inbox } from "./pages/inbox";
 import { OperationPage } from "./pages/operation";
 import { Overview } from "./pages/overview";
+import { RequestPage } from "./pages/request";
 import { Empty, Notice } from "./parts/states";
 import { Title } from "./parts/title";
 import { Pauses } from "./pauses/pauses";
 import { useRoute, type Route } from "./route";
 import { LedgerContext, seesOnlyApprovals, useLedger, type Session } from "./session";
+import { waitingForPeople } from "./statuses";
 
 const PAGES = { "/": "Inbox", "/history": "History", "/overview": "Overview" };
 
@@ -23,6 +24,10 @@ function Page({ path, query }: Route): VNode {
   if (path === "/") return <Inbox />;
   if (path === "/history" && seesAll) return <History query={query} />;
   if (path === "/overview" && seesAll) return <Overview period={query.period} />;
+  if (path === "/request" && query.id && seesAll) {
+    const tenant = query.tenant || "default";
+    return <RequestPage key={JSON.stringify([query.id, tenant])} request={query.id} tenant={tenant} />;
+  }
   const id = /^\/operations\/(\w+)$/.exec(path)?.[1];
   if (id) return <OperationPage key={id} id={id} />;
   return (
@@ -45,7 +50,7 @@ export function Shell({ session, onSignOut }: { session: Session; onSignOut: () 
   const { value: status, reload: refreshStatus } = useLoad(loadStatus, REFRESH_MS);
   const [pauseDialog, setPauseDialog] = useState<Pause | "new">();
   const pages = Object.entries(PAGES).filter(([path]) => path === "/" || !seesOnlyApprovals(me));
-  const waiting = count(status?.unsettled?.awaiting_approval) + count(status?.unsettled?.needs_review);
+  const waiting = waitingForPeople(status);
 
   return (
     <LedgerContext.Provider value={{ ...session, status, refreshStatus }}>

@@ -1,9 +1,15 @@
 import { count } from "./api/json";
-import type { Operation, Status } from "./api/types";
+import type { LedgerStatus, Operation, Outstanding, Status } from "./api/types";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
-export const STATUSES: Record<Status, { label: string; tone: Tone; meaning: string }> = {
+interface Standing {
+  label: string;
+  tone: Tone;
+  meaning: string;
+}
+
+export const STATUSES: Record<Status, Standing> = {
   awaiting_approval: {
     label: "Awaiting approval",
     tone: "busy",
@@ -31,6 +37,42 @@ export const STATUSES: Record<Status, { label: string; tone: Tone; meaning: stri
   },
   reversed: { label: "Reversed", tone: "plain", meaning: "It took effect, and was then undone." },
 };
+
+const OUTSTANDING: Record<Outstanding, Standing> = {
+  held: { label: "Held", tone: "busy", meaning: "It took effect, and lapses unless it is confirmed in time." },
+  undoing: { label: "Being undone", tone: "warn", meaning: "It took effect, and is being taken back." },
+  undo_failed: {
+    label: "Undo failed",
+    tone: "bad",
+    meaning: "It took effect, and could not be taken back. A person must decide.",
+  },
+};
+
+const UNCERTAIN_HOLD: Standing = {
+  label: "Hold uncertain",
+  tone: "bad",
+  meaning: "It took effect, and the ledger cannot tell whether to release it. A person must decide.",
+};
+
+export function outstandingOf({ outstanding, hold }: Operation): Standing | undefined {
+  if (outstanding === "undo_failed" && hold?.state === "uncertain") return UNCERTAIN_HOLD;
+  return outstanding && OUTSTANDING[outstanding];
+}
+
+/** Its status, unless that is a success that may not last. */
+export function standingOf(op: Operation): Standing {
+  return (op.status === "succeeded" && outstandingOf(op)) || STATUSES[op.status];
+}
+
+export function waitingForPeople(status?: LedgerStatus): number {
+  const { unsettled, outstanding } = status ?? {};
+  return count(unsettled?.awaiting_approval) + count(unsettled?.needs_review) + count(outstanding?.undo_failed);
+}
+
+/** True if a decision on it is also one on other items of its list. */
+export function awaitsWithOthers({ status, list }: Operation): boolean {
+  return status === "awaiting_approval" && count(list?.size) > 1;
+}
 
 export function approvalsNeeded({ approval }: Operation): number {
   return approval ? count(approval.approvers) - (approval.approved_by?.length ?? 0) : 1;

@@ -11,6 +11,20 @@ export interface Me {
   tenants: "all" | string[];
 }
 
+export type Outstanding = "held" | "undoing" | "undo_failed";
+
+export interface Hold {
+  state: "held" | "confirming" | "confirmed" | "lapsed" | "uncertain" | "kept";
+  lapses_at?: string;
+  confirms?: string[];
+}
+
+export interface Undo {
+  state: "waiting" | "running" | "done" | "cannot" | "failed";
+  reason?: string;
+  operation_id?: string;
+}
+
 export interface Operation {
   operation_id: string;
   status: Status;
@@ -35,6 +49,15 @@ export interface Operation {
   result?: Json;
   repeat_of?: string;
   undone_by?: string;
+  hold?: Hold;
+  undo?: Undo;
+  /** The write that it undoes, whether the ledger or a caller opened it. */
+  undo_of?: string;
+  /** The hold that it confirms. */
+  confirms?: string;
+  /** The whole call that it is one item of. The amount is the sum of the items in this one's currency. */
+  list?: { id: string; size: Digits; amount?: Digits; amount_text?: string };
+  outstanding?: Outstanding;
   erased?: boolean;
   error?: { code: string; message: string };
   next_step_at?: string;
@@ -74,6 +97,7 @@ export interface Alert {
   at: string;
   operation_id: string;
   tool: string;
+  status?: Status;
   reason?: string;
 }
 
@@ -83,6 +107,7 @@ export interface Tool {
   protection: string;
   read_only: boolean;
   has_lookup: boolean;
+  has_undo: boolean;
 }
 
 /** The writes that a pause holds. What is left out means all. */
@@ -102,8 +127,9 @@ export interface LedgerStatus {
   paused?: Pause[];
   guard: { on: boolean; since?: string; tools_needing_review?: string[] };
   store: { healthy: boolean };
-  /** Null while the store is down. So are the next two. */
+  /** Null while the store is down. So are the next three. */
   unsettled: Partial<Record<UnsettledStatus, Digits>> | null;
+  outstanding: Record<Outstanding, Digits> | null;
   notices?: { waiting: Digits; oldest_seconds: Digits } | null;
   oldest_doubt: { operation_id: string; since: string; age_seconds: Digits } | null;
   tools: Tool[];

@@ -10,8 +10,8 @@ import { Export } from "../parts/export";
 import { Filters } from "../parts/filters";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
-import { Amount, Badge, PausedBadge, Time } from "../parts/values";
-import { historyLink, operationLink } from "../route";
+import { Amount, Badges, Time } from "../parts/values";
+import { historyLink, operationLink, requestLink } from "../route";
 import { useLedger } from "../session";
 
 function Row({ op }: { op: Operation }): VNode {
@@ -23,14 +23,21 @@ function Row({ op }: { op: Operation }): VNode {
         <div class="muted">{op.resource}</div>
       </td>
       <td>
-        <Badge status={op.status} /> <PausedBadge of={op} />
+        <Badges of={op} />
         {count(op.replays) > 0 && <div class="muted">{plural(count(op.replays), "duplicate")} prevented</div>}
       </td>
       <td class="figure">
         <Amount of={op} />
       </td>
       <td>{op.outcome_id && <code>{op.outcome_id}</code>}</td>
-      <td>{who}</td>
+      <td>
+        {who}
+        {op.request && (
+          <div class="muted clipped">
+            <a href={requestLink(op.request, op.tenant)}>Request {op.request}</a>
+          </div>
+        )}
+      </td>
       <td class="muted">
         <Time at={op.created_at} />
       </td>

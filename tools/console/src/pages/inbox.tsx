@@ -1,68 +1,95 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useCallback, useState } from "preact/hooks";
+import { useCallback } from "preact/hooks";
 import type { Api } from "../api/client";
 import { count } from "../api/json";
 import { REFRESH_MS, useLoad } from "../api/load";
-import type { Alert, Operation, OperationPage, Status } from "../api/types";
+import { groupBy, oldestFirst, type Operations } from "../api/operations";
+import type { Alert, Operation } from "../api/types";
 import { formatCount, plural } from "../format";
 import { ApprovalFields, FactsRead } from "../parts/approval";
 import { WhatIsKnown, WhatToLookFor } from "../parts/doubt";
+import { holdFields, undoFields } from "../parts/holds";
+import { ListItems, ListTotal } from "../parts/list";
+import { useFirst } from "../parts/more";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
-import { Age, Amount, Arguments, PausedBadge, Text } from "../parts/values";
-import { historyLink, operationLink } from "../route";
+import { Age, Amount, Arguments, Fields, PausedBadge, Text } from "../parts/values";
+import { historyLink, operationLink, requestLink } from "../route";
 import { useRulings } from "../rulings/use-rulings";
 import { seesOnlyApprovals, useLedger } from "../session";
-import { STATUSES } from "../statuses";
+import { awaitsWithOthers, standingOf } from "../statuses";
 
-const REPEATS = "It repeats an earlier write on purpose.";
 const SHOWN_AT_ONCE = 20;
 // The ledger keeps alerts for ever and nobody closes one, so old ones are folded away.
 const ALERT_IS_NEW_MS = 7 * 86_400_000;
 
-/** The API lists newest first, so the oldest are on its last page. */
-async function oldestFirst(api: Api, status: Status, signal: AbortSignal): Promise<Operation[]> {
-  const all: Operation[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await api.get<OperationPage>("operations", { status, cursor, limit: "1000" }, signal);
-    all.push(...page.operations);
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor);
-  return all.reverse();
+/** One entry for each decision. It needs every page of the API's, since a list's items may lie on several. */
+function byDecision(approvals: Operation[]): Operations[] {
+  return [...groupBy(approvals, (op) => op.list?.id ?? op.operation_id).values()];
 }
 
 function Group<T>(props: { title: string; items: T[]; children: (item: T) => VNode }): VNode | null {
-  const [shown, setShown] = useState(SHOWN_AT_ONCE);
   const { title, items } = props;
+  const [shown, more] = useFirst(items, SHOWN_AT_ONCE);
   if (items.length === 0) return null;
   return (
     <section class="stack" aria-label={title}>
       <h2>
         {title} <span class="muted">{formatCount(items.length)}</span>
       </h2>
-      {items.slice(0, shown).map(props.children)}
-      {items.length > shown && (
-        <button type="button" onClick={() => setShown(shown + SHOWN_AT_ONCE)}>
-          Show more ({formatCount(items.length - shown)} left)
-        </button>
-      )}
+      {shown.map(props.children)}
+      {more}
     </section>
   );
 }
 
-function Item({ op, children }: { op: Operation; children: ComponentChildren }): VNode {
-  const { me, status } = useLedger();
+function Background({ op }: { op: Operation }): VNode {
+  const { me } = useLedger();
+  const link = (id: string | undefined, words: string): ComponentChildren =>
+    id && <>{seesOnlyApprovals(me) ? words : <a href={operationLink(id)}>{words}</a>} </>;
+  return (
+    <div class="stack">
+      <div>
+        <h4>What is known</h4>
+        <p>
+          {standingOf(op).meaning} {awaitsWithOthers(op) && "One decision covers all its items. "}
+          {count(op.replays) > 0 && `It has been asked for ${plural(count(op.replays), "more time")} since. `}
+          {link(op.repeat_of, "It repeats an earlier write on purpose.")}
+          {link(op.undo_of, "It undoes an earlier write.")}
+          {link(op.confirms, "It confirms a hold.")}
+        </p>
+      </div>
+      {op.outstanding === "undo_failed" ? (
+        <Fields
+          fields={[
+            ["Outcome id", op.outcome_id],
+            ...holdFields(op),
+            ...undoFields(op),
+            ["Request", op.request && <a href={requestLink(op.request, op.tenant)}>{op.request}</a>],
+          ]}
+        />
+      ) : (
+        <ApprovalFields of={op} />
+      )}
+    </div>
+  );
+}
+
+/** One write, or all the items of a list that await one decision. */
+function Item({ writes, children }: { writes: Operations; children: ComponentChildren }): VNode {
+  const { status } = useLedger();
+  const [op] = writes;
+  const isList = awaitsWithOthers(op);
   const description = status?.tools.find(({ name }) => name === op.tool)?.description;
   const asker = op.actor ?? op.opened_by;
   return (
-    <article class={`card item ${STATUSES[op.status].tone}`}>
+    <article class={`card item ${standingOf(op).tone}`}>
       <header>
         <div class="spread">
           <h3>
             <a href={operationLink(op.operation_id)}>{op.tool}</a> <PausedBadge of={op} />
           </h3>
-          <Amount of={op} />
+          {isList ? <ListTotal of={op} items={writes} /> : <Amount of={op} />}
         </div>
         <p class="muted">
           {description} Asked <Age at={op.created_at} />
@@ -74,26 +101,11 @@ function Item({ op, children }: { op: Operation; children: ComponentChildren }):
         <div class="stack">
           <div>
             <h4>What was asked</h4>
-            <Arguments of={op} />
+            {isList ? <ListItems items={writes} /> : <Arguments of={op} />}
           </div>
-          <FactsRead of={op} />
+          {!isList && <FactsRead of={op} />}
         </div>
-        {op.doubt ? (
-          <WhatIsKnown of={op} />
-        ) : (
-          <div class="stack">
-            <div>
-              <h4>What is known</h4>
-              <p>
-                {STATUSES[op.status].meaning}{" "}
-                {count(op.replays) > 0 && `It has been asked for ${plural(count(op.replays), "more time")} since. `}
-                {op.repeat_of &&
-                  (seesOnlyApprovals(me) ? REPEATS : <a href={operationLink(op.repeat_of)}>{REPEATS}</a>)}
-              </p>
-            </div>
-            <ApprovalFields of={op} />
-          </div>
-        )}
+        {op.doubt ? <WhatIsKnown of={op} /> : <Background op={op} />}
       </div>
       {op.doubt && (
         <div class="inset">
@@ -126,25 +138,33 @@ function alertItem(alert: Alert): VNode {
   );
 }
 
+/**
+ * A write whose undo failed has a card of its own, which goes once it is decided, so its alert is left out.
+ * An undo that succeeded and then failed after all has only its alert.
+ */
+async function loadAlerts(api: Api, signal: AbortSignal): Promise<Alert[]> {
+  const { alerts } = await api.get<{ alerts: Alert[] }>("alerts", { limit: "1000" }, signal);
+  return alerts.filter(({ kind, status }) => kind !== "undo_failed" || status === "failed").reverse();
+}
+
 export function Inbox(): VNode {
   const { api, me, status } = useLedger();
   const seesAll = !seesOnlyApprovals(me);
   const loadInbox = useCallback(
     (signal: AbortSignal) =>
       Promise.all([
-        oldestFirst(api, "awaiting_approval", signal),
-        seesAll ? oldestFirst(api, "needs_review", signal) : [],
-        seesAll
-          ? api.get<{ alerts: Alert[] }>("alerts", { limit: "1000" }, signal).then(({ alerts }) => alerts.reverse())
-          : [],
+        oldestFirst(api, { status: "awaiting_approval" }, signal).then(byDecision),
+        seesAll ? oldestFirst(api, { status: "needs_review" }, signal) : [],
+        seesAll ? oldestFirst(api, { outstanding: "undo_failed" }, signal) : [],
+        seesAll ? loadAlerts(api, signal) : [],
       ]),
     [api, seesAll],
   );
   const load = useLoad(loadInbox, REFRESH_MS);
   const rulings = useRulings(load.reload);
-  const item = (op: Operation): VNode => (
-    <Item key={op.operation_id} op={op}>
-      {rulings.buttonsFor(op)}
+  const item = (writes: Operations): VNode => (
+    <Item key={writes[0].operation_id} writes={writes}>
+      {rulings.buttonsFor(writes[0])}
     </Item>
   );
   const isNew = (alert: Alert): boolean => Date.now() - Date.parse(alert.at) < ALERT_IS_NEW_MS;
@@ -155,21 +175,24 @@ export function Inbox(): VNode {
       <Title>Inbox</Title>
       {rulings.view}
       <Loaded load={load}>
-        {([approvals, reviews, alerts]) => (
+        {([approvals, reviews, failedUndos, alerts]) => (
           <>
-            {approvals.length + reviews.length === 0 && !alerts.some(isNew) && (
+            {approvals.length + reviews.length + failedUndos.length === 0 && !alerts.some(isNew) && (
               <Empty title="Nothing needs you">
-                {seesAll ? "Approvals, reviews and alerts" : "Approvals"} appear here by themselves.
+                {seesAll ? "Approvals, reviews, failed undos and alerts" : "Approvals"} appear here by themselves.
               </Empty>
             )}
             <Group title="Alerts" items={alerts.filter(isNew)}>
               {alertItem}
             </Group>
+            <Group title="Failed undos" items={failedUndos}>
+              {(op) => item([op])}
+            </Group>
             <Group title="Awaiting approval" items={approvals}>
               {item}
             </Group>
             <Group title="Needs review" items={reviews}>
-              {item}
+              {(op) => item([op])}
             </Group>
             {!alerts.every(isNew) && (
               <details>

@@ -5,19 +5,21 @@ import { REFRESH_MS, useLoad } from "../api/load";
 import type { OperationWithEvents } from "../api/types";
 import { ApprovalFields, FactsRead } from "../parts/approval";
 import { WhatIsKnown, WhatToLookFor } from "../parts/doubt";
+import { holdFields, undoFields } from "../parts/holds";
+import { PartOfList, listField } from "../parts/list";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
-import { Amount, Arguments, Badge, Fields, PausedBadge, Text, Time, Value, type Field } from "../parts/values";
-import { historyLink, operationLink } from "../route";
+import { Amount, Arguments, Badges, Fields, Text, Time, Value, type Field } from "../parts/values";
+import { historyLink, operationLink, requestLink } from "../route";
 import { useRulings } from "../rulings/use-rulings";
 import { seesOnlyApprovals, useLedger } from "../session";
-import { STATUSES } from "../statuses";
+import { awaitsWithOthers, standingOf } from "../statuses";
 import { Timeline } from "../timeline/timeline";
 
 function details(op: OperationWithEvents, hasLinks: boolean): Field[] {
   const link = (href: string, content: VNode): VNode => (hasLinks ? <a href={href}>{content}</a> : content);
   const operation = (id?: string): VNode | undefined => (id ? link(operationLink(id), <code>{id}</code>) : undefined);
-  const search = (field: "resource" | "actor" | "request"): VNode | undefined => {
+  const search = (field: "resource" | "actor"): VNode | undefined => {
     const text = op[field];
     return text ? link(historyLink({ q: text, in: field }), <>{text}</>) : undefined;
   };
@@ -26,12 +28,14 @@ function details(op: OperationWithEvents, hasLinks: boolean): Field[] {
     ["Outcome id", op.outcome_id],
     ["Key", <code class="whole">{op.key}</code>],
     ["Repeats", operation(op.repeat_of)],
-    ["Undoes", operation(op.undoes)],
-    ["Undone by", operation(op.undone_by)],
+    ["Undoes", operation(op.undoes ?? op.undo_of)],
+    ["Undone by", !op.undo && !op.hold && operation(op.undone_by)],
+    ["Confirms", operation(op.confirms)],
+    listField(op),
     ["Tenant", op.tenant],
     ["Resource", search("resource")],
     ["Actor", search("actor")],
-    ["Request", search("request")],
+    ["Request", op.request && link(requestLink(op.request, op.tenant), <>{op.request}</>)],
     ["Token", op.opened_by],
     ["Labels", op.labels && <Value json={op.labels} />],
     ["Opened", <Time at={op.created_at} />],
@@ -59,8 +63,7 @@ export function OperationPage({ id }: { id: string }): VNode {
       <div class="spread">
         <div class="heading">
           <Title>{load.value?.tool ?? "Operation"}</Title>
-          {load.value && <Badge status={load.value.status} />}
-          {load.value && <PausedBadge of={load.value} />}
+          {load.value && <Badges of={load.value} />}
           {load.value && <Amount of={load.value} />}
         </div>
         {load.value && rulings.buttonsFor(load.value)}
@@ -75,10 +78,17 @@ export function OperationPage({ id }: { id: string }): VNode {
           ) : (
             <>
               <p>
-                {onlyReads ? "This tool only reads." : STATUSES[op.status].meaning}{" "}
+                {onlyReads ? "This tool only reads." : standingOf(op).meaning}{" "}
                 {op.paused && "A pause holds it: it is not sent until an operator resumes. "}
                 {op.error && <Text>{op.error.message}</Text>}
               </p>
+              {awaitsWithOthers(op) && <PartOfList of={op} />}
+              {(op.hold ?? op.undo) && (
+                <section class={`card item ${standingOf(op).tone}`} aria-labelledby="hold">
+                  <h2 id="hold">{op.hold ? "The hold" : "The undo"}</h2>
+                  <Fields fields={[...holdFields(op), ...undoFields(op)]} />
+                </section>
+              )}
               {op.doubt && (
                 <section class="card item warn" aria-labelledby="doubt">
                   <h2 id="doubt">The doubt</h2>

@@ -12,6 +12,7 @@ import { Amount, Fields, Time } from "../parts/values";
 import { Verify } from "../parts/verify";
 import { historyLink, operationLink } from "../route";
 import { useLedger } from "../session";
+import { waitingForPeople } from "../statuses";
 
 const REFRESH_TOTALS_MS = 30_000;
 
@@ -25,7 +26,8 @@ function Figure({ name, hint, children }: { name: string; hint: string; children
   );
 }
 
-function Unsettled({ status: { oldest_doubt: oldest, unsettled } }: { status: LedgerStatus }): VNode {
+function Unsettled({ status }: { status: LedgerStatus }): VNode {
+  const { oldest_doubt: oldest, unsettled } = status;
   if (!unsettled) {
     return (
       <>
@@ -39,8 +41,8 @@ function Unsettled({ status: { oldest_doubt: oldest, unsettled } }: { status: Le
   }
   return (
     <>
-      <Figure name="Waiting for a person" hint="Approvals and reviews, now">
-        {formatCount(count(unsettled.awaiting_approval) + count(unsettled.needs_review))}
+      <Figure name="Waiting for a person" hint="Approvals, reviews and failed undos, now">
+        {formatCount(waitingForPeople(status))}
       </Figure>
       <Figure name="Oldest doubt" hint={oldest ? "Its outcome is still unknown" : "Every outcome is known"}>
         {oldest ? (

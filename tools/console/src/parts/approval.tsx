@@ -3,10 +3,10 @@
 import type { VNode } from "preact";
 import { count } from "../api/json";
 import type { Operation } from "../api/types";
-import { formatSpan, plural } from "../format";
+import { plural } from "../format";
 import { useLedger } from "../session";
 import { approvalsNeeded } from "../statuses";
-import { Fields, Time, Value } from "./values";
+import { Deadline, Fields, Value } from "./values";
 
 export function FactsRead({ of }: { of: Operation }): VNode | null {
   if (!of.facts) return null;
@@ -15,15 +15,6 @@ export function FactsRead({ of }: { of: Operation }): VNode | null {
       <h4>Facts from your system</h4>
       <Value json={of.facts} />
     </div>
-  );
-}
-
-function Lapse({ at }: { at: string }): VNode {
-  const left = Date.parse(at) - Date.now();
-  return (
-    <>
-      {left < 2000 ? "Now" : `In ${formatSpan(left)}`}, at <Time at={at} />
-    </>
   );
 }
 
@@ -40,7 +31,7 @@ export function ApprovalFields({ of }: { of: Operation }): VNode | null {
         fields={[
           ["Approved by", names.join(", ")],
           ["Still needs", waiting && `${approvalsNeeded(of)} of ${plural(count(waiting.approvers), "approval")}`],
-          ["Lapses", waiting?.expires_at && <Lapse at={waiting.expires_at} />],
+          ["Lapses", waiting?.expires_at && <Deadline at={waiting.expires_at} />],
           ["Approver's note", note],
         ]}
       />

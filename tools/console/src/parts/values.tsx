@@ -2,10 +2,10 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { isObject, prettyJson, type Json } from "../api/json";
-import type { Operation, Status, Total } from "../api/types";
-import { formatAge, formatCount, formatTime } from "../format";
-import { STATUSES } from "../statuses";
+import { isObject, prettyJson, type Digits, type Json } from "../api/json";
+import type { Operation, Status } from "../api/types";
+import { formatAge, formatCount, formatSpan, formatTime } from "../format";
+import { STATUSES, outstandingOf } from "../statuses";
 
 const SHOWN_AT_FIRST = 600;
 
@@ -15,6 +15,15 @@ export function Badge({ status }: { status: Status }): VNode {
 
 export function Time({ at }: { at: string }): VNode {
   return <time dateTime={at}>{formatTime(at)}</time>;
+}
+
+export function Deadline({ at }: { at: string }): VNode {
+  const left = Date.parse(at) - Date.now();
+  return (
+    <>
+      {left < 2000 ? "Now" : `In ${formatSpan(left)}`}, at <Time at={at} />
+    </>
+  );
 }
 
 export function Age({ at }: { at: string }): VNode {
@@ -29,7 +38,26 @@ export function PausedBadge({ of }: { of: Operation }): VNode | null {
   return of.paused ? <span class="badge bad">Paused</span> : null;
 }
 
-export function Amount({ of }: { of: Operation | Total }): VNode | null {
+/** A success that is held or is being taken back shows as that, and never in green. */
+export function Badges({ of }: { of: Operation }): VNode {
+  const outstanding = outstandingOf(of);
+  return (
+    <span class="badges">
+      {!(outstanding && of.status === "succeeded") && <Badge status={of.status} />}
+      {outstanding && <span class={`badge ${outstanding.tone}`}>{outstanding.label}</span>}
+      {of.status === "succeeded" && of.undo?.state === "cannot" && <span class="badge warn">Not undone</span>}
+      <PausedBadge of={of} />
+    </span>
+  );
+}
+
+interface Money {
+  amount?: Digits;
+  amount_text?: string;
+  currency?: string | null;
+}
+
+export function Amount({ of }: { of: Money }): VNode | null {
   if (of.amount_text) return <span class="amount">{of.amount_text}</span>;
   if (!of.amount) return null;
   return (

@@ -2,9 +2,9 @@
 
 import type { Me, Operation, Tool } from "../api/types";
 import { plural } from "../format";
-import { approvalsNeeded, isInDoubt } from "../statuses";
+import { approvalsNeeded, awaitsWithOthers, isInDoubt } from "../statuses";
 
-export type Verb = "approve" | "deny" | "recheck" | "resolve";
+export type Verb = "approve" | "deny" | "recheck" | "resolve" | "undo" | "undone_by_hand" | "let_stand";
 
 export interface Choice {
   /** Its words among several choices. */
@@ -84,6 +84,45 @@ export const VERBS: Record<Verb, { label: string; question: string; choices: Cho
       },
     ],
   },
+  undo: {
+    label: "Try the undo",
+    question: "Try to undo this write?",
+    choices: [
+      {
+        consequence: "The ledger calls its tool's undo now. If that fails, the write comes back to the inbox.",
+        button: "Undo now",
+        done: "Undo asked for",
+      },
+    ],
+  },
+  undone_by_hand: {
+    label: "I took it back",
+    question: "Did you take it back at the provider?",
+    choices: [
+      {
+        consequence:
+          "It is recorded as reversed, and no undo is sent for it. If you are wrong, it stays in effect unnoticed. " +
+          "Undos that waited for it go on.",
+        button: "Record as reversed",
+        done: "Recorded as taken back",
+        body: { happened: false },
+        isRisky: true,
+      },
+    ],
+  },
+  let_stand: {
+    label: "Let it stand",
+    question: "Let this write stand?",
+    choices: [
+      {
+        consequence: "It stays in effect, and the ledger stops trying to undo it. Undos that waited for it go on.",
+        button: "Record that it stands",
+        done: "Left standing",
+        body: { happened: true },
+        isRisky: true,
+      },
+    ],
+  },
 };
 
 export function verbsFor(op: Operation, me: Me, tool?: Tool): Verb[] {
@@ -91,6 +130,7 @@ export function verbsFor(op: Operation, me: Me, tool?: Tool): Verb[] {
     return op.approval?.approved_by?.includes(me.name) ? ["deny"] : ["approve", "deny"];
   }
   if (me.role !== "operator") return [];
+  if (op.outstanding === "undo_failed") return ["undo", "undone_by_hand", "let_stand"];
   if (op.status === "pending") return ["recheck", "resolve"];
   // Without a lookup or a next step, the ledger has nothing to try.
   if (isInDoubt(op)) return tool?.has_lookup || op.next_step_at ? ["resolve", "recheck"] : ["resolve"];
@@ -109,6 +149,10 @@ function allowingForDelay(choice: Choice, verb: Verb, op: Operation, isPaused: b
   return { ...choice, consequence: `${delay} The console cannot take your approval back.`, button: "Give my approval" };
 }
 
+export function questionFor(verb: Verb, op: Operation): string {
+  return awaitsWithOthers(op) ? `${VERBS[verb].label} this whole list?` : VERBS[verb].question;
+}
+
 export function choicesFor(verb: Verb, op: Operation, isPaused = false): Choice[] {
   return VERBS[verb].choices
     .filter((choice) => op.status !== "pending" || !choice.body?.resend)
@@ -116,7 +160,7 @@ export function choicesFor(verb: Verb, op: Operation, isPaused = false): Choice[
 }
 
 /** Goes by the ledger's reply, since a colleague may have approved while the dialog was open. */
-export function receiptFor(choice: Choice, seen: Operation, status: Operation["status"], isPaused: boolean): string {
+export function receiptFor(choice: Choice, seen: Operation, status: string, isPaused: boolean): string {
   if (status === "awaiting_approval") {
     const others = Math.max(approvalsNeeded(seen) - 1, 1);
     return `Your approval is recorded, and it still waits for ${plural(others, "more approval")}`;

@@ -4,10 +4,12 @@ import type { Operation } from "../api/types";
 import { ApprovalFields, FactsRead } from "../parts/approval";
 import { QuietTime } from "../parts/doubt";
 import { FormDialog } from "../parts/form-dialog";
+import { ListTotal, WholeList, useItems } from "../parts/list";
 import { Amount, Arguments } from "../parts/values";
 import { covers } from "../pauses/scope";
 import { useLedger } from "../session";
-import { VERBS, choicesFor, receiptFor, type Verb } from "./choices";
+import { awaitsWithOthers } from "../statuses";
+import { choicesFor, questionFor, receiptFor, type Verb } from "./choices";
 import { submitRuling } from "./submit";
 
 interface Props {
@@ -24,21 +26,30 @@ export function RulingDialog({ op, verb, onClose }: Props): VNode {
   const [chosen, setChosen] = useState<string>();
   const choice = choices.find(({ label }) => label === chosen);
   const [outcomeId, setOutcomeId] = useState(op.outcome_id ?? "");
+  const asksForOutcome = verb === "resolve" && choice?.body?.happened;
+  const isList = awaitsWithOthers(op);
+  const items = useItems(op);
 
   const submit = async (signature: object): Promise<string> => {
     if (!choice) throw new Error("Choose what you found.");
-    const outcome = choice.body?.happened ? { outcome_id: outcomeId.trim() } : {};
+    if (isList && verb === "approve" && !items.value) throw new Error("The list's items have not been read yet.");
+    const outcome = asksForOutcome ? { outcome_id: outcomeId.trim() } : {};
     const after = await submitRuling(api, op, verb, { ...choice.body, ...outcome, ...signature });
     return receiptFor(choice, op, after, isPaused);
   };
 
   return (
     <FormDialog
-      question={VERBS[verb].question}
+      question={questionFor(verb, op)}
       noteLabel={op.status === "awaiting_approval" ? "Note, which the agent is told" : undefined}
       consequence={
         choice && (
           <>
+            {isList && (
+              <>
+                This decides <ListTotal of={op} items={items.value} />.{" "}
+              </>
+            )}
             {choice.consequence} {choice.body?.happened === false && op.doubt && <QuietTime of={op} />}
           </>
         )
@@ -50,15 +61,21 @@ export function RulingDialog({ op, verb, onClose }: Props): VNode {
     >
       <div class="inset stack">
         <div>
-          <p class="spread">
-            <strong>{op.tool}</strong> <Amount of={op} />
-          </p>
-          <Arguments of={op} />
+          {isList ? (
+            <WholeList of={op} load={items} />
+          ) : (
+            <>
+              <p class="spread">
+                <strong>{op.tool}</strong> <Amount of={op} />
+              </p>
+              <Arguments of={op} />
+            </>
+          )}
           {op.amount && !op.amount_text && (
             <small class="muted">The amount is in the tool's own unit, which may be cents.</small>
           )}
         </div>
-        <FactsRead of={op} />
+        {!isList && <FactsRead of={op} />}
         <ApprovalFields of={op} />
       </div>
       {choices.length > 1 && (
@@ -71,7 +88,7 @@ export function RulingDialog({ op, verb, onClose }: Props): VNode {
           ))}
         </fieldset>
       )}
-      {choice?.body?.happened && (
+      {asksForOutcome && (
         <label>
           The provider's id for it
           <input value={outcomeId} autocomplete="off" onInput={(event) => setOutcomeId(event.currentTarget.value)} />

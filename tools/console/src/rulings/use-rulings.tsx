@@ -36,7 +36,7 @@ export function useRulings(reloadPage: () => void): Rulings {
           <button
             key={verb}
             type="button"
-            class={verb === "approve" || (verb === "resolve" && index === 0) ? "primary" : undefined}
+            class={verb === "approve" || verb === "undo" || (verb === "resolve" && index === 0) ? "primary" : undefined}
             onClick={() => setOpen({ op, verb })}
           >
             {VERBS[verb].label}

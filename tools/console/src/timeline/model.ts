@@ -16,10 +16,10 @@ export interface Span {
   to: number;
 }
 
-export function stepsOf(events: LedgerEvent[]): Step[] {
+export function stepsOf({ events, undo_of }: OperationWithEvents): Step[] {
   const steps: Step[] = [];
   for (const event of events) {
-    const description = describeEvent(event);
+    const description = describeEvent(event, Boolean(undo_of));
     const last = steps.at(-1);
     if (last?.title === description.title && !event.was && event.type !== "alert") last.events.push(event);
     else steps.push({ ...description, number: steps.length + 1, first: event, events: [event] });

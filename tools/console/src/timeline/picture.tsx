@@ -13,8 +13,8 @@ export function Picture({ op, steps }: { op: OperationWithEvents; steps: Step[] 
   const used = new Set<string>(steps.map(({ lane }) => lane));
   if (doubts.length > 0) used.add("In doubt");
   if (waits.length > 0) used.add("Could land");
-  const lanes = ["Calls", "Facts", "Attempts", "In doubt", "Could land", "Lookups", "Decisions"].filter((l) =>
-    used.has(l),
+  const lanes = ["Calls", "Facts", "Attempts", "In doubt", "Could land", "Lookups", "Hold", "Undo", "Decisions"].filter(
+    (l) => used.has(l),
   );
 
   const percent = (index: number): number => Math.min(100, (100 * (index + 0.5)) / steps.length);

@@ -49,7 +49,7 @@ function StepItem({ step }: { step: Step }): VNode {
 }
 
 export function Timeline({ op }: { op: OperationWithEvents }): VNode {
-  const steps = stepsOf(op.events);
+  const steps = stepsOf(op);
   const wait = quietSpans(op, steps).at(-1);
   return (
     <section class="card stack" aria-labelledby="timeline">

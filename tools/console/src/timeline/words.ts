@@ -4,7 +4,7 @@ import { Digits } from "../api/json";
 import type { LedgerEvent } from "../api/types";
 import { STATUSES, type Tone } from "../statuses";
 
-export type Lane = "Calls" | "Facts" | "Attempts" | "Lookups" | "Decisions";
+export type Lane = "Calls" | "Facts" | "Attempts" | "Lookups" | "Hold" | "Undo" | "Decisions";
 
 export interface Description {
   lane: Lane;
@@ -30,6 +30,23 @@ const RULINGS: Record<string, string> = {
   resend: "ruled that it did not happen, and had it sent again",
 };
 
+const HOLDS: Record<string, [string, Tone]> = {
+  held: ["It is held until a confirm comes", "busy"],
+  confirming: ["A confirm came in time", "busy"],
+  confirmed: ["The hold was confirmed", "good"],
+  lapsed: ["The hold lapsed", "warn"],
+  uncertain: ["The hold became uncertain", "bad"],
+  kept: ["The hold was kept, and no longer lapses", "plain"],
+};
+
+const UNDOS: Record<string, [string, Tone]> = {
+  waiting: ["It is to be undone", "warn"],
+  running: ["Its undo began", "busy"],
+  done: ["Nothing of it stands", "plain"],
+  cannot: ["It was not undone, and stands", "warn"],
+  failed: ["Its undo failed", "bad"],
+};
+
 export function textIn(event: LedgerEvent, name: string): string {
   const value = event.data?.[name];
   return value instanceof Digits ? value.text : typeof value === "string" ? value : "";
@@ -50,12 +67,20 @@ function describeFacts(event: LedgerEvent): [string, Tone] {
   return event.status === "failed" ? ["The facts ruled it out", "bad"] : ["The facts were read", "plain"];
 }
 
-export function describeEvent(event: LedgerEvent): Description {
+function describeUndo(event: LedgerEvent): [string, Tone] {
+  const state = textIn(event, "state");
+  const [title, tone] = UNDOS[state] ?? ["Its undoing went on", "plain"];
+  const who = textIn(event, "by") || textIn(event, "token");
+  if (!who) return [title, tone];
+  return [state === "waiting" || state === "running" ? `${who} asked to undo it` : `${title} (${who})`, tone];
+}
+
+export function describeEvent(event: LedgerEvent, isUndo = false): Description {
   const say = (lane: Lane, title: string, tone: Tone): Description => ({ lane, title, tone });
   const verdict = VERDICTS[textIn(event, "verdict")] ?? ["The provider's answer was recorded", "plain"];
   switch (event.type) {
     case "call":
-      return say("Calls", "An agent asked for it", "busy");
+      return say("Calls", isUndo ? "It was opened to undo a write" : "An agent asked for it", "busy");
     case "replay":
       return say("Calls", "Asked again, and answered from the record", "plain");
     case "refusal":
@@ -79,6 +104,10 @@ export function describeEvent(event: LedgerEvent): Description {
       const rest = event.status === "awaiting_approval" ? ", and it waited for another approver" : "";
       return say("Decisions", `${who} ${RULINGS[textIn(event, "ruling")] ?? "made a ruling"}${rest}`, "busy");
     }
+    case "hold":
+      return say("Hold", ...(HOLDS[textIn(event, "state")] ?? ["Its hold changed", "plain"]));
+    case "undo":
+      return say("Undo", ...describeUndo(event));
     case "alert":
       return say("Decisions", "An alert was raised", "bad");
     case "decision":
