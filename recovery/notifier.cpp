@@ -32,7 +32,11 @@ std::string sentence_for(const Json& notice) {
       : !notice["amount_text"].is_null()
           ? " of " + notice["amount_text"].text()
           : concat(" of ", notice["amount"].text(), notice["currency"].is_null() ? "" : " ", notice["currency"].text());
-  const std::string subject = concat(notice["tool"].string(), amount, " (", notice["operation_id"].string(), ")");
+  std::string subject = concat(notice["tool"].string(), amount, " (", notice["operation_id"].string(), ")");
+  if (const Json& list = notice["list"]; list["size"].integer() > 1) {
+    const std::string total = list[list["amount_text"].is_null() ? "amount" : "amount_text"].text();
+    append(subject, ", with its list of ", list["size"].text(), total.empty() ? "" : " for ", total, ',');
+  }
   if (notice["kind"].is("approval_wanted")) return subject + " awaits approval.";
   if (notice["kind"].is("denied")) return subject + " was not approved.";
   if (notice["kind"].is("needs_review")) return subject + " may or may not have happened, and needs review.";

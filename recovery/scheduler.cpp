@@ -4,6 +4,7 @@
 
 #include "engine/engine.hpp"
 #include "record/due.hpp"
+#include "undo.hpp"
 
 namespace opledger {
 namespace {
@@ -74,7 +75,8 @@ Task<> Scheduler::run() {
 
 Task<> Scheduler::wake_one(std::string operation_id) {
   co_await engine_.loop().yield();
-  co_await engine_.wake(std::move(operation_id));
+  Task<> work = is_undo_plan(operation_id) ? resume_undo_plan(engine_, operation_id) : engine_.wake(operation_id);
+  co_await work;
   --waking_;
   changed_.notify();
 }

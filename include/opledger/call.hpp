@@ -59,7 +59,7 @@ struct Problem {
 };
 
 struct Answer {
-  bool ok = false;  ///< True only for `succeeded`.
+  bool ok = false;  ///< True only for `succeeded`, and not while that is being undone.
   Status status = Status::refused;
   bool replayed = false;  ///< False only for the call that opened the operation.
   std::string operation_id{};
@@ -71,6 +71,9 @@ struct Answer {
   std::string source{};  ///< This and the next two are set for reads.
   std::string read_at{};
   std::optional<bool> found{};
+  std::string lapses_at{};      ///< While it is a hold that waits for its confirm.
+  std::vector<Answer> items{};  ///< For a tool with `each`: one for each item, in order.
+  Json item{};                  ///< In each of those, the item that it answers.
 
   [[nodiscard]] Json to_json() const;
 };
@@ -117,6 +120,16 @@ struct Pause {
   std::string tenant{};
   std::string note{};
   std::string by{};
+};
+
+/// What to take back: all the writes of a request, or one operation.
+struct Undo {
+  std::string request{};
+  std::string operation_id{};
+  std::string tenant{};  ///< Of the request. Empty means "default".
+  std::string note{};
+  std::string by{};
+  std::optional<Duration> wait{};  ///< For the undoing to end; by default 30 s. It goes on after that.
 };
 
 }  // namespace opledger

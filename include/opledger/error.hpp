@@ -29,6 +29,8 @@ enum class Code : std::uint8_t {
   facts_unavailable,
   similar,
   paused,
+  hold_lapsed,
+  request_undone,
 };
 
 [[nodiscard]] std::string_view name_of(Code code);

@@ -90,6 +90,12 @@ class Ledger {
   Answer deny(const std::string& operation_id, const std::string& note, const std::string& by = {});
   Answer recheck(const std::string& operation_id);
 
+  /// Takes writes back, newest first, and says how far that has come. A request takes no new write from then on.
+  Json undo(const Undo& undo);
+  /// Runs `work`. If that throws, it undoes the context's request, which must be set, and throws the same again.
+  /// `undo` tells how that went; if the ledger could not record it, the log says so.
+  void undo_on_error(const Context& context, const std::function<void()>& work);
+
   /// Once this returns, no node starts a send that it covers, until `resume`. Both give the pauses in force.
   Json pause(const Pause& pause = {});
   Json resume(const Pause& pause = {});

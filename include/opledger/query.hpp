@@ -23,7 +23,8 @@ struct Filter {
   std::optional<Duration> since{};
   std::optional<Duration> until{};
   std::int64_t limit = 50;
-  std::string cursor{};  ///< The `next_cursor` of the page before.
+  std::string cursor{};       ///< The `next_cursor` of the page before.
+  std::string outstanding{};  ///< "held", "undoing" or "undo_failed".
 };
 
 }  // namespace opledger

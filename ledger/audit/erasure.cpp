@@ -40,7 +40,9 @@ Task<Json> erase_operation(Engine& engine, const Caller& caller, std::string ope
   const bool erased = co_await erase_if_settled(engine, op.id, Duration::max(), true);
   if (!erased)
     throw Error(Code::wrong_state,
-                concat("The operation is ", name_of(op.status), "; only a settled one can be erased."));
+                is_settled(op.status)
+                    ? "Its hold or its undoing has not ended, so it cannot be erased yet."
+                    : concat("The operation is ", name_of(op.status), "; only a settled one can be erased."));
   Json data = Json::object({{"action", "erase"}, {"operation_id", op.id}, {"token", caller.token}});
   data.add("by", ruling.by);
   data.add("note", ruling.note);

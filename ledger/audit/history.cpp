@@ -22,7 +22,8 @@ bool event_is_wanted(const Json& event, const Caller& caller, const Filter& filt
 
 void check_event_filter(const Filter& filter) {
   if (filter.status ||
-      !(filter.resource + filter.actor + filter.request + filter.call_id + filter.outcome_id).empty()) {
+      !(filter.resource + filter.actor + filter.request + filter.call_id + filter.outcome_id + filter.outstanding)
+           .empty()) {
     throw Error(Code::bad_request,
                 "Events can be filtered by tenant, tool, since and until. The other filters are for operations.");
   }

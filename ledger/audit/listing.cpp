@@ -6,6 +6,8 @@
 #include "audit/history.hpp"
 #include "record/due.hpp"
 #include "rules/doubt.hpp"
+#include "rules/holds.hpp"
+#include "rules/lists.hpp"
 #include "tool/money.hpp"
 
 namespace opledger {
@@ -27,6 +29,14 @@ Listed read_cursor(std::string_view cursor) {
   return {*opened_us, std::string(cursor.substr(dot + 1))};
 }
 
+Json describe_hold(const Operation& op) {
+  if (!op.hold) return nullptr;
+  Json hold = Json::object({{"state", name_of(op.hold->state)}});
+  hold.add("lapses_at", lapses_at(op));
+  if (!op.hold->confirms.empty()) hold.add("confirms", Json::strings(op.hold->confirms));
+  return hold;
+}
+
 // Takes events from the front of `positions`, up to a page's worth.
 Task<Json::Array> take_events(Store& store, std::deque<std::int64_t>& positions) {
   Json::Array events;
@@ -45,6 +55,8 @@ Listing::Listing(Engine& engine, const Caller& caller, Filter filter)
     : engine_(engine), caller_(caller), filter_(std::move(filter)) {
   if (!filter_.tenant.empty() || (caller.tenants && caller.tenants->size() == 1))
     filter_.tenant = caller.tenant_for({.tenant = filter_.tenant});
+  if (!filter_.outstanding.empty() && outstanding_named(filter_.outstanding) == Outstanding::nothing)
+    throw Error(Code::bad_request, "outstanding must be held, undoing or undo_failed.");
   before_ = {filter_.until ? microseconds(*filter_.until) : latest_us, ""};
   if (!filter_.cursor.empty()) before_ = std::min(before_, read_cursor(filter_.cursor));
 
@@ -64,7 +76,7 @@ Listing::Listing(Engine& engine, const Caller& caller, Filter filter)
   consider("resource", filter_.resource, true);
   consider("call_id", filter_.call_id, false);
   consider("actor", filter_.actor, false);
-  if (leader.empty() && filter_.status && !is_settled(*filter_.status)) return;
+  if (leader.empty() && ((filter_.status && !is_settled(*filter_.status)) || !filter_.outstanding.empty())) return;
   if (filter_.status && filter_.status != Status::succeeded) consider("status", name_of(*filter_.status), true);
   consider("tenant", filter_.tenant, true);
   // The index has each operation under the name that its tool had then.
@@ -104,8 +116,9 @@ Task<> Listing::read_unsettled() {
   Rows rows(engine_.store(), all);
   while (const Row* row = co_await rows.next()) {
     DueEntry entry = decode_due(row->key, row->value);
-    if (entry.status == filter_.status && caller_.covers(entry.tenant))
-      group_.insert({entry.opened_us, std::move(entry.operation_id)});
+    const bool is_wanted = filter_.outstanding.empty() ? entry.status == filter_.status
+                                                       : name_of(entry.outstanding) == filter_.outstanding;
+    if (is_wanted && caller_.covers(entry.tenant)) group_.insert({entry.opened_us, std::move(entry.operation_id)});
   }
 }
 
@@ -116,7 +129,8 @@ Task<bool> Listing::matches(const Operation& op) {
   if (!caller_.covers(op.tenant) || differs(filter_.tenant, op.tenant) ||
       (!filter_.tool.empty() && !engine_.catalog().is_same_tool(op.tool, filter_.tool, op.tenant)) ||
       differs(filter_.resource, op.resource) || differs(filter_.outcome_id, op.outcome_id) ||
-      (filter_.status && filter_.status != op.status)) {
+      (filter_.status && filter_.status != op.status) ||
+      (!filter_.outstanding.empty() && filter_.outstanding != name_of(op.outstanding()))) {
     co_return false;
   }
   for (const auto& term : other_terms_) {
@@ -144,6 +158,14 @@ Task<std::optional<Operation>> Listing::next() {
   co_return std::nullopt;
 }
 
+Json describe_undo(const Operation& op) {
+  if (!op.undo) return nullptr;
+  Json undo = Json::object({{"state", name_of(op.undo->state)}});
+  undo.add("reason", op.undo->reason);
+  undo.add("operation_id", op.undone_by.empty() ? op.undo_id : op.undone_by);
+  return undo;
+}
+
 Json describe_operation(const Engine& engine, const Operation& op) {
   const auto tool = engine.catalog().tool_of(op);
   Json json = Json::object({{"operation_id", op.id},
@@ -169,6 +191,12 @@ Json describe_operation(const Engine& engine, const Operation& op) {
   json.add("result", op.result);
   json.add("repeat_of", op.repeat_of);
   json.add("undone_by", op.undone_by);
+  json.add("undo_of", op.undo_of);
+  json.add("undo", describe_undo(op));
+  json.add("confirms", op.confirms);
+  json.add("hold", describe_hold(op));
+  json.add("list", describe_list(op, *tool));
+  json.add("outstanding", name_of(op.outstanding()));
   json.add("note", op.note);
   if (op.is_held) json.add("paused", true);
   if (op.erased) json.add("erased", true);

@@ -37,4 +37,7 @@ Task<Json> list_operations(Engine& engine, const Caller& caller, Filter filter);
 /// The operation with its first and last events. If some are left out, `next_cursor` gives those after the first ones.
 Task<Json> show_operation(Engine& engine, const Caller& caller, std::string operation_id, std::string cursor = {});
 
+/// Null unless it is to be undone, or was.
+[[nodiscard]] Json describe_undo(const Operation& op);
+
 }  // namespace opledger

@@ -18,6 +18,7 @@ constexpr const char* kept_waiting =
     "Other calls for the same resource took all the time that this one had. Nothing was sent. Call again later.";
 
 bool has_arrived(const Operation& op) { return !op.is_on_its_way(); }
+bool is_not_being_undone(const Operation& op) { return !op.is_being_undone(); }
 
 [[noreturn]] void refuse_unknown_tool(const Catalog& catalog, const Call& call) {
   std::vector<std::string> names;
@@ -36,12 +37,27 @@ struct Engine::Entrance {
   Admission admission;
 };
 
-Task<PreparedCall> Engine::prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn) {
+void Engine::note_caller(PreparedCall& prepared, const Caller& caller, const CallInTurn* in_turn) const {
+  if (prepared.intents.empty())
+    prepared.intents.push_back({prepared.tool->sameness, names_.digest({"once", loop_.random_hex()})});
+  prepared.token = caller.token;
+  prepared.is_in_turn = in_turn != nullptr;
+  // Models reuse call ids, so one counts only within a request.
+  const Call& call = prepared.call;
+  prepared.occasion = in_turn != nullptr ? in_turn->occasion : call.context.request.empty() ? "" : call.call_id;
+}
+
+Task<PreparedCall> Engine::prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn,
+                                        bool is_item) {
   check_envelope(call);
   if (store_.is_shared() && !catalog_.find(call.tool, call.context.tenant)) co_await refresh();
   const auto tool = catalog_.find(call.tool, call.context.tenant);
   if (!tool) refuse_unknown_tool(catalog_, call);
   PreparedCall prepared;
+  if (!tool->each.empty() && !is_item) {
+    prepared.tool = tool;
+    co_return prepared;
+  }
   try {
     if (weight_of(*tool, call) < light_bytes_max) prepared = prepare(names_, tool, call, Effort::light);
   } catch (const Error& error) {
@@ -52,12 +68,7 @@ Task<PreparedCall> Engine::prepare_call(const Caller& caller, const Call& call, 
     const auto read = [&] { return prepare(names, tool, call, Effort::full); };
     prepared = co_await compute_by_size(loop_, light_bytes_max, read);
   }
-  if (prepared.intents.empty())
-    prepared.intents.push_back({tool->sameness, names_.digest({"once", loop_.random_hex()})});
-  prepared.token = caller.token;
-  prepared.is_in_turn = in_turn != nullptr;
-  // Models reuse call ids, so one counts only within a request.
-  prepared.occasion = in_turn != nullptr ? in_turn->occasion : call.context.request.empty() ? "" : call.call_id;
+  note_caller(prepared, caller, in_turn);
   // This throws unless it replays, so that a permission check is never shown arguments that no revision took.
   const CallInput trial{prepared};
   if (prepared.refusal) co_await load_and_decide(trial, likely_keys(prepared), nullptr, nullptr);
@@ -87,7 +98,7 @@ Task<> Engine::enter(const Caller& caller, const PreparedCall& call, bool is_fir
   Outcome outcome = co_await load_and_decide(input, likely_keys(call), &caller, nullptr, entrance.sees_counters);
   entrance.admission = std::move(outcome.admission);
   const Kind kind = entrance.admission.kind;
-  if (kind == Kind::blocked || kind == Kind::outdated || kind == Kind::needs_facts) co_return;
+  if (entrance.admission.must_wait()) co_return;
   if (kind == Kind::turned_away) {
     const Answer& refusal = entrance.admission.refusal;
     std::string read = facts != nullptr ? facts->read.result.text() : "";
@@ -145,8 +156,22 @@ Task<Reply> Engine::run_prepared(const Caller& caller, const Call& call, Prepare
     }
     if (entrance.admission.kind == Kind::outdated) {
       facts.reset();
-      prepared = co_await prepare_call(caller, call, in_turn);
+      PreparedCall again = co_await prepare_call(caller, call, in_turn, prepared.list.has_value());
+      if (again.tool->each != prepared.tool->each) throw Error(Code::overloaded, "The tool has just been changed.");
+      again.list = std::move(prepared.list);
+      again.list_intents = std::move(prepared.list_intents);
+      prepared = std::move(again);
       if (prepared.tool->authorize) co_await authorize(caller, prepared, deadline);
+    }
+    if (entrance.admission.kind == Kind::undoing) {
+      Answer& refusal = entrance.admission.refusal;
+      co_await wake(refusal.operation_id);
+      co_await loop_.yield();
+      const bool has_ended = co_await await_state(caller, refusal.operation_id, is_not_being_undone, deadline);
+      if (has_ended && !is_closed()) continue;
+      ticket.reset();
+      co_await record_refusal(caller, prepared.call, refusal);
+      co_return Reply{std::move(refusal), {}};
     }
     if (entrance.admission.kind == Kind::blocked) {
       Answer& refusal = entrance.admission.refusal;
@@ -178,11 +203,22 @@ Task<Reply> Engine::run_call(const Caller& caller, const Call& call, const CallI
   PreparedCall prepared = co_await prepare_call(caller, call, in_turn);
   const std::shared_ptr<const Tool> tool = prepared.tool;
   const Duration wait = std::min(call.wait.value_or(default_wait(*tool)), wait_max);
-  if (in_turn == nullptr) co_return co_await run_prepared(caller, call, prepared, nullptr, loop_.now().steady + wait);
+  std::optional<ListItems> items;
+  if (!tool->each.empty()) items = co_await prepare_items(caller, call, tool, in_turn);
+  const auto run = [&](Duration deadline) {
+    return items ? run_list(caller, *tool, *items, in_turn, deadline)
+                 : run_prepared(caller, call, prepared, in_turn, deadline);
+  };
+  if (in_turn == nullptr) co_return co_await run(loop_.now().steady + wait);
 
+  std::set<std::string> resources;
+  if (!prepared.resources.empty()) resources.insert(prepared.resources.back());
+  for (std::size_t i = 0; items && i < items->size(); ++i) {
+    if (const auto& own = (*items)[i].prepared.resources; !own.empty()) resources.insert(own.back());
+  }
   std::list<Queues::Ticket> tickets;
-  if (!prepared.resources.empty())
-    tickets.emplace_back(queues_, concat(in_turn->turn->id, " resource ", prepared.resources.back()));
+  for (const auto& resource : resources)
+    tickets.emplace_back(queues_, concat(in_turn->turn->id, " resource ", resource));
   if (tool->has_declared_scope())
     tickets.emplace_back(queues_, concat(in_turn->turn->id, " scope ", tool->replay_scope));
   in_turn->is_in_line.set();
@@ -197,7 +233,7 @@ Task<Reply> Engine::run_call(const Caller& caller, const Call& call, const CallI
                 "An earlier call of this turn, which this one must follow, is not settled yet. Nothing was sent. Learn "
                 "its outcome, and then call again.");
   }
-  Reply reply = co_await run_prepared(caller, call, prepared, in_turn, in_turn->turn->began + wait);
+  Reply reply = co_await run(in_turn->turn->began + wait);
   const bool is_on_its_way = reply.answer.status == Status::queued || reply.answer.status == Status::sending;
   if (is_on_its_way && tool->has_declared_scope()) stalled.insert(scope);
   co_return reply;

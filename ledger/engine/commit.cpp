@@ -163,6 +163,7 @@ void Engine::act(const Effect& effect, Reserved& reserved) {
         limiter_.park(park.step->pool, park.entry->tool->provider.concurrency, op.tenant, op.id,
                       waiters_.is_awaited(op.id));
       },
+      [&](const effect::WantResource& want) { resource_lines_.join(want.entry->op); },
       [&](const effect::WantWorker& want) { waiters_.want_worker(want.entry->op); },
       [](const effect::Tell&) {},
       [&](const effect::ReadState&) { spawn(read_state(*this)); },
@@ -176,12 +177,15 @@ void Engine::publish(const Entry& entry) {
   const Operation& op = entry.op;
   for (const auto& event : entry.events) hooks_.on_event(op, event);
   // Without a worker or a permit, time must still bring review and expiry.
-  if (entry.is_stalled)
-    return hooks_.schedule(op.id, std::clamp(entry.tool->retry.review_after / 4, 100ms, Duration(1min)));
+  if (entry.is_stalled) {
+    const Duration delay = std::clamp(entry.tool->retry.review_after / 4, 100ms, Duration(1min));
+    return hooks_.schedule(op.id, op.next_review ? std::min(delay, *op.next_review - op.age.likely) : delay);
+  }
+  if (const auto next = resource_lines_.leave(op)) hooks_.schedule(*next, 0ms);
   // An attempt that runs here ends by itself. Any other needs watching.
   const bool ends_by_itself = op.attempt && !op.attempt->by_caller && is_running(op.id);
-  const bool needs_wake = op.next_step && !ends_by_itself;
-  hooks_.schedule(op.id, needs_wake ? std::optional(*op.next_step - op.age.likely) : std::nullopt);
+  const auto wake = ends_by_itself ? op.next_review : op.next_wake();
+  hooks_.schedule(op.id, wake ? std::optional(*wake - op.age.likely) : std::nullopt);
 }
 
 Task<CommitResult> Engine::commit(Outcome& outcome, Limiter::Permit permit) {

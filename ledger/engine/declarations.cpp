@@ -57,7 +57,8 @@ Task<bool> Engine::find_out(const Question& question) {
   while (const Row* row = co_await rows.next()) {
     if (!wants_unsettled && counts(decode_operation(row->value))) co_return true;
     if (!wants_unsettled) continue;
-    if (const DueEntry due = decode_due(row->key, row->value); is_its(due) && !is_settled(due.status)) co_return true;
+    const DueEntry due = decode_due(row->key, row->value);
+    if (is_its(due) && (!is_settled(due.status) || due.outstanding != Outstanding::nothing)) co_return true;
   }
   co_return false;
 }

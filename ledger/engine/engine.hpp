@@ -9,9 +9,11 @@
 #include "engine/live_workers.hpp"
 #include "engine/queues.hpp"
 #include "engine/reading.hpp"
+#include "engine/resource_lines.hpp"
 #include "engine/waiters.hpp"
 #include "rules/core.hpp"
 #include "rules/edits.hpp"
+#include "rules/lists.hpp"
 
 namespace opledger {
 
@@ -88,6 +90,8 @@ class Engine {
   Task<> wake(std::string operation_id, Limiter::Permit permit = nullptr);
   /// Records a person's decision, and answers with the state that it leads to.
   Task<Answer> rule(const Caller& caller, Verb verb, std::string operation_id, Ruling ruling);
+  /// Has it taken back, from now on and with no caller.
+  Task<> ask_undo(std::string operation_id, const input::UndoAsked& asked);
   /// Brings the next lookup or poll forward, if the operation belongs to `tool`.
   Task<> nudge(std::string tool, std::string operation_id);
   /// Drops its personal data, and writes what `erased_events` gives. False unless it settled before that time.
@@ -200,7 +204,10 @@ class Engine {
   Task<> update_surely(std::string operation_id, const Update& update);
 
   // calls.cpp
-  Task<PreparedCall> prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
+  /// For the whole call of a tool with `each`, it gives only the tool.
+  Task<PreparedCall> prepare_call(const Caller& caller, const Call& call, const CallInTurn* in_turn,
+                                  bool is_item = false);
+  void note_caller(PreparedCall& prepared, const Caller& caller, const CallInTurn* in_turn) const;
   Task<Reply> run_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
   Task<Reply> run_prepared(const Caller& caller, const Call& call, PreparedCall& prepared, const CallInTurn* in_turn,
                            Duration deadline);
@@ -209,6 +216,15 @@ class Engine {
   Task<> record_replay(Locks::Lock lock, Outcome outcome);
   Task<CommitResult> commit_refusal(const Caller& caller, const Call& call, const Answer& refusal, Transaction rests_on,
                                     std::string facts);
+
+  // lists.cpp
+  Task<ListItems> prepare_items(const Caller& caller, const Call& call, std::shared_ptr<const Tool> tool,
+                                const CallInTurn* in_turn);
+  Task<Reply> run_list(const Caller& caller, const Tool& tool, ListItems& items, const CallInTurn* in_turn,
+                       Duration deadline);
+  Task<bool> run_item(const Caller& caller, ListItem& item, const CallInTurn* in_turn, Duration deadline);
+  Task<bool> would_open(const PreparedCall& call);
+  Task<> rule_on_other_items(const Operation& op, const input::Ruled& ruled);
 
   // asking.cpp
   Task<Limiter::Permit> take_permit(const Caller& caller, const PreparedCall& call, const Step& step,
@@ -258,6 +274,7 @@ class Engine {
   Locks locks_;
   Queues queues_;
   Limiter limiter_;
+  ResourceLines resource_lines_;
   Waiters waiters_;
   LiveWorkers live_workers_;
   std::unordered_multimap<std::string, std::int64_t> running_;  // By operation: tokens, as `NodeView::runs` takes them.

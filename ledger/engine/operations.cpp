@@ -32,7 +32,7 @@ Task<> Engine::wake(std::string operation_id, Limiter::Permit permit) {
     const Update woken{input::Wake(), std::move(permit)};
     const auto op = co_await update(operation_id, woken);
     // Waking early changes nothing, so no commit has asked for the next wake.
-    if (op->next_step > op->age.likely) hooks_.schedule(op->id, *op->next_step - op->age.likely);
+    if (op->next_wake() > op->age.likely) hooks_.schedule(op->id, *op->next_wake() - op->age.likely);
   } catch (const Error& error) {
     if (error.code() != Code::not_found) hooks_.schedule(operation_id, store_retry_delay);
   } catch (...) {
@@ -42,17 +42,22 @@ Task<> Engine::wake(std::string operation_id, Limiter::Permit permit) {
 }
 
 Task<Answer> Engine::rule(const Caller& caller, Verb verb, std::string operation_id, Ruling ruling) {
-  const std::string words = ruling.note + ruling.by + ruling.outcome_id;
-  if (words.size() > note_bytes_max) throw Error(Code::too_large, "The note is longer than 16 KiB.");
-  if (!is_utf8(words)) throw Error(Code::bad_request, "The note is not valid UTF-8.");
-  co_await read_visible(store_, caller, operation_id);
+  check_remarks(ruling);
+  const Operation before = co_await read_visible(store_, caller, operation_id);
   const input::Ruled ruled{verb, ruling, caller.token, caller.approver.empty() ? caller.token : caller.approver};
+  // The one that was named comes last, so that the same decision can be made again if this is cut short.
+  if (before.list && before.status == Status::awaiting_approval && (verb == Verb::approve || verb == Verb::deny))
+    co_await rule_on_other_items(before, ruled);
   const auto op = co_await apply(operation_id, ruled);
   Answer answer = answer_from(*op, *catalog_.tool_of(*op), true);
   if (answer.ok) answer.message = "It is on record as done.";
   if (op->status == Status::awaiting_approval)
     answer.message = "The approval is on record. It needs another approver's too.";
   co_return answer;
+}
+
+Task<> Engine::ask_undo(std::string operation_id, const input::UndoAsked& asked) {
+  co_await apply(std::move(operation_id), asked);
 }
 
 Task<> Engine::nudge(std::string tool, std::string operation_id) {
@@ -65,7 +70,9 @@ Task<bool> Engine::erase(std::string operation_id, Duration settled_before,
   const Locks::Lock held = co_await lock(sequence_of(operation_id));
   for (;;) {
     const auto before = co_await read_operation(store_, operation_id);
-    if (!before || !is_settled(before->status) || before->updated_at >= settled_before) co_return false;
+    if (!before || !is_settled(before->status) || before->updated_at >= settled_before ||
+        before->outstanding() != Outstanding::nothing)
+      co_return false;
     const std::vector<Write> events = co_await erased_events();
     const Update erased{.what = input::Erased{before->chain, events}, .holds_lock = true};
     const auto after = co_await update(operation_id, erased);

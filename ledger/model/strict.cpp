@@ -197,7 +197,7 @@ StrictSchema make_strict(const Json& schema, Dialect dialect, const std::string&
 }
 
 Json exported_parameters(const Tool& tool) {
-  Json schema = tool.parameters.source();
+  Json schema = tool.call_parameters().source();
   if (schema["type"].is_null()) schema.set("type", "object");
   return tool.model_may_repeat ? with_repeat_of(std::move(schema)) : schema;
 }

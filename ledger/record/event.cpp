@@ -50,6 +50,8 @@ std::string_view name_of(EventType type) {
     case EventType::admin: return "admin";
     case EventType::declaration: return "declaration";
     case EventType::facts: return "facts";
+    case EventType::hold: return "hold";
+    case EventType::undo: return "undo";
   }
   return {};
 }

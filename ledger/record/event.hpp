@@ -23,6 +23,8 @@ enum class EventType : std::uint8_t {
   admin,
   declaration,
   facts,
+  hold,
+  undo,
 };
 
 [[nodiscard]] std::string_view name_of(EventType type);

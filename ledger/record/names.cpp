@@ -54,6 +54,10 @@ std::string mark_of(const Names& names, std::string_view kind, std::string_view 
   return of(mark, names.digest({"mark", kind, subject}));
 }
 
+std::string undone_request(const Names& names, std::string_view tenant, std::string_view request_id) {
+  return of(undone, names.digest({"undone", tenant, request_id}));
+}
+
 std::string owner(const Names& names, std::string_view tenant, std::string_view tool, std::string_view outcome_id) {
   return of(outcome, names.digest({"outcome", tenant, tool, outcome_id}));
 }

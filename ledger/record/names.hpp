@@ -44,9 +44,10 @@ namespace keys {
 inline constexpr std::string_view ledger = "m/ledger", state = "m/state", clock = "m/clock", sealed = "m/sealed",
                                   pruned = "m/pruned";
 inline constexpr char alert = 'a', large_value = 'b', catalog = 'c', due = 'd', event = 'e', last_write = 'f',
-                      scope = 'g', mark = 'h', elsewhere = 'i', intent_key = 'k', limit = 'l', notice = 'n',
-                      operation = 'o', request = 'q', resource = 'r', seal = 's', frozen = 't', outcome = 'u',
-                      revision = 'v', format_1_declaration = 'w', posting = 'x', history = 'y', total = 'z';
+                      scope = 'g', mark = 'h', elsewhere = 'i', list = 'j', intent_key = 'k', limit = 'l', notice = 'n',
+                      operation = 'o', undone = 'p', request = 'q', resource = 'r', seal = 's', frozen = 't',
+                      outcome = 'u', revision = 'v', format_1_declaration = 'w', posting = 'x', history = 'y',
+                      total = 'z';
 
 [[nodiscard]] std::string of(char kind, std::string_view rest);
 /// For events and seals.
@@ -57,6 +58,8 @@ inline constexpr char alert = 'a', large_value = 'b', catalog = 'c', due = 'd', 
 [[nodiscard]] std::string earlier(const OperationRef& place);
 /// A mark is a fact that all nodes must remember for a while, such as that a sign-in link has been used.
 [[nodiscard]] std::string mark_of(const Names& names, std::string_view kind, std::string_view subject);
+/// Exists once the request takes no more writes.
+[[nodiscard]] std::string undone_request(const Names& names, std::string_view tenant, std::string_view request_id);
 /// `tool` is the name that the tool's history is kept under.
 [[nodiscard]] std::string owner(const Names& names, std::string_view tenant, std::string_view tool,
                                 std::string_view outcome_id);

@@ -1,5 +1,6 @@
 #include "record/operation.hpp"
 
+#include <span>
 #include <utility>
 
 #include "base/text.hpp"
@@ -11,6 +12,13 @@ namespace {
 
 constexpr Duration counts_as_told_after = 24h;
 constexpr Duration clock_skew_allowed = 5min;
+
+constexpr std::array<std::string_view, 6> hold_states{"held", "confirming", "confirmed", "lapsed", "uncertain", "kept"};
+constexpr std::array<std::string_view, 5> undoing_states{"waiting", "running", "done", "cannot", "failed"};
+constexpr std::array<std::string_view, 4> outstanding_names{"", "held", "undoing", "undo_failed"};
+
+const auto& names_of(Hold::State /*state*/) { return hold_states; }
+const auto& names_of(Undoing::State /*state*/) { return undoing_states; }
 
 // These names are the store's format. A field at its default is left out.
 template <class Record, class Visit>
@@ -41,7 +49,20 @@ void fields(Record& r, Visit visit) {
     visit("apart", r.apart), visit("unit", r.unit), visit("facts", r.facts), visit("facts_wanted", r.facts_wanted);
     visit("is_provisional", r.is_provisional), visit("follows_denial", r.follows_denial);
     visit("approvers", r.approvers), visit("approved_by", r.approved_by), visit("waits_in", r.waits_in);
-    visit("note", r.note), visit("is_held", r.is_held);
+    visit("note", r.note), visit("is_held", r.is_held), visit("list", r.list), visit("confirms", r.confirms);
+    visit("undo_of", r.undo_of), visit("by_ledger", r.by_ledger), visit("wants_resource", r.wants_resource);
+    visit("hold_from", r.hold_from), visit("hold", r.hold), visit("undo", r.undo), visit("undo_id", r.undo_id);
+    visit("next_review", r.next_review);
+  } else if constexpr (std::is_same_v<Plain, Hold>) {
+    visit("state", r.state), visit("until", r.until), visit("expiry", r.expiry), visit("confirms", r.confirms),
+        visit("restores", r.restores);
+  } else if constexpr (std::is_same_v<Plain, Undoing>) {
+    visit("state", r.state), visit("reason", r.reason), visit("is_asked", r.is_asked), visit("is_urgent", r.is_urgent);
+    visit("token", r.token), visit("after", r.after), visit("then", r.then), visit("since", r.since);
+  } else if constexpr (std::is_same_v<Plain, ListPlace>) {
+    visit("id", r.id), visit("size", r.size), visit("amount", r.amount), visit("rest_amount", r.rest_amount);
+    visit("resource_amount", r.resource_amount), visit("rest_count", r.rest_count);
+    visit("resource_count", r.resource_count), visit("needs_approval", r.needs_approval);
   } else if constexpr (std::is_same_v<Plain, Age>) {
     visit("least", r.least), visit("most", r.most), visit("likely", r.likely), visit("wall", r.read_at.wall);
     visit("steady", r.read_at.steady), visit("epoch", r.read_at.epoch), visit("crossed_epoch", r.crossed_epoch);
@@ -96,7 +117,7 @@ void write(std::string& out, const T& value) {
     append(out, value);
   } else if constexpr (std::is_same_v<T, Duration>) {
     append(out, value.count());
-  } else if constexpr (std::is_same_v<T, Status>) {
+  } else if constexpr (std::is_enum_v<T>) {
     append_quoted(out, name_of(value));
   } else {
     char mark = '{';
@@ -165,6 +186,11 @@ void read(StoredText& text, T& value) {
     const auto status = status_named(text.take_string());
     StoredText::expect(status.has_value());
     value = *status;
+  } else if constexpr (std::is_enum_v<T>) {
+    const std::span<const std::string_view> names = names_of(value);
+    const auto found = std::find(names.begin(), names.end(), text.take_string());
+    StoredText::expect(found != names.end());
+    value = static_cast<T>(found - names.begin());
   } else {
     StoredText::expect(text.take("{"));
     // One pass reads members that are in the order that `write` gives them.
@@ -182,6 +208,29 @@ void read(StoredText& text, T& value) {
 }
 
 }  // namespace
+
+std::string_view name_of(Hold::State state) { return hold_states.at(static_cast<std::size_t>(state)); }
+std::string_view name_of(Undoing::State state) { return undoing_states.at(static_cast<std::size_t>(state)); }
+std::string_view name_of(Outstanding outstanding) {
+  return outstanding_names.at(static_cast<std::size_t>(outstanding));
+}
+
+Outstanding outstanding_named(std::string_view name) {
+  const auto* found = std::find(outstanding_names.begin(), outstanding_names.end(), name);
+  return static_cast<Outstanding>(found == outstanding_names.end() ? 0 : found - outstanding_names.begin());
+}
+
+bool Operation::hold_has_lapsed() const {
+  if (!hold) return false;
+  return hold->state == Hold::State::lapsed ||
+         (hold->state == Hold::State::held && took_effect() && hold->until && age.likely >= *hold->until);
+}
+
+Outstanding Operation::outstanding() const {
+  if (undo && undo->state == Undoing::State::failed) return Outstanding::undo_failed;
+  if (undo && undo->state <= Undoing::State::running) return Outstanding::undoing;
+  return hold && hold->state <= Hold::State::confirming && took_effect() ? Outstanding::held : Outstanding::nothing;
+}
 
 void Age::advance(const Instant& now) {
   const Elapsed passed = elapsed_between(read_at, now);

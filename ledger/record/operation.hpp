@@ -55,6 +55,54 @@ struct Charge {
   std::string unknown;
 };
 
+/// A write that lapses unless it is confirmed.
+struct Hold {
+  enum class State : std::uint8_t { held, confirming, confirmed, lapsed, uncertain, kept };
+
+  State state = State::held;
+  std::optional<Duration> until;      // Likely age. Nothing if the provider's expiry could not be read.
+  Duration expiry{};                  // The provider's own, by the wall clock.
+  std::vector<std::string> confirms;  // Their ids, but for those that came to nothing.
+  std::int64_t restores = 0;          // A later restore of the store may have lost a confirm.
+  std::string unknown;
+};
+
+/// How far the taking back of an operation has come.
+struct Undoing {
+  enum class State : std::uint8_t { waiting, running, done, cannot, failed };
+
+  State state = State::waiting;
+  std::string reason;
+  bool is_asked = false;   // Else it comes only from its hold.
+  bool is_urgent = false;  // It need not wait for `after`.
+  std::string token;       // That asked for it.
+  std::string after;       // The next later write of its request, until that one's undoing has ended.
+  std::string then;        // The next earlier one, until that has been woken.
+  Duration since{};        // Likely age, from which something has kept its undo from opening.
+  std::string unknown;
+};
+
+/// What an item has of the call that its list came in.
+struct ListPlace {
+  std::string id;
+  std::int64_t size = 0;
+  std::string amount;  // Of all the items in this one's currency.
+  // Kept only until it has been judged: what the missing items after it add, in all and on its resource.
+  std::string rest_amount, resource_amount;
+  std::int64_t rest_count = 0, resource_count = 0;
+  bool needs_approval = false;  // An item before it does.
+  std::string unknown;
+};
+
+/// What is left to do about an operation, apart from settling it.
+enum class Outstanding : std::uint8_t { nothing, held, undoing, undo_failed };
+
+[[nodiscard]] std::string_view name_of(Hold::State state);
+[[nodiscard]] std::string_view name_of(Undoing::State state);
+[[nodiscard]] std::string_view name_of(Outstanding outstanding);
+/// `nothing` for any other text.
+[[nodiscard]] Outstanding outstanding_named(std::string_view name);
+
 struct Operation {
   std::string id;
   std::string tenant;
@@ -83,6 +131,11 @@ struct Operation {
   std::string undoes;  // The key under which the outcome that it undoes is owned.
   std::string undone_by;
   std::vector<Charge> charges;
+  std::optional<ListPlace> list;
+  std::string confirms;         // The id of the hold.
+  std::string undo_of;          // The id of the write that it takes back.
+  bool by_ledger = false;       // No call opened it.
+  bool wants_resource = false;  // It takes its resource only when its turn to be sent comes.
 
   // Before its first send.
   Json facts;                            // As they were last read.
@@ -134,6 +187,13 @@ struct Operation {
   Duration outcome_age{};
   std::optional<Duration> told;
 
+  // After the outcome.
+  Duration hold_from{};  // When the attempts began that may have made it, if its tool makes holds.
+  std::optional<Hold> hold;
+  std::optional<Undoing> undo;
+  std::string undo_id;                  // The operation that is taking it back, whoever opened that.
+  std::optional<Duration> next_review;  // Of its hold or its undoing.
+
   std::string chain;  // The hash of its last event.
   std::string due;    // Its entry in the index by due time.
   /// One letter for each earlier place of the intent. Only the latest operation has it.
@@ -152,6 +212,15 @@ struct Operation {
   [[nodiscard]] bool is_resting() const {
     return !occupies_resource() || status == Status::needs_review || (status == Status::queued && is_held);
   }
+  [[nodiscard]] bool is_being_undone() const { return took_effect() && undo && undo->state <= Undoing::State::running; }
+  /// Also if no decision has recorded that yet.
+  [[nodiscard]] bool hold_has_lapsed() const;
+  [[nodiscard]] Outstanding outstanding() const;
+  /// The earlier of `next_step` and `next_review`.
+  [[nodiscard]] std::optional<Duration> next_wake() const {
+    return next_step && next_review ? std::min(next_step, next_review) : std::max(next_step, next_review);
+  }
+  [[nodiscard]] Duration wall_at(Duration likely_age) const { return age.read_at.wall + (likely_age - age.likely); }
   [[nodiscard]] Duration opened_at() const { return Duration(opened_us / 1000); }
   /// The earliest that a provider's clock could date its effect.
   [[nodiscard]] Duration earliest_effect() const;

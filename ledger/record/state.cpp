@@ -23,6 +23,7 @@ LedgerState LedgerState::decode(const Record& record) {
           .fenced_to = json["fenced_to"].string(),
           .pauses = std::move(pauses),
           .resumes = number("/resumes"),
+          .has_undone_requests = json["has_undone_requests"].is_true(),
           .version = record.version,
           .stored = json};
 }
@@ -51,6 +52,7 @@ std::string LedgerState::encode() const {
   }
   json.add("pauses", std::move(stored_pauses));
   if (resumes > 0) json.set("resumes", resumes);
+  if (has_undone_requests) json.set("has_undone_requests", true);
   return json.dump();
 }
 

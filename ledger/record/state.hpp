@@ -24,9 +24,10 @@ struct LedgerState {
   std::int64_t reloads = 0;       // Counts the times that all nodes were asked to read their configuration again.
   std::string fenced_to;          // Set once the ledger has moved to another store.
   std::vector<StoredPause> pauses;
-  std::int64_t resumes = 0;  // Counts the times that a pause was lifted.
-  std::int64_t version = 0;  // Of the record that this was read from.
-  Json stored;               // That record. Its other members are written back.
+  std::int64_t resumes = 0;          // Counts the times that a pause was lifted.
+  bool has_undone_requests = false;  // Until one is undone, no write needs to ask whether its own is.
+  std::int64_t version = 0;          // Of the record that this was read from.
+  Json stored;                       // That record. Its other members are written back.
 
   [[nodiscard]] static LedgerState decode(const Record& record);
   [[nodiscard]] std::string encode() const;

@@ -23,7 +23,7 @@ std::optional<Status> status_named(std::string_view name) {
 }
 
 std::string_view name_of(Code code) {
-  constexpr std::array<std::string_view, 19> names{"bad_request",
+  constexpr std::array<std::string_view, 21> names{"bad_request",
                                                    "unauthorized",
                                                    "forbidden",
                                                    "unknown_tool",
@@ -41,7 +41,9 @@ std::string_view name_of(Code code) {
                                                    "precondition_failed",
                                                    "facts_unavailable",
                                                    "similar",
-                                                   "paused"};
+                                                   "paused",
+                                                   "hold_lapsed",
+                                                   "request_undone"};
   return names.at(static_cast<std::size_t>(code));
 }
 
@@ -65,12 +67,17 @@ Verdict Verdict::unknown(std::string message) { return {.kind = Kind::unknown, .
 
 Json Answer::to_json() const {
   Json json;
+  if (!item.is_null()) json.set("item", item);
   json.add("ok", ok);
   json.add("status", name_of(status));
   if (status != Status::refused) json.add("replayed", replayed);
   json.add("operation_id", operation_id);
   json.add("outcome_id", outcome_id);
   json.add("result", result);
+  json.add("lapses_at", lapses_at);
+  Json::Array answers;
+  for (const auto& each : items) answers.push_back(each.to_json());
+  if (!answers.empty()) json.add("items", std::move(answers));
   if (found) json.add("found", *found);
   json.add("source", source);
   json.add("read_at", read_at);

@@ -5,9 +5,10 @@
 #include "rules/answers.hpp"
 #include "rules/consequences.hpp"
 #include "rules/facts.hpp"
+#include "rules/holds.hpp"
 #include "rules/pauses.hpp"
 #include "rules/resources.hpp"
-#include "rules/sequences.hpp"
+#include "rules/undoing.hpp"
 
 namespace opledger {
 namespace {
@@ -42,9 +43,11 @@ class Admitter {
     if (auto answer = head_ != nullptr ? answer_from_record() : std::nullopt) return std::move(*answer);
 
     if (prepared_.refusal) throw Error(*prepared_.refusal);
+    if (request_is_undone())
+      return turn_away(Error(Code::request_undone, "This request has been undone, and takes no more writes."));
     if (is_paused(change_.situation.state, tool_, call_.context.tenant))
       return turn_away(Error(Code::paused, concat(tool_.name, " is paused until an operator resumes it.")));
-    check_request_can_be_made();
+    check_request();
     if (auto refusal = check_resource()) return std::move(*refusal);
     if (auto wait = ask_for_facts()) return std::move(*wait);
     return open();
@@ -67,6 +70,7 @@ class Admitter {
       Entry* entry = change_.at(place);
       if (entry == nullptr)
         throw Error(Code::store_unavailable, "The store has lost an earlier operation for this write.");
+      if (auto wait = wait_for_undoing(*entry)) return wait;
       const bool is_denied = entry->op.status == Status::denied;
       follows_denial_ = follows_denial_ || is_denied;
 
@@ -100,6 +104,7 @@ class Admitter {
     const bool is_by_request = rule == Rule::same_request;
     // With no request to bound it, an occasion lasts only as long as any other replay.
     if (is_by_request && same_occasion_) return call_.context.request.empty() && repeat_is_due(tool_, call_, op, false);
+    if (is_by_request && op.status == Status::reversed && op.hold_has_lapsed()) return true;
     const bool can_lapse = is_by_request
                                ? tool_.has_declared_scope() && knows_occasions_
                                : rule == Rule::latest || (rule == Rule::unsettled && ended_in_error(tool_, op));
@@ -107,23 +112,34 @@ class Admitter {
     bool is_overtaken = false;
     if (scope_applies(tool_, call_) && (op.status == Status::succeeded || ended_in_error(tool_, op))) {
       const std::string last = change_.read(scope_key(change_.names, tool_, op.tenant));
-      is_overtaken = !last.empty() && last != (op.doubt ? op.doubt->scope_when_told : op.id);
+      is_overtaken = !last.empty() && last != (op.doubt ? op.doubt->scope_when_told : op.id) &&
+                     !prepared_.has_in_its_list(ref_of(last).value_or(OperationRef()).intent);
     }
     return (is_overtaken || !is_by_request) && repeat_is_due(tool_, call_, op, is_overtaken);
   }
 
-  void check_request_can_be_made() const {
+  void check_request() const {
     if (!tool_.send->executor) return;
-    const auto check = [&tool = tool_, &call = call_,
+    const auto check = [&call = prepared_,
                         values = change_.situation.tenant_values[call_.context.tenant]](const Names&) {
-      tool.send->executor->check({.arguments = call.arguments,
-                                  .context = call.context,
-                                  .operation_id = "op",
-                                  .key = "key",
-                                  .tenant_values = values});
+      check_request_can_be_made(call, values);
       return true;
     };
     (void)change_.result_of("request", call_.arguments.size_in_bytes(), check);
+  }
+
+  [[nodiscard]] bool request_is_undone() const {
+    const Context& context = call_.context;
+    if (!change_.situation.state.has_undone_requests || context.request.empty() || tool_.read_only) return false;
+    return !change_.read(keys::undone_request(change_.names, context.tenant, context.request)).empty();
+  }
+
+  // A write that is on its way out is neither "already done" nor gone.
+  std::optional<Admission> wait_for_undoing(Entry& entry) const {
+    const Operation& op = entry.op;
+    if (!op.took_effect() || (!op.is_being_undone() && !op.hold_has_lapsed())) return std::nullopt;
+    if (op.outstanding() == Outstanding::undo_failed) return refuse(entry, being_undone(op));
+    return Admission{.kind = Kind::undoing, .refusal = being_undone(op)};
   }
 
   // One at a time, each would have the decision made afresh.
@@ -136,7 +152,7 @@ class Admitter {
 
   // With an identity, a key must not serve two intents.
   std::optional<Admission> bind_intent_key() {
-    if (tool_.identity.empty() || call_.intent_key.empty()) return std::nullopt;
+    if (tool_.identity.empty() || call_.intent_key.empty() || prepared_.list) return std::nullopt;
     const std::string version = std::to_string(tool_.identity_version);
     std::string key = keys::of(keys::intent_key, change_.names.digest({"intent_key", call_.context.tenant,
                                                                        tool_.history_name, version, call_.intent_key}));
@@ -217,12 +233,14 @@ class Admitter {
     }
     if (!input_.is_first) return Admission{.kind = Kind::blocked};
     Entry* near = tool_.similar && repeated_ == nullptr ? similar_write(change_, prepared_, holders) : nullptr;
-    if (near != nullptr && near->op.id != acknowledged_) {
+    if (near != nullptr && near->op.id != acknowledged_ && !prepared_.has_in_its_list(near->ref.intent)) {
       near->tell();
       return refuse(*near, similar_to(near->op, tool_));
     }
     for (Entry* holder : holders) {
-      if (!holder->op.took_effect() || holder->op.told_for() || holder->op.id == acknowledged_) continue;
+      if (!holder->op.took_effect() || holder->op.told_for() || holder->op.id == acknowledged_ ||
+          prepared_.has_in_its_list(holder->ref.intent))
+        continue;
       holder->tell();
       return refuse(*holder, busy_with(holder->op));
     }
@@ -280,23 +298,24 @@ class Admitter {
     if (!change_.situation.node.has_room(tool_.send->pool, call_.context.tenant))
       throw Error(Code::overloaded, concat("Already ", queued_calls_max, " calls wait for this provider."));
     if (replaced_ != nullptr) replaced_->op.passed_over = replaced_->is_edited = true;
-    Entry& entry = change_.open(intent_, head_, prepared_.tool, call_.context.tenant);
-    file_under_own_intent(change_, prepared_, entry);
+    Entry* held = nullptr;
+    Entry* undone = nullptr;
+    try {
+      if (tool_.confirms) held = &hold_to_confirm(change_, prepared_);
+      if (tool_.undoes) undone = write_to_undo(change_, prepared_, replaced_ != nullptr ? replaced_ : repeated_);
+    } catch (const Error& error) {
+      if (error.code() == Code::store_unavailable) throw;
+      return turn_away(error);
+    }
+    Entry& entry = open_for(change_, prepared_, {intent_, head_}, input_.opened_us);
     Operation& op = entry.op;
-    op.opened_us = input_.opened_us;
-    op.arguments = call_.arguments;
-    op.actor = call_.context.actor;
-    op.request = call_.context.request;
-    op.labels = call_.context.labels;
-    op.opened_by = prepared_.token;
-    if (!prepared_.resources.empty()) op.resource = prepared_.resources.front();
-    if (prepared_.resources.size() > 1) op.folded_resource = prepared_.resources.back();
-    op.amount = prepared_.amount;
-    op.currency = prepared_.currency;
     op.repeat_of = repeated_ != nullptr ? repeated_->op.id : acknowledged_;
-    if (tool_.undoes) op.undoes = owner_key(change_, op.tenant, tool_.undoes->tool, prepared_.undone_outcome);
-    // Under the guard it counts as older than the restore, since the lost history may have opened it too.
-    op.restores = change_.situation.state.restores - (change_.situation.state.guard_is_on ? 1 : 0);
+    if (held != nullptr) op.confirms = held->op.id;
+    if (undone != nullptr) {
+      op.undo_of = undone->op.id;
+      undone->op.undo_id = op.id;
+      undone->is_edited = true;
+    }
     std::string reason;
     if (tool_.facts && !tool_.facts->executor) {
       make_provisional(entry, follows_denial_);
@@ -309,14 +328,7 @@ class Admitter {
     }
     if (op.status == Status::queued) take_resource(change_, entry);
     remember_answer(entry);
-
-    Json data = describe_call(call_, prepared_.token);
-    data.add("arguments", op.arguments);
-    data.add("resource", op.resource);
-    data.add("revision", op.revision);
-    data.add("reason", reason);
-    entry.record(EventType::call, std::move(data));
-    if (!op.facts.is_null()) entry.record(EventType::facts, Json::object({{"facts", op.facts}}));
+    record_opening(entry, call_, reason);
     change_.subject = &entry;
     return {.kind = Kind::opened};
   }
@@ -341,6 +353,49 @@ class Admitter {
 };
 
 }  // namespace
+
+void check_request_can_be_made(const PreparedCall& call, const Json& tenant_values) {
+  if (!call.tool->send->executor) return;
+  call.tool->send->executor->check({.arguments = call.call.arguments,
+                                    .context = call.call.context,
+                                    .operation_id = "op",
+                                    .key = "key",
+                                    .tenant_values = tenant_values});
+}
+
+Entry& open_for(Change& change, const PreparedCall& call, const Sequence& sequence, std::int64_t opened_us) {
+  const Context& context = call.call.context;
+  const LedgerState& state = change.situation.state;
+  Entry& entry = change.open(sequence.intent, sequence.head, call.tool, context.tenant);
+  file_under_own_intent(change, call, entry);
+  Operation& op = entry.op;
+  op.opened_us = opened_us;
+  op.arguments = call.call.arguments;
+  op.actor = context.actor;
+  op.request = context.request;
+  op.labels = context.labels;
+  op.opened_by = call.token;
+  if (!call.resources.empty()) op.resource = call.resources.front();
+  if (call.resources.size() > 1) op.folded_resource = call.resources.back();
+  op.amount = call.amount;
+  op.currency = call.currency;
+  op.list = call.list;
+  if (call.tool->undoes) op.undoes = owner_key(change, op.tenant, call.tool->undoes->tool, call.undone_outcome);
+  // Under the guard it counts as older than the restore, since the lost history may have opened it too.
+  op.restores = state.restores - (state.guard_is_on ? 1 : 0);
+  return entry;
+}
+
+void record_opening(Entry& entry, const Call& call, std::string_view reason) {
+  const Operation& op = entry.op;
+  Json data = describe_call(call, op.opened_by);
+  data.add("arguments", op.arguments);
+  data.add("resource", op.resource);
+  data.add("revision", op.revision);
+  data.add("reason", reason);
+  entry.record(EventType::call, std::move(data));
+  if (!op.facts.is_null()) entry.record(EventType::facts, Json::object({{"facts", op.facts}}));
+}
 
 Admission admit(Change& change, const CallInput& input) { return Admitter(change, input).run(); }
 

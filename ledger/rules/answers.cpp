@@ -1,6 +1,7 @@
 #include "rules/answers.hpp"
 
 #include "base/text.hpp"
+#include "rules/holds.hpp"
 #include "tool/money.hpp"
 
 namespace opledger {
@@ -18,6 +19,11 @@ std::string write_message(const Operation& op, bool replayed) {
     return "This is recorded, and waits because an operator has paused such writes. Repeat exactly this call later to "
            "learn the outcome, and make no different call for it.";
   }
+  if (op.status == Status::reversed && op.hold_has_lapsed())
+    return "This was held, was not confirmed in time, and has been released. Call again if it is still wanted.";
+  if (op.status == Status::failed && op.undo) return "This was called off before it took effect.";
+  if (op.is_being_undone() || (op.took_effect() && op.hold_has_lapsed()))
+    return "This took effect, but is being undone. Do not rely on it.";
   switch (op.status) {
     case Status::succeeded:
       return replayed ? concat("Already done at ", format_time(op.updated_at), ". Nothing was sent again.") : "Done.";
@@ -50,7 +56,9 @@ std::string_view advice_for(Code code) {
     case Code::forbidden:
     case Code::precondition_failed:
     case Code::paused:
+    case Code::request_undone:
     case Code::limit_exceeded: return " Nothing was sent. Tell the user, and do not try it another way.";
+    case Code::hold_lapsed: return " Nothing was sent. If it is still wanted, make a new hold and confirm that.";
     case Code::facts_unavailable:
     case Code::overloaded: return " Nothing was sent. Repeat exactly this call in a moment.";
     case Code::store_unavailable:
@@ -69,13 +77,16 @@ Answer answer_from(const Operation& op, const Tool& tool, bool replayed) {
     answer.operation_id = op.id;
     return answer;
   }
-  Answer answer{.ok = op.status == Status::succeeded,
+  Answer answer{.ok = op.status == Status::succeeded && !op.is_being_undone() && !op.hold_has_lapsed(),
                 .status = op.status,
                 .replayed = replayed,
                 .operation_id = op.id,
                 .outcome_id = op.outcome_id,
                 .result = op.result,
                 .message = tool.read_only && is_settled(op.status) ? read_message(op) : write_message(op, replayed)};
+  answer.lapses_at = lapses_at(op);
+  if (!answer.lapses_at.empty() && answer.ok && op.hold->state == Hold::State::held)
+    append(answer.message, " It is only held, and lapses at ", answer.lapses_at, " unless it is confirmed.");
   if (!op.note.empty() && op.status != Status::awaiting_approval)
     append(answer.message, " The approver's note: ", op.note);
   if (op.status == Status::failed) answer.error = Problem{op.error_code, op.message};
@@ -121,6 +132,18 @@ Answer busy_with(const Operation& holder) {
     answer.message +=
         " It may have taken effect, so this call was not sent. Repeat the earlier call to learn its outcome first.";
   }
+  return answer;
+}
+
+Answer being_undone(const Operation& op) {
+  const bool has_failed = op.outstanding() == Outstanding::undo_failed;
+  Answer answer = refusal(Code::resource_busy,
+                          concat("The earlier ", op.tool, op.hold_has_lapsed() ? " has lapsed" : " is to be undone",
+                                 has_failed ? ", and taking it back has failed." : ", and is still being taken back."));
+  answer.operation_id = op.id;
+  answer.message += has_failed
+                        ? " Nothing was sent. Say that a person has to check, and do not rely on the earlier one."
+                        : " Nothing was sent. Repeat exactly this call later.";
   return answer;
 }
 

@@ -13,6 +13,8 @@ namespace opledger {
 [[nodiscard]] Answer conflict_with(const Operation& op, std::vector<std::string> fields);
 /// For a write whose resource `holder` occupies, or used without anyone being told.
 [[nodiscard]] Answer busy_with(const Operation& holder);
+/// For a call whose write is being taken back, or should have been.
+[[nodiscard]] Answer being_undone(const Operation& op);
 /// For a new write that comes soon after `earlier`, on the same resource.
 [[nodiscard]] Answer similar_to(const Operation& earlier, const Tool& tool);
 

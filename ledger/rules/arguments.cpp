@@ -58,9 +58,7 @@ void check_letter_case(const Tool& tool, const Json& arguments) {
   }
 }
 
-}  // namespace
-
-Json read_arguments(const Tool& tool, Json given, std::string& repeat_of, Effort effort) {
+Json read_by(const Schema& schema, const Tool& tool, Json given, std::string& repeat_of, Effort effort) {
   Json arguments = as_object(std::move(given));
   if (tool.model_may_repeat) {
     if (repeat_of.empty()) repeat_of = arguments["repeat_of"].text();
@@ -68,12 +66,24 @@ Json read_arguments(const Tool& tool, Json given, std::string& repeat_of, Effort
   }
   if (!tool.validated_by_provider) {
     check_letter_case(tool, arguments);
-    arguments = tool.parameters.conform(std::move(arguments), effort);
-    if (const auto violation = tool.parameters.validate(arguments, effort))
+    arguments = schema.conform(std::move(arguments), effort);
+    // An item was valid as a part of its list, and what the schema says across arguments is about that list.
+    const bool is_item = &schema != &tool.call_parameters();
+    if (const auto violation = is_item ? std::nullopt : schema.validate(arguments, effort))
       refuse(violation->describe("The arguments"));
   }
   check_size(arguments);
   return arguments;
+}
+
+}  // namespace
+
+Json read_arguments(const Tool& tool, Json given, std::string& repeat_of, Effort effort) {
+  return read_by(tool.parameters, tool, std::move(given), repeat_of, effort);
+}
+
+Json read_list_arguments(const Tool& tool, Json given, std::string& repeat_of) {
+  return read_by(tool.list_parameters, tool, std::move(given), repeat_of, Effort::full);
 }
 
 Json read_arguments_as(const Tool& tool, Json given, Effort effort) {

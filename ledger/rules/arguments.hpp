@@ -26,4 +26,7 @@ void check_intent_key(std::string_view key);
 /// Throws `bad_request` or `too_large` for ids and labels that could not be recorded as they are.
 void check_envelope(const Call& call);
 
+/// As `read_arguments`, for the whole call of a tool with `each`.
+[[nodiscard]] Json read_list_arguments(const Tool& tool, Json given, std::string& repeat_of);
+
 }  // namespace opledger

@@ -132,6 +132,7 @@ void begin_attempt(Decision& d, std::int64_t token, bool by_caller) {
   if (op.frozen.empty() && d.tool->revision != op.revision) op.frozen_under = d.tool->revision;
   op.frozen = d.request->digest;
   if (!op.doubt) op.address = d.address;
+  if (!op.doubt && d.tool->hold) op.hold_from = op.age.likely;
   op.status = Status::sending;
   d.wake_in(d.tool->timeout);
   Json data;

@@ -81,6 +81,9 @@ Entry* Change::load(std::string key, const std::string& intent, bool is_head) {
   entry.stored.attempts = op.attempts;
   entry.stored.outcome_id = op.outcome_id;
   entry.stored.next_step = op.next_step;
+  entry.stored.next_review = op.next_review;
+  entry.stored.outstanding = op.outstanding();
+  entry.stored.may_be_forgotten = op.restores < situation.state.restores || (op.doubt && op.doubt->guarded);
   entry.stored.error_was_told = op.doubt && op.doubt->error_told;
   entry.stored.has_currency = !op.currency.empty();
   entry.stored.is_provisional = op.is_provisional;
@@ -163,7 +166,8 @@ void Change::write_entry(Entry& entry) {
   for (auto& event : entry.events) {
     outcome_.transaction.events.push_back(chain_event(op, event, entry.wall(), random_hex()));
   }
-  if (op.status != entry.stored.status || op.next_step != entry.stored.next_step) {
+  if (op.status != entry.stored.status || op.next_step != entry.stored.next_step ||
+      op.next_review != entry.stored.next_review || op.outstanding() != entry.stored.outstanding) {
     if (std::string due = due_key(op); due != op.due) {
       if (!op.due.empty()) write(op.due, std::nullopt);
       if (!due.empty()) write(due, due_value(op));
@@ -182,8 +186,14 @@ Transaction Change::only_what_was_read() {
 Outcome Change::finish() {
   if (!situation.state.fenced_to.empty())
     throw Error(Code::store_unavailable, "This ledger has moved to another store.");
-  for (auto& entry : entries_) {
-    if (entry.must_be_written()) draw_consequences(*this, entry);
+  // One operation's consequences may change another that was read before it.
+  for (std::vector<const Entry*> drawn;;) {
+    const auto next = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+      return entry.must_be_written() && std::find(drawn.begin(), drawn.end(), &entry) == drawn.end();
+    });
+    if (next == entries_.end()) break;
+    drawn.push_back(&*next);
+    draw_consequences(*this, *next);
   }
   update_sequences();
   for (auto& entry : entries_) {

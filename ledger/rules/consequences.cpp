@@ -4,10 +4,13 @@
 
 #include "rules/evidence.hpp"
 #include "rules/facts.hpp"
+#include "rules/holds.hpp"
 #include "rules/limits.hpp"
+#include "rules/lists.hpp"
 #include "rules/pauses.hpp"
 #include "rules/resources.hpp"
 #include "rules/sameness.hpp"
+#include "rules/undoing.hpp"
 #include "tool/money.hpp"
 
 namespace opledger {
@@ -23,7 +26,11 @@ void tell_listener(Change& change, Entry& entry) {
 void claim_outcome(Change& change, const Entry& entry) {
   const Operation& op = entry.op;
   std::string key = keys::owner(change.names, op.tenant, entry.tool->history_name, op.outcome_id);
-  if (change.read(key).empty()) change.write(std::move(key), op.id);
+  const std::string& owner = change.read(key);
+  // A provider may name a hold by what is held, such as a seat, and so give its id out again.
+  const Entry* before = entry.tool->hold ? change.find(owner) : nullptr;
+  if (owner.empty() || (before != nullptr && before->op.status == Status::reversed))
+    change.write(std::move(key), op.id);
 }
 
 void collect_early_webhook(Change& change, Entry& entry) {
@@ -33,12 +40,13 @@ void collect_early_webhook(Change& change, Entry& entry) {
   if (on_nudge(entry)) follow_nudge(entry);
 }
 
-void undo_target(Change& change, const Operation& op) {
-  Entry* target = change.find(change.read(op.undoes));
-  if (target == nullptr || !target->op.took_effect()) return;
-  target->conclude(Status::reversed);
-  target->op.undone_by = op.id;
-  target->record(EventType::decision, Json::object({{"reason", "It was undone."}, {"undone_by", op.id}}));
+// So that a decision on one item finds the others.
+void list_if_awaiting(Change& change, const Entry& entry) {
+  const Operation& op = entry.op;
+  const bool awaits = op.status == Status::awaiting_approval;
+  if (awaits || entry.stored.status == Status::awaiting_approval)
+    change.write(concat(keys::list, op.list->id, fixed_hex(op.opened_us, 14), op.id),
+                 awaits ? std::optional(op.id) : std::nullopt);
 }
 
 // A write that was taken for failed, or replaced, has succeeded after all, and a retry may have opened since.
@@ -75,6 +83,7 @@ void post_notice(Change& change, const Entry& entry, std::string_view kind, bool
   notice.add("amount", op.amount);
   notice.add("currency", op.currency);
   notice.add("amount_text", amount_text(op, *entry.tool));
+  if (op.list && (kind == "approval_wanted" || kind == "denied")) notice.add("list", describe_list(op, *entry.tool));
   for (const auto& event : entry.events) {
     if (is_alert && event.type == EventType::alert) notice.set("reason", event.data["reason"]);
   }
@@ -88,6 +97,8 @@ void post_notices(Change& change, const Entry& entry) {
   for (const auto kind : entry.alerts) post_notice(change, entry, kind, kind != "needs_review");
   const Status status = entry.op.status;
   if (status == entry.stored.status || entry.tool->read_only) return;
+  // One decision covers the list, and its first item speaks for it.
+  if (entry.op.list && entry.op.list->needs_approval && status != Status::failed) return;
   if (status == Status::awaiting_approval) post_notice(change, entry, "approval_wanted", false);
   if (status == Status::denied) post_notice(change, entry, "denied", false);
   const bool is_news = status == Status::succeeded || status == Status::failed ||
@@ -106,7 +117,9 @@ void draw_consequences(Change& change, Entry& entry) {
     if (entry.tool->webhook) collect_early_webhook(change, entry);
   }
   if (op.status != entry.stored.status) {
-    if (op.status == Status::succeeded && !op.undoes.empty()) undo_target(change, op);
+    follow_undo(change, entry);
+    if (!op.confirms.empty()) follow_confirm(change, entry);
+    if (op.list) list_if_awaiting(change, entry);
     const bool was_in_doubt = entry.stored.status == Status::unknown || entry.stored.status == Status::needs_review;
     if (op.took_effect() && (entry.stored.status == Status::failed || (op.passed_over && was_in_doubt)))
       stop_successor(change, entry);

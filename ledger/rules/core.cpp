@@ -9,6 +9,7 @@
 #include "rules/resources.hpp"
 #include "rules/sameness.hpp"
 #include "rules/sequences.hpp"
+#include "rules/undoing.hpp"
 
 namespace opledger {
 namespace {
@@ -81,7 +82,12 @@ struct Applier {
     if (!in.restores || in.restores == entry.op.restores) on_facts(change, entry, in.inquiry, in.verdict);
   }
 
+  void operator()(const input::UndoAsked& in) const { on_undo_asked(entry, in); }
+
   void operator()(const input::Ruled& in) const {
+    if (in.verb == Verb::resolve && entry.op.status == Status::succeeded &&
+        entry.op.outstanding() == Outstanding::undo_failed)
+      return on_undo_resolved(entry, in.ruling, in.token);
     if (!in.ruling.outcome_id.empty()) {
       const std::string owner = owner_of(change, entry, in.ruling.outcome_id);
       if (!owner.empty() && owner != entry.op.id)
@@ -104,13 +110,14 @@ struct Applier {
 
   void operator()(const input::Erased& in) const {
     Operation& op = entry.op;
-    if (op.chain != in.chain || !is_settled(op.status)) return;
+    if (op.chain != in.chain || !is_settled(op.status) || op.outstanding() != Outstanding::nothing) return;
     const auto digest = [tool = entry.tool, op](const Names& names) { return packed(term_digests(names, *tool, op)); };
     if (!op.erased) op.term_digests = change.result_of("term digests", op.arguments.size_in_bytes(), digest);
     op.erased = entry.is_edited = true;
     op.arguments = op.result = op.labels = op.facts = nullptr;
     op.actor = op.request = op.resource = op.folded_resource = op.note = "";
     if (!op.message.empty()) op.message = "The details were erased.";
+    if (op.undo) op.undo->reason.clear();
     op.next_step.reset();
     for (const auto& event : in.events) change.write(event.key, event.value);
   }
@@ -122,8 +129,7 @@ Outcome decide(const Situation& situation, const CallInput& input) {
   using Kind = Admission::Kind;
   Change change(situation);
   Admission admission = admit(change, input);
-  if (admission.kind == Kind::blocked || admission.kind == Kind::outdated || admission.kind == Kind::needs_facts)
-    return {.admission = std::move(admission)};
+  if (admission.must_wait()) return {.admission = std::move(admission)};
   if (admission.kind == Kind::turned_away)
     return {.transaction = change.only_what_was_read(), .admission = std::move(admission)};
   if (admission.kind == Kind::opened || admission.kind == Kind::replayed) {

@@ -111,6 +111,13 @@ struct Ruled {
   const std::string& token;
   const std::string& approver;  // Tokens that stand for one person have the same.
 };
+/// It is to be taken back.
+struct UndoAsked {
+  const Ruling& remarks;
+  const std::string& token;
+  bool is_of_request = false;
+  std::string after, then;  // As in `Undoing`.
+};
 /// A webhook or a reconciliation has news of it.
 struct Nudged {
   const std::string& tool;
@@ -132,7 +139,7 @@ struct OperationInput {
   const std::string& operation_id;
   std::variant<input::Wake, input::Overrun, input::Heartbeat, input::Reported, input::Unsent, input::Abandoned,
                input::LookedUp, input::Polled, input::FactsRead, input::Ruled, input::Nudged, input::Told,
-               input::Replayed, input::Erased>
+               input::Replayed, input::Erased, input::UndoAsked>
       what;
 };
 
@@ -143,14 +150,16 @@ struct Entry : Decision {
   bool is_new = false;
   bool is_edited = false;  // To be written even if no event was recorded.
   bool has_listener = false;
-  bool is_stalled = false;  // Its step is due, and waits for a worker or for room at its provider.
+  bool is_stalled = false;  // Its step is due, and waits for a worker, its resource or room at its provider.
 
   /// As it was read.
   struct Stored {
     Status status = Status::refused;
     std::int64_t attempts = 0;
     std::string outcome_id;
-    std::optional<Duration> next_step;
+    std::optional<Duration> next_step, next_review;
+    Outstanding outstanding = Outstanding::nothing;
+    bool may_be_forgotten = false;  // A history that a restore has lost may have made it.
     bool error_was_told = false;
     bool has_currency = false;
     bool is_provisional = false;
@@ -158,7 +167,11 @@ struct Entry : Decision {
   } stored;
 
   [[nodiscard]] bool must_be_written() const {
-    return is_edited || !events.empty() || op.next_step != stored.next_step;
+    return is_edited || !events.empty() || op.next_step != stored.next_step || op.next_review != stored.next_review;
+  }
+  /// Has its hold or its undoing looked at in a decision of its own.
+  void review_soon() {
+    if (op.hold || op.undo) op.next_review = op.age.likely;
   }
 };
 
@@ -177,6 +190,10 @@ struct Park {
   const Entry* entry;
   const Step* step;
 };
+/// The same for its resource.
+struct WantResource {
+  const Entry* entry;
+};
 struct WantWorker {
   const Entry* entry;
 };
@@ -190,8 +207,8 @@ struct ReadState {};
 
 }  // namespace effect
 
-using Effect = std::variant<effect::Job, effect::Park, effect::WantWorker, effect::Tell, effect::DeliverNotices,
-                            effect::ReadState>;
+using Effect = std::variant<effect::Job, effect::Park, effect::WantResource, effect::WantWorker, effect::Tell,
+                            effect::DeliverNotices, effect::ReadState>;
 
 struct Admission {
   enum class Kind : std::uint8_t {
@@ -202,8 +219,11 @@ struct Admission {
     turned_away,  // Refused by no operation. The transaction has only the versions that this rests on.
     needs_facts,
     blocked,   // By an earlier call on its resource. There is nothing to commit.
+    undoing,   // Its operation is being taken back, which must end first. There is nothing to commit.
     outdated,  // Its tool has been edited since it was read, so it must be read again.
   };
+
+  [[nodiscard]] bool must_wait() const { return kind >= Kind::needs_facts; }
 
   Kind kind = Kind::refused;
   Answer refusal;

@@ -159,7 +159,7 @@ class Judge {
              " cannot be raised while it has unsettled operations. Settle them under the old declaration first.");
     }
     if (tool.identity_version <= version && ask(Asked::has_operations, before)) {
-      refuse("The `identity` or `ignore` of ", tool.name, " differs from what its history was recorded under (",
+      refuse("The `identity`, `ignore` or `each` of ", tool.name, " differs from what its history was recorded under (",
              before.identity.dump(),
              "), so retries of earlier writes would be sent again. Change it back, or accept that with "
              "`identity_version: ",
@@ -265,7 +265,8 @@ class Judge {
   void check_is_settled(const CatalogEntry& entry) const {
     if (!ask(Asked::has_unsettled, entry)) return;
     refuse(entry.name,
-           " is no longer declared, and has unsettled operations that nothing could then recover. Put it back until "
+           " is no longer declared, and has unsettled operations or open holds that nothing could then recover. Put it "
+           "back until "
            "they are settled, or if it was renamed give the new tool ",
            ways_out(entry));
   }

@@ -34,6 +34,8 @@ void assert_invariants(const Outcome& outcome) {
     require(op.attempt && op.attempt->token == job->token && entry.must_be_written(), "a send is on record first");
     require(!entry.is_paused, "nothing is sent under a pause");
     require(!op.is_provisional && !op.facts_wanted, "nothing is sent before its facts allow it");
+    require(!op.wants_resource, "nothing is sent before it has its resource");
+    require(!op.undo || op.doubt, "what is to be undone is sent only to settle a doubt");
     require(op.frozen == entry.request->digest, "a send is of the frozen request");
     require(!op.doubt || op.attempt->under_live_key || entry.provider.idempotent,
             "a write in doubt is resent only if that is harmless");

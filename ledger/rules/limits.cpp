@@ -13,8 +13,10 @@ namespace {
 constexpr std::int64_t slots_per_window = 200;
 constexpr Duration denial_lasts = 24h;
 
+Decimal decimal(const std::string& text) { return Decimal::parse(text).value_or(Decimal()); }
+
 // A negative amount must not make room.
-Decimal size_of(const Operation& op) { return Decimal::parse(op.amount).value_or(Decimal()).abs(); }
+Decimal size_of(const Operation& op) { return decimal(op.amount).abs(); }
 
 bool has_charge(const std::vector<Charge>& charges, const std::string& key) {
   return std::any_of(charges.begin(), charges.end(), [&](const Charge& each) { return each.key == key; });
@@ -84,6 +86,8 @@ class Reckoning {
     const auto above = approval.above->value(bindings_);
     if (!above) return concat("There is no number at ", approval.above->reference(), " to compare it with.");
     if (size_of(entry_.op) > *above) return "";
+    if (const auto& list = entry_.op.list; list && decimal(list->amount) > *above)
+      return concat("With the other items of its list, the amount is above ", shown(*above), ".");
     if (!none_is(Status::awaiting_approval)) return "Another write on its resource awaits approval.";
     if (!none_is(Status::denied)) return "Another write on its resource was denied in the last 24 hours.";
     if (!approval.sum || charge_within(*approval.sum, {.max_amount = above})) return std::nullopt;
@@ -115,6 +119,13 @@ class Reckoning {
                 concat("A limit of ", entry_.tool->name, " needs a number at ", bound->reference(), ", and has none."));
   }
 
+  // The first item of a list passes only if those after it will too.
+  static void leave_room_for_rest(Addition& addition, const ListPlace& list, bool on_resource) {
+    if (addition.max_amount)
+      addition.max_amount = *addition.max_amount + -decimal(on_resource ? list.resource_amount : list.rest_amount);
+    if (addition.max_count) *addition.max_count -= on_resource ? list.resource_count : list.rest_count;
+  }
+
   bool charge_within(const Sum& sum, const Addition& bounds) {
     const std::string currency = counted_currency(entry_);
     std::vector<Addition> counters = counters_of(change_, entry_, sum, currency), without_currency;
@@ -126,6 +137,7 @@ class Reckoning {
         std::swap(addition, without_currency[i]);
       addition.max_amount = bounds.max_amount;
       addition.max_count = bounds.max_count;
+      if (entry_.op.list) leave_room_for_rest(addition, *entry_.op.list, sum.per == "resource");
       if (!without_currency.empty()) addition = less_room(addition, change_.read(without_currency[i].key));
       if (!fits(with_own_share(addition, entry_.op.charges))) return false;
       charge(std::move(addition));
@@ -170,7 +182,8 @@ class Reckoning {
     if (bounds.max_amount) parts.push_back(concat("an amount of ", shown(*bounds.max_amount), describe(limit.sum)));
     if (bounds.max_count) parts.push_back(concat(*bounds.max_count, " writes", describe(limit.sum)));
     throw Error(Code::limit_exceeded,
-                concat("This would pass a limit of ", entry_.tool->name, ": ", join(parts, "; "), "."));
+                concat(entry_.op.list && entry_.op.list->size > 1 ? "With the rest of its list this" : "This",
+                       " would pass a limit of ", entry_.tool->name, ": ", join(parts, "; "), "."));
   }
 
   Change& change_;
@@ -197,12 +210,15 @@ std::optional<std::string> count_new_write(Change& change, Entry& entry, bool fo
   const Tool& tool = *entry.tool;
   std::optional<std::string> reason;
   if (follows_denial) reason = "The same write was denied before.";
+  auto& list = entry.op.list;
+  if (!reason && list && list->needs_approval) reason = "Another item of its list needs approval.";
   if (tool.limits.empty() && !tool.approval) return reason;
   Reckoning reckoning(change, entry);
   for (const auto& limit : tool.limits) reckoning.apply(limit);
   if (tool.approval && !reason) reason = reckoning.reason_for_approval(*tool.approval);
   if (tool.approval && tool.approval->sum) reckoning.count(*tool.approval->sum);
   reckoning.finish();
+  if (list) list = ListPlace{.id = list->id, .size = list->size, .amount = list->amount, .needs_approval = list->needs_approval};
   return reason;
 }
 

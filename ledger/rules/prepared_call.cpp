@@ -33,6 +33,7 @@ void read_terms(const Names& names, PreparedCall& prepared, Json arguments, Effo
   if (prepared.currency.size() > currency_bytes_max || resource.size() > 4096)
     throw Error(Code::invalid_arguments, "The currency or the resource is too long.");
   if (tool.undoes) prepared.undone_outcome = tool.undoes->outcome_id.canonical_text(bindings);
+  if (tool.confirms) prepared.confirmed_outcome = tool.confirms->outcome_id.canonical_text(bindings);
   if (!resource.empty()) prepared.resources.push_back(resource);
 
   if (tool.folds()) {
@@ -82,13 +83,17 @@ std::size_t weight_of(const Tool& tool, const Call& call) {
   return contains(text, "\"pattern") ? light_bytes_max : bytes + 4 * text.size();
 }
 
+std::string_view allowed_name(const Tool& tool, const Call& call, Effort effort) {
+  const std::string_view name = name_in_allow(tool, call);
+  if (!call.context.allow.is_null() && call.context.allow[name].is_null())
+    check_allowed(call.context, name, {}, effort);
+  return name;
+}
+
 PreparedCall prepare(const Names& names, std::shared_ptr<const Tool> its_tool, const Call& call, Effort effort) {
   const Tool& tool = *its_tool;
-  const std::string_view allowed_as = name_in_allow(tool, call);
   // Before the arguments are read, so that a tool that is ruled out gives nothing of its schema away.
-  if (!call.context.allow.is_null() && call.context.allow[allowed_as].is_null())
-    check_allowed(call.context, allowed_as, {}, effort);
-
+  const std::string_view allowed_as = allowed_name(tool, call, effort);
   PreparedCall prepared{.call = call, .given = &call.arguments, .tool = std::move(its_tool)};
   if (!call.context.request.empty()) prepared.request_digest = names.digest({"request", call.context.request});
   try {

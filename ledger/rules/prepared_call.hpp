@@ -2,7 +2,10 @@
 
 // Reading a call, before the store is asked.
 
+#include <set>
+
 #include "record/names.hpp"
+#include "record/operation.hpp"
 #include "tool/tool.hpp"
 
 namespace opledger {
@@ -24,7 +27,7 @@ struct PreparedCall {
   std::vector<std::string> resources;  // As it was spelled, and folded if that differs.
   std::string amount;
   std::string currency;
-  std::string undone_outcome;
+  std::string undone_outcome, confirmed_outcome;
   std::string request_digest;
   /// Why this revision refuses the arguments. They may still be those of a write that an earlier one took.
   std::optional<Error> refusal;
@@ -32,10 +35,18 @@ struct PreparedCall {
   std::string token;
   std::string occasion;  // The same only if this very call is delivered again. It may be empty.
   bool is_in_turn = false;
+  std::optional<ListPlace> list;
+  std::shared_ptr<const std::set<std::string>> list_intents;  // Of all its list's items.
+
+  [[nodiscard]] bool has_in_its_list(const std::string& intent) const {
+    return list_intents && list_intents->contains(intent);
+  }
 };
 
 /// About how many bytes of work it is to prepare the call.
 [[nodiscard]] std::size_t weight_of(const Tool& tool, const Call& call);
+/// The name under which the call's `allow` speaks of the tool. Throws `forbidden` if that rules it out.
+[[nodiscard]] std::string_view allowed_name(const Tool& tool, const Call& call, Effort effort);
 /// `call` must outlive the result. Throws Error for a call that is refused as it stands.
 [[nodiscard]] PreparedCall prepare(const Names& names, std::shared_ptr<const Tool> tool, const Call& call,
                                    Effort effort);

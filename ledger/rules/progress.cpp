@@ -3,8 +3,11 @@
 #include "rules/attempts.hpp"
 #include "rules/doubt.hpp"
 #include "rules/facts.hpp"
+#include "rules/holds.hpp"
 #include "rules/limits.hpp"
 #include "rules/pauses.hpp"
+#include "rules/resources.hpp"
+#include "rules/undoing.hpp"
 
 namespace opledger {
 namespace {
@@ -65,6 +68,10 @@ void drive(Change& change, Entry& entry) {
   apply_guard(change.situation.state, entry);
   watch_attempt(change.situation, entry);
   release_from_pause(entry);
+  entry.op.next_review.reset();
+  if (entry.tool->hold && entry.op.took_effect()) time_hold(change, entry);
+  if (entry.op.hold) watch_hold(change, entry);
+  if (entry.op.undo) pursue_undo(change, entry);
   do_without_facts(change, entry);
   // It may have begun to wait under a version that did not count such writes.
   if (waits_uncounted(entry.op)) entry.is_edited = true;
@@ -73,6 +80,10 @@ void drive(Change& change, Entry& entry) {
   if (node.runs(entry.op.id, running_inquiry) && !is_to_be_sent) return;
   const Action action = next_action(entry);
   if (action == Action::none) return;
+  if (entry.op.status == Status::queued && entry.op.wants_resource && !take_resource_if_free(change, entry)) {
+    entry.is_stalled = true;
+    return change.then(effect::WantResource{&entry});
+  }
   const Tool& tool = *entry.tool;
   const Step& step = step_for(tool, action);
   if (step.executor ? node.has_capacity(step.pool, tool.provider.concurrency) : node.has_worker(entry.op)) {

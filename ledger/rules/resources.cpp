@@ -37,10 +37,25 @@ void take_resource(Change& change, const Entry& entry) {
     change.write(resource_key(change.names, entry.op.tenant, resource), entry.op.id);
 }
 
-void take_resource_once_approved(Change& change, const Entry& entry) {
+bool take_resource_if_free(Change& change, Entry& entry) {
+  for (const Entry* holder : holders_of(change, entry.op.tenant, spellings_of_resource(entry.op))) {
+    if (holder != &entry && holder->op.occupies_resource()) return false;
+  }
+  entry.op.wants_resource = false;
+  entry.is_edited = true;
+  take_resource(change, entry);
+  return true;
+}
+
+void take_resource_once_approved(Change& change, Entry& entry) {
+  if (entry.op.wants_resource) return;
   for (const Entry* holder : holders_of(change, entry.op.tenant, spellings_of_resource(entry.op))) {
     const bool takes_its_place = holder->op.passed_over && holder->ref.intent == entry.ref.intent;
     if (holder != &entry && holder->op.occupies_resource() && !takes_its_place) {
+      // A list's items were approved together, so each waits its turn.
+      entry.op.wants_resource = entry.op.list && (holder->op.is_on_its_way() ||
+                                                  (holder->op.list && holder->op.list->id == entry.op.list->id));
+      if (entry.op.wants_resource) return;
       throw Error(Code::resource_busy,
                   concat("The operation ", holder->op.id, " on ", entry.op.resource, " is not settled yet."));
     }

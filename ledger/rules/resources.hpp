@@ -15,7 +15,9 @@ namespace opledger {
                                              const std::vector<std::string>& spellings);
 void take_resource(Change& change, const Entry& entry);
 /// Throws `resource_busy`.
-void take_resource_once_approved(Change& change, const Entry& entry);
+void take_resource_once_approved(Change& change, Entry& entry);
+/// For an operation that `wants_resource`.
+[[nodiscard]] bool take_resource_if_free(Change& change, Entry& entry);
 
 /// Remembers a write that has taken effect, for its tool's `similar`.
 void note_last_write(Change& change, const Entry& entry);

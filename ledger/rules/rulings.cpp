@@ -43,6 +43,12 @@ void expect_quiet(const Decision& d) {
 
 }  // namespace
 
+void check_remarks(const Ruling& ruling) {
+  const std::string words = ruling.note + ruling.by + ruling.outcome_id;
+  if (words.size() > note_bytes_max) throw Error(Code::too_large, "The note is longer than 16 KiB.");
+  if (!is_utf8(words)) throw Error(Code::bad_request, "The note is not valid UTF-8.");
+}
+
 void on_resolve(Decision& d, const Ruling& ruling, const std::string& token) {
   Operation& op = d.op;
   if (ruling.happened ? ruling.resend : !ruling.outcome_id.empty()) {

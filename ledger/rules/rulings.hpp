@@ -10,6 +10,9 @@ inline constexpr std::size_t note_bytes_max = 16 << 10;
 
 enum class Verb : std::uint8_t { resolve, approve, deny, recheck };
 
+/// Throws Error unless its texts can go on record.
+void check_remarks(const Ruling& ruling);
+
 void on_resolve(Decision& d, const Ruling& ruling, const std::string& token);
 /// It goes on waiting until it has all its approvers.
 void on_approve(Decision& d, const Ruling& ruling, const std::string& token, const std::string& approver);

@@ -100,6 +100,8 @@ std::string intent_of(const Names& names, const Tool& tool, const Call& call, co
     return names.digest({kind, call.context.tenant, tool.history_name, std::to_string(tool.identity_version), values});
   };
   if (!tool.identity.empty()) return digest("identity", identity_values(tool, call, arguments));
+  if (!call.intent_key.empty() && !tool.each.empty())
+    return digest("item", canonical_form(call.intent_key) + canonical_form(significant(tool, arguments)[tool.each]));
   if (!call.intent_key.empty()) return digest("intent_key", call.intent_key);
   return digest("arguments",
                 canonical_form(call.context.actor) + canonical_form(significant(tool, arguments), tool.nulls()));
@@ -119,9 +121,11 @@ std::string sameness_id(const Tool& tool) {
 }
 
 Json identity_shape(const Tool& tool) {
-  return Json::object({{"version", tool.identity_version},
-                       {"identity", Json::strings(tool.identity)},
-                       {"ignore", tool.identity.empty() ? Json::strings(tool.ignore) : Json::array()}});
+  Json shape = Json::object({{"version", tool.identity_version},
+                             {"identity", Json::strings(tool.identity)},
+                             {"ignore", tool.identity.empty() ? Json::strings(tool.ignore) : Json::array()}});
+  shape.add("each", tool.each);
+  return shape;
 }
 
 Differences compare(const Names& names, const Tool& tool, const Operation& operation, const Json& arguments) {

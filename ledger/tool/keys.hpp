@@ -28,14 +28,16 @@ inline constexpr auto tool =
     keys("description", "formerly", "parameters", "identity", "ignore", "ignore_case", "identity_version", "repeat",
          "replay_scope", "model_may_repeat", "resource", "amount", "currency", "timeout", "retry", "provider", "send",
          "lookup", "poll", "outcome", "read_only", "authorize", "approval", "limits", "undoes", "webhook", "listing",
-         "profile", "base_url", "strict", "validate", "wrapped", "unit", "decimals", "facts", "similar", "pause_on");
+         "profile", "base_url", "strict", "validate", "wrapped", "unit", "decimals", "facts", "similar", "pause_on",
+         "undo", "hold", "confirms", "each");
 inline constexpr auto retry = keys("first_delay", "max_delay", "max_attempts", "review_after", "expires_after");
 inline constexpr auto provider =
     keys("key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors", "concurrency");
 inline constexpr auto approval = keys("above", "per", "within", "approvers", "expires_after");
 inline constexpr auto facts = keys("http", "command", "mcp", "caller", "rules", "absent", "require");
 inline constexpr auto limit = keys("per", "max_amount", "max_count", "within");
-inline constexpr auto undoes = keys("tool", "outcome_id");
+inline constexpr auto outcome_link = keys("tool", "outcome_id");
+inline constexpr auto undo = keys("tool", "arguments");
 inline constexpr auto webhook = keys("secret", "outcome_id", "operation_id");
 inline constexpr auto wrapped = keys("scope_is_declared", "only_adds", "origin");
 inline constexpr auto outcome = keys("id", "root", "state", "result");
@@ -59,9 +61,9 @@ inline constexpr auto condition = keys("contains", "exists");
 inline constexpr auto pages = keys("cursor", "more", "after", "param");
 
 inline constexpr auto all = std::to_array<std::span<const std::string_view>>(
-    {top,      listen,   tls,         token,       mcp_server, output,     claim,        tool,
-     retry,    provider, approval,    limit,       undoes,     webhook,    wrapped,      outcome,
-     state,    any_step, http_sender, http_finder, mcp_sender, mcp_finder, command_step, http,
-     mcp_call, auth,     basic,       oauth2,      rule,       condition,  pages,        facts});
+    {top,      listen,      tls,         token,        mcp_server, output,       claim,   tool,     retry,
+     provider, approval,    limit,       outcome_link, undo,       webhook,      wrapped, outcome,  state,
+     any_step, http_sender, http_finder, mcp_sender,   mcp_finder, command_step, http,    mcp_call, auth,
+     basic,    oauth2,      rule,        condition,    pages,      facts});
 
 }  // namespace opledger::config_keys

@@ -85,8 +85,8 @@ Template::Template(const Field& source, Reach reach) {
                            "${tenant.NAME} or one such as ${", nearest(name, fixed_names), "}."));
     }
     if (reach != Reach::record && is_of_record(name)) {
-      source.refuse(concat("refers to ${", excerpt(name, 60), "}. Only `currency` can use the outcome, and only it, ",
-                           "`limits` and `approval` the facts."));
+      source.refuse(concat("refers to ${", excerpt(name, 60), "}. Only `currency` and `undo` can use the outcome, and ",
+                           "only `currency`, `limits` and `approval` the facts."));
     }
     parts_.push_back({concat(std::exchange(literal, {}), rest.substr(0, open)), Reference{std::string(name)}});
     rest.remove_prefix(close + 1);
@@ -120,16 +120,16 @@ std::string Template::canonical_text(const Bindings& bindings) const {
   return text;
 }
 
-JsonTemplate::JsonTemplate(const Field& source) {
+JsonTemplate::JsonTemplate(const Field& source, Template::Reach reach) {
   if (source.json().is_string()) {
-    text_ = Template(source);
+    text_ = Template(source, reach);
     shape_ = "";
   } else if (source.json().is_array()) {
     shape_ = Json::array();
-    for (const auto& item : source.list()) children_.emplace_back("", JsonTemplate(item));
+    for (const auto& item : source.list()) children_.emplace_back("", JsonTemplate(item, reach));
   } else if (source.json().is_object()) {
     shape_ = Json::object();
-    for (const auto& [name, member] : source.entries()) children_.emplace_back(name, JsonTemplate(member));
+    for (const auto& [name, member] : source.entries()) children_.emplace_back(name, JsonTemplate(member, reach));
   } else {
     shape_ = source.json();
   }

@@ -65,7 +65,7 @@ class Template {
 class JsonTemplate {
  public:
   JsonTemplate() = default;
-  explicit JsonTemplate(const Field& source);
+  explicit JsonTemplate(const Field& source, Template::Reach reach = Template::Reach::request);
 
   [[nodiscard]] Json value(const Bindings& bindings) const;
 

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "json/text.hpp"
 #include "tool/keys.hpp"
+#include "tool/links.hpp"
 #include "tool/secret_names.hpp"
 
 namespace opledger {
@@ -68,19 +69,7 @@ RetryPolicy read_retry(const Field& field) {
           .expires_after = positive(field["expires_after"], usual.expires_after)};
 }
 
-// These are worked out before the operation exists, and are stored.
-Template call_template(const Field& field) {
-  for (const auto& name : references_in(field)) {
-    if (!Reference{name}.is_of_call()) field.refuse("may refer only to ${args.…} and ${context.…}.");
-  }
-  return Template(field);
-}
-
-void read_links(Tool& tool, const Field& declaration) {
-  if (const Field undoes = declaration["undoes"]) {
-    undoes.allow_only(config_keys::undoes);
-    tool.undoes = {undoes.required("tool").text(), call_template(undoes.required("outcome_id"))};
-  }
+void read_webhook(Tool& tool, const Field& declaration) {
   if (const Field webhook = declaration["webhook"]) {
     webhook.allow_only(config_keys::webhook);
     tool.webhook = {Template(webhook.required("secret")), webhook["outcome_id"].json_pointer(),
@@ -105,7 +94,7 @@ void check_argument_references(const Tool& tool, const Field& declaration) {
   const auto names = tool.parameters.property_names();
   if (names.empty()) return;
   for (const std::string_view key :
-       {"resource", "amount", "currency", "send", "lookup", "poll", "outcome", "undoes", "facts"}) {
+       {"resource", "amount", "currency", "send", "lookup", "poll", "outcome", "undoes", "undo", "confirms", "facts"}) {
     for_each_reference(declaration[key], [&](const Reference& reference, const Field& place) {
       if (!reference.name.starts_with("args.")) return;
       const std::string path = reference.name.substr(5);
@@ -129,6 +118,13 @@ std::vector<std::string> read_former_names(const std::string& name, const Field&
 }
 
 }  // namespace
+
+Template call_template(const Field& field) {
+  for (const auto& name : references_in(field)) {
+    if (!Reference{name}.is_of_call()) field.refuse("may refer only to ${args.…} and ${context.…}.");
+  }
+  return Template(field);
+}
 
 ProviderFacts read_provider(const Field& field) {
   field.allow_only(config_keys::provider);
@@ -180,6 +176,8 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   tool.provider = read_provider(declaration["provider"]);
   read_controls(tool, declaration);
   read_links(tool, declaration);
+  read_each(tool, declaration);
+  read_webhook(tool, declaration);
   check_argument_references(tool, declaration);
   return tool;
 }

@@ -52,9 +52,22 @@ enum class CurrencyFrom : std::uint8_t { call, facts, outcome };
 
 inline constexpr std::size_t currency_bytes_max = 32;
 
-struct Undoing {
+/// Names another tool's write by its outcome.
+struct OutcomeLink {
   std::string tool;
   Template outcome_id;
+};
+
+/// The call that takes a write back.
+struct UndoCall {
+  std::string tool;
+  JsonTemplate arguments;
+};
+
+/// When a hold lapses: after `span`, or at the time that `pointer` finds in the result.
+struct Expiry {
+  std::optional<Duration> span;
+  std::string pointer;
 };
 
 struct Webhook {
@@ -79,7 +92,9 @@ struct Tool {
   std::vector<std::string> formerly;
   Json declaration;  // It may hold a secret that was typed in, so it is not stored as it is.
   std::string description;
-  Schema parameters;
+  Schema parameters;  // Of one operation: with `each`, an item stands in the list's place.
+  std::string each;
+  Schema list_parameters;
   bool read_only = false;
   bool model_may_repeat = false;
   bool strict = true;
@@ -120,7 +135,9 @@ struct Tool {
   std::vector<Limit> limits;
   std::optional<Duration> similar;
   std::vector<std::string> pause_on;
-  std::optional<Undoing> undoes;
+  std::optional<OutcomeLink> undoes, confirms;
+  std::optional<UndoCall> undo;
+  std::optional<Expiry> hold;
 
   // The catalog sets these.
   std::string revision;
@@ -131,6 +148,7 @@ struct Tool {
   bool compares_as_format_1 = false;  // By neither `format` nor `ignore_case`, and with null always absent.
   std::shared_ptr<const Lineage> lineage;
 
+  [[nodiscard]] const Schema& call_parameters() const { return each.empty() ? parameters : list_parameters; }
   [[nodiscard]] bool has_declared_scope() const {
     return !replay_scope.empty() && (!wrapped || wrapped->scope_is_declared);
   }
@@ -153,6 +171,8 @@ struct Lineage {
 
 /// Reads the keys of a declaration that do not involve an executor. Throws Error.
 [[nodiscard]] Tool read_tool(const std::string& name, const Field& declaration);
+/// For templates that are worked out before the operation exists, and are stored. Throws Error.
+[[nodiscard]] Template call_template(const Field& field);
 /// About how many bytes of work it is to read.
 [[nodiscard]] std::size_t weight_of_declaration(const Json& declaration);
 [[nodiscard]] ProviderFacts read_provider(const Field& field);

@@ -27,7 +27,8 @@ const std::vector<Option> operation_filters{{"--status", "Only in this state"},
                                             {"--actor", "Only those that this end user asked for"},
                                             {"--request", "Only those that answered this request"},
                                             {"--call-id", "Only those that answered this call"},
-                                            {"--outcome-id", "Only the one with this provider's id"}};
+                                            {"--outcome-id", "Only the one with this provider's id"},
+                                            {"--outstanding", "Only those that are held, undoing or undo_failed"}};
 
 std::vector<Option> with_filters(std::vector<Option> own, bool of_operations = true) {
   own.insert(own.end(), event_filters.begin(), event_filters.end());
@@ -68,8 +69,8 @@ int run_list(const Arguments& arguments) {
     return exit_status::done;
   }
   if (operations.items().empty()) print("No operation matches.");
-  print_columns(operations, {"operation_id", "created_at", "tenant", "tool", "status", "amount", "currency", "resource",
-                             "actor", "outcome_id"});
+  print_columns(operations, {"operation_id", "created_at", "tenant", "tool", "status", "outstanding", "amount",
+                             "currency", "resource", "actor", "outcome_id"});
   if (!cursor.is_null()) print("There are more: add --cursor " + cursor.string());
   return exit_status::done;
 }
@@ -131,6 +132,9 @@ int run_status(const Arguments& arguments) {
   }
   for (const auto& tool : status["tools"].items()) print(concat(tool["name"].text(), ": ", tool["protection"].text()));
   for (const auto& [state, count] : status["unsettled"].members()) print(concat(state, ": ", count.text()));
+  for (const auto& [kind, count] : status["outstanding"].members()) {
+    if (count.integer() > 0) print(concat(kind, ": ", count.text(), ". See `opledger list --outstanding ", kind, "`."));
+  }
   if (!status["oldest_doubt"].is_null())
     print(concat("The oldest doubt is ", status["oldest_doubt"]["operation_id"].text(), ", since ",
                  status["oldest_doubt"]["since"].text(), "."));

@@ -50,6 +50,11 @@ std::string describe_data(const std::string& type, const Json& data) {
   }
   if (type == "facts")
     return data["error"].is_null() ? part("The facts were read: ", data["facts"], ".") : part("", data["error"]);
+  if (type == "hold") return concat("Hold: ", data["state"].text(), part(", until ", data["lapses_at"]), ".");
+  if (type == "undo") {
+    return concat("Undo: ", data["state"].text(), part(", as ", data["operation_id"]), part(", asked by ", data["by"]),
+                  part(" (token ", data["token"], ")"), ".", part(" ", data["note"]));
+  }
   if (type == "alert") return part("Alert: ", data["kind"], ".");
   if (type == "decision") return part("Undone by ", data["undone_by"], ".");
   return concat(type == "ruling" ? "Ruling: " + data["ruling"].text() : data["action"].text(),
@@ -116,12 +121,13 @@ int report_answer(const Json& answer, bool as_json) {
   } else {
     std::vector<std::vector<std::string>> rows{{"", ""}};
     for (const auto& [name, value] : answer.members()) {
-      const bool is_said_elsewhere = name == "ok" || (name == "replayed" && !value.is_true());
+      const bool is_said_elsewhere = name == "ok" || name == "items" || (name == "replayed" && !value.is_true());
       if (!is_said_elsewhere)
         rows.push_back(
             {name, name != "error" ? value.text() : concat(value["code"].text(), ": ", value["message"].text())});
     }
     print_table(rows);
+    print_columns(answer["items"], {"item", "status", "operation_id", "outcome_id", "message"});
   }
   if (answer["ok"].is_true()) return exit_status::done;
   if (answer["error"]["code"].is("bad_request")) return exit_status::usage;
@@ -157,8 +163,13 @@ void print_operation(const Json& operation) {
   if (!operation["next_cursor"].is_null())
     print(concat(operation["events_left_out"].text(), " events are left out. To see them, add --cursor ",
                  operation["next_cursor"].text()));
-  if (!operation["status"].is("needs_review")) return;
   const std::string& id = operation["operation_id"].string();
+  if (operation["outstanding"].is("undo_failed")) {
+    print(concat(
+        "\nIt should have been undone. Run one of:\n  opledger undo ", id, "   (try again)\n  opledger resolve ", id,
+        " --not-happened   (you took it back by hand)\n  opledger resolve ", id, " --happened   (let it stand)"));
+  }
+  if (!operation["status"].is("needs_review")) return;
   print(concat("\nLook at the provider for the reference ", id, " or the key ", operation["key"].text(),
                ". Then run one of:\n", "  opledger resolve ", id,
                " --happened --outcome-id ID --note WHY\n  opledger resolve ", id,

@@ -18,23 +18,32 @@ std::int64_t count_of(const Json& status, std::initializer_list<std::string_view
 int run_recover(const Arguments& arguments) {
   const Duration deadline = uptime() + arguments.duration("wait", 1min);
   Session session(arguments.settings(), Duty::write);
-  Json status;
+  Json status, last_outstanding;
   for (Duration pause = 100ms;; pause = std::min<Duration>(pause * 2, 1s)) {
     session.pause(pause);
     status = session.get("/v1/status");
     if (status["unsettled"].is_null())
       throw Error(Code::store_unavailable, "The store cannot be read, so what is left to recover is not known.");
     const bool is_moving =
-        count_of(status, {"queued", "sending", "unknown"}) + status["in_flight"].integer().value_or(0) > 0;
+        count_of(status, {"queued", "sending", "unknown"}) + status["in_flight"].integer().value_or(0) > 0 ||
+        // Between two of a request's undos nothing is queued.
+        std::exchange(last_outstanding, status["outstanding"]) != status["outstanding"];
     if (!is_moving || uptime() >= deadline) break;
   }
-  const auto left = count_of(status, {"queued", "sending", "unknown", "needs_review", "pending"});
+  Json to_undo = status["outstanding"];
+  to_undo.erase("held");
+  auto left = count_of(status, {"queued", "sending", "unknown", "needs_review", "pending"});
+  for (const auto& member : to_undo.members()) left += member.second.integer().value_or(0);
   if (arguments.has("json")) {
-    print(Json::object({{"ok", left == 0}, {"unsettled", status["unsettled"]}}).dump());
+    print(Json::object({{"ok", left == 0}, {"unsettled", status["unsettled"]}, {"outstanding", status["outstanding"]}})
+              .dump());
   } else {
     if (left == 0) print("Nothing is left to recover.");
     for (const auto& [state, count] : status["unsettled"].members()) {
       if (count.integer() > 0) print(concat(count.text(), ' ', state, ": see `opledger list --status ", state, '`'));
+    }
+    for (const auto& [kind, count] : to_undo.members()) {
+      if (count.integer() > 0) print(concat(count.text(), ' ', kind, ": see `opledger list --outstanding ", kind, '`'));
     }
   }
   return left == 0 ? exit_status::done : exit_status::unsettled;
@@ -46,24 +55,51 @@ void add_remarks(const Arguments& arguments, Json& body) {
   body.add("by", arguments.has("by") || user == nullptr ? arguments["by"] : user);
 }
 
+// A mistyped path must not found a new ledger, and act on that.
+Settings of_existing_store(const Arguments& arguments) {
+  Settings settings = arguments.settings();
+  if (!settings.uses_postgres() && !holds_store(settings.store))
+    throw Error(Code::not_found, concat("There is no store in ", settings.store, "."));
+  return settings;
+}
+
 int run_pause(const Arguments& arguments, const std::string& verb) {
   Json body = Json::object();
   for (const std::string name : {"tool", "tenant"}) {
     if (arguments.has(name)) body.set(name, arguments[name]);
   }
   add_remarks(arguments, body);
-  const Settings settings = arguments.settings();
-  // A mistyped path must not found a new ledger, and pause that.
-  if (!settings.uses_postgres() && !holds_store(settings.store))
-    throw Error(Code::not_found, concat("There is no store in ", settings.store, "."));
   // It must not itself start the recovery that would send.
-  const Json reply = Session(settings, Duty::read).post("/v1/admin/" + verb, body);
+  const Json reply = Session(of_existing_store(arguments), Duty::read).post("/v1/admin/" + verb, body);
   if (arguments.has("json")) {
     print(reply.dump());
   } else {
     reply["paused"].items().empty() ? print("Nothing is paused.") : print_pauses(reply["paused"]);
   }
   return exit_status::done;
+}
+
+int run_undo(const Arguments& arguments) {
+  Json body = Json::object();
+  body.add("operation_id", arguments["ID"]);
+  for (const std::string name : {"request", "tenant"}) body.add(name, arguments[name]);
+  if (arguments.has("wait")) body.add("wait", format_duration(arguments.duration("wait", {})));
+  add_remarks(arguments, body);
+  const Json report = Session(of_existing_store(arguments), Duty::write).post("/v1/undo", body);
+  if (arguments.has("json")) {
+    print(report.dump());
+  } else {
+    Json rows;
+    for (Json row : report["operations"].items()) {
+      row.set("undo", Json(row["undo"]["state"]));
+      rows.push(std::move(row));
+    }
+    print_columns(rows, {"operation_id", "tool", "status", "outcome_id", "undo"});
+    print(printable(report["message"].string()));
+  }
+  return report["ok"].is_true()              ? exit_status::done
+         : report["status"].is("incomplete") ? exit_status::failed
+                                             : exit_status::unsettled;
 }
 
 int decide(const Arguments& arguments, std::string_view verb, Json body) {
@@ -144,6 +180,16 @@ std::vector<CommandSpec> recover_commands() {
            "opledger recover --wait 5m",
            {{"--wait", "How long to keep at it; by default 1m"}},
            run_recover},
+          {"undo",
+           "Take back one write, or all those of a request",
+           "opledger undo --request req_88",
+           {{"ID", "The operation"},
+            {"--request", "The request, which takes no more writes from then on"},
+            {"--tenant", "Its tenant; by default `default`"},
+            {"--note", "Why, for the record"},
+            {"--by", "Who decided; by default $USER"},
+            {"--wait", "How long to wait for it to end; by default 30s"}},
+           run_undo},
           {"resolve", "Rule on an operation in doubt",
            "opledger resolve op_… --happened --outcome-id re_17 --note 'Seen in the dashboard'",
            ruling_options({{"--happened", "The provider has the effect", flag},

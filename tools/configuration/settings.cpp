@@ -8,6 +8,7 @@
 #include "profiles/profiles.hpp"
 #include "store/postgres.hpp"
 #include "tool/keys.hpp"
+#include "tool/links.hpp"
 
 namespace opledger {
 namespace {
@@ -107,10 +108,17 @@ Declarations read_declarations(const Settings& settings, Surroundings& surroundi
       if (field[step]["mcp"]) (void)field[step]["mcp"].required("server");
     }
     all.tools.push_back(read_configured_tool(name, field, settings, surroundings));
-    const auto& undoes = all.tools.back()->undoes;
-    if (undoes && !root["tools"][undoes->tool]) field["undoes"]["tool"].refuse("names a tool that is not declared.");
   }
+  const auto find = [&](const Field& name) -> const Tool* {
+    for (const auto& tool : all.tools) {
+      if (tool->name == name.text()) return tool.get();
+    }
+    if (!root["mcp_servers"][name.text().substr(0, name.text().find(':'))])
+      name.refuse("names a tool that is not declared.");
+    return nullptr;
+  };
   for (const auto& tool : all.tools) {
+    check_links(*tool, Field(tool->declaration, child_pointer("/tools", tool->name)), find);
     for (const auto& name : tool->formerly) {
       if (root["tools"][name])
         root["tools"][tool->name]["formerly"].refuse(concat("names ", name, ", which is still declared."));

@@ -97,7 +97,7 @@ Task<> Gateway::finish_work() {
 const Json& Gateway::input_schema(const std::string& tool) const {
   static const Json unknown;
   for (const auto& configured : offer_.tools) {
-    if (configured->name == tool) return configured->parameters.source();
+    if (configured->name == tool) return configured->call_parameters().source();
   }
   const auto found = server_tools_.tools().find(tool);
   return found == server_tools_.tools().end() ? unknown : found->second->definition["inputSchema"];

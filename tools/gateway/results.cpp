@@ -34,7 +34,10 @@ std::string note_on(const WrappedTool& tool, const Outcome& outcome, const Json&
   const std::string repeating = concat(" call again with \"repeat_of\": \"", id, "\".");
   const bool is_own_error = result["isError"].is_true();
   if (answer["status"].is("succeeded")) {
-    if (!answer["replayed"].is_true()) return outcome.reply && outcome.reply->result == result ? "" : message;
+    if (!answer["replayed"].is_true())
+      return outcome.reply && outcome.reply->result == result && answer["ok"].is_true() && answer["lapses_at"].is_null()
+                 ? ""
+                 : message;
     return concat("This is a replay of operation ", id, ". ", message,
                   tool.may_repeat() ? " If it is really wanted once more," + repeating : "");
   }
@@ -114,7 +117,7 @@ Reply wrapped_result(const WrappedTool& tool, Outcome outcome, const std::string
 Json status_result(const Json& operation, const std::string& place) {
   Json status;
   for (const std::string_view name :
-       {"operation_id", "status", "tool", "updated_at", "outcome_id", "result", "error", "note"})
+       {"operation_id", "status", "tool", "updated_at", "outcome_id", "result", "error", "note", "hold", "undo"})
     status.add(name, operation[name]);
   status.add("message", trimmed(operation["doubt"]["reason"].string() + advice_for_person(operation, place)));
   Json result = text_result(status.dump(), false);

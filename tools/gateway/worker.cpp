@@ -153,14 +153,17 @@ Task<> Worker::recover(const ServerTools& server_tools, std::string tenant) {
   request.body.add("tenant", tenant);
   for (bool names_revisions = true; request.is_present();) {
     std::map<std::string, std::shared_ptr<WrappedTool>> tools;
+    std::set<std::string> undos;
     for (const auto& [name, tool] : server_tools.tools()) {
       if (!tool->passes_through()) tools[tool->ledger_name] = tool;
+      undos.insert(tool->declaration["undo"]["tool"].string());
     }
     Json names, revisions, reply;
     try {
       for (const auto& [name, tool] : tools) {
         // A lookup may have been added to rescue what is stuck.
-        if (tool->lookup) co_await declare(*tool);
+        // And the ledger may need an undo that no client has ever called.
+        if (tool->lookup || undos.contains(name)) co_await declare(*tool);
         names.push(name);
         revisions.edit_members().emplace_back(name, tool->revision);
       }

@@ -135,6 +135,11 @@ WrappedTool::WrappedTool(const WrappedServer& server, Json its_definition, Loop&
     Json& former = declaration.find("formerly")->edit_items()[i];
     if (former.is_string() && !contains(former.string(), ":")) former = name_in_ledger(server.name, former.string());
   }
+  for (const std::string_view key : {"undo", "confirms", "undoes"}) {
+    Json* other = declaration[key]["tool"].is_string() ? declaration.find(key)->find("tool") : nullptr;
+    if (other != nullptr && server.declarations.find(other->string()) != nullptr)
+      *other = name_in_ledger(server.name, other->string());
+  }
   const Field field(declaration, child_pointer(child_pointer("/mcp_servers", server.name) + "/tools", name));
   (void)field.entries();
   check_runs_in_gateway(field);

@@ -22,6 +22,8 @@ bool is_routine_event(const Event& event) {
     case EventType::replay:
     case EventType::refusal:
     case EventType::declaration: return true;
+    case EventType::hold:
+    case EventType::undo:
     case EventType::facts:
     case EventType::lookup:
     case EventType::poll: return !event.was;
@@ -95,6 +97,8 @@ std::string Metrics::render(const Json& status) {
   };
   for (const auto& [state, count] : status["unsettled"].members())
     set("unsettled_operations", "Operations that are not settled.", count, {{"status", state}});
+  for (const auto& [kind, count] : status["outstanding"].members())
+    set("outstanding_operations", "Open holds, and writes that are to be undone.", count, {{"kind", kind}});
   if (!status["unsettled"].is_null()) {
     set("oldest_doubt_seconds", "The age of the oldest doubt.",
         status["oldest_doubt"]["age_seconds"].integer().value_or(0));

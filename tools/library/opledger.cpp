@@ -6,10 +6,12 @@
 #include "audit/history.hpp"
 #include "audit/listing.hpp"
 #include "audit/totals.hpp"
+#include "base/log.hpp"
 #include "engine/engine.hpp"
 #include "library/node.hpp"
 #include "model/turn.hpp"
 #include "pauses.hpp"
+#include "undo.hpp"
 
 namespace opledger {
 namespace {
@@ -201,6 +203,24 @@ Answer Ledger::deny(const std::string& operation_id, const std::string& note, co
   return parts_->decide(Verb::deny, operation_id, {.note = note, .by = by});
 }
 Answer Ledger::recheck(const std::string& operation_id) { return parts_->decide(Verb::recheck, operation_id, {}); }
+
+Json Ledger::undo(const Undo& undo) {
+  return parts_->run<Json>([&] { return opledger::undo(parts_->engine(), parts_->caller, undo); });
+}
+
+void Ledger::undo_on_error(const Context& context, const std::function<void()>& work) {
+  if (context.request.empty()) throw Error(Code::bad_request, "undo_on_error needs a context with a request.");
+  try {
+    work();
+  } catch (...) {
+    try {
+      undo({.request = context.request, .tenant = context.tenant});
+    } catch (const Error& error) {
+      log::error(concat("A request that ended in an error could not be undone. ", error.what()));
+    }
+    throw;
+  }
+}
 
 Json Ledger::pause(const Pause& pause) {
   return parts_->run<Json>([&] { return pause_writes(parts_->engine(), parts_->ruler, pause); });

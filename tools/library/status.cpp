@@ -13,6 +13,7 @@ Json describe_tool(const Tool& tool) {
                        {"protection", describe_protection(tool)},
                        {"read_only", tool.read_only},
                        {"has_lookup", tool.lookup.has_value()},
+                       {"has_undo", tool.undo.has_value()},
                        {"has_listing", tool.listing != nullptr},
                        {"runs_in_caller", !tool.send->executor}});
 }
@@ -21,6 +22,7 @@ Json describe_tool(const Tool& tool) {
 
 Task<> Node::count_unsettled(const Caller& caller, Json& status) {
   std::map<Status, std::int64_t> counts;
+  std::map<Outstanding, std::int64_t> outstanding_counts;
   std::optional<DueEntry> oldest;
   Range all = Range::with_prefix({keys::due});
   all.limit = 2048;
@@ -29,6 +31,7 @@ Task<> Node::count_unsettled(const Caller& caller, Json& status) {
     DueEntry entry = decode_due(row->key, row->value);
     if (!caller.covers(entry.tenant)) continue;
     ++counts[entry.status];
+    ++outstanding_counts[entry.outstanding];
     if (entry.doubted_since && (!oldest || entry.doubted_since < oldest->doubted_since)) oldest = std::move(entry);
   }
   Json notices = co_await describe_notices(*engine, caller);
@@ -39,6 +42,10 @@ Task<> Node::count_unsettled(const Caller& caller, Json& status) {
   for (Status state{}; !is_settled(state); state = static_cast<Status>(static_cast<int>(state) + 1))
     unsettled.add(name_of(state), counts[state]);
   status.set("unsettled", std::move(unsettled));
+  Json outstanding;
+  for (const auto kind : {Outstanding::held, Outstanding::undoing, Outstanding::undo_failed})
+    outstanding.add(name_of(kind), outstanding_counts[kind]);
+  status.set("outstanding", std::move(outstanding));
   if (!oldest) co_return;
   status.set("oldest_doubt",
              Json::object({{"operation_id", oldest->operation_id},
@@ -52,6 +59,7 @@ Task<Json> Node::status(const Caller& caller) {
                               {"in_flight", engine->jobs_running()},
                               {"waiting", engine->jobs_waiting()},
                               {"unsettled", nullptr},
+                              {"outstanding", nullptr},
                               {"oldest_doubt", nullptr},
                               {"notices", nullptr}});
   try {

@@ -49,7 +49,7 @@ tools:
       pages: {more: /has_more, after: /id, param: starting_after}
 
   reserve_stock:
-    description: Reserve stock of one product for an order.
+    description: Reserve stock of one product for an order. It must then be confirmed.
     parameters:
       type: object
       properties:
@@ -59,6 +59,8 @@ tools:
       required: [order_id, sku, quantity]
       additionalProperties: false
     identity: [order_id, sku]
+    hold: /expires_at           # the shop says how long it keeps the stock
+    undo: {tool: cancel_reservation, arguments: {reservation_id: "${op.outcome_id}"}}
     timeout: 2s
     provider:
       key_lifetime: 24h
@@ -68,13 +70,28 @@ tools:
       http:
         url: /reservations
         headers: {Idempotency-Key: "${op.key}"}
-        json: {sku: "${args.sku}", quantity: "${args.quantity}", reference: "${op.id}"}
+        json: {sku: "${args.sku}", quantity: "${args.quantity}", hold: 15m, reference: "${op.id}"}
     outcome: {id: /id}
     lookup:
       http: {url: /reservations, query: {sku: "${args.sku}"}}
       items: /data
       match: {/reference: "${op.id}"}
       pages: {more: /has_more, after: /id, param: starting_after}
+
+  confirm_reservation:
+    description: Keep reserved stock for good.
+    parameters:
+      type: object
+      properties:
+        reservation_id: {type: string}
+      required: [reservation_id]
+      additionalProperties: false
+    identity: [reservation_id]
+    confirms: {tool: reserve_stock, outcome_id: "${args.reservation_id}"}
+    provider: {idempotent: true}
+    base_url: http://127.0.0.1:7412
+    send:
+      http: {method: POST, url: "/reservations/${args.reservation_id}/confirm"}
 
   cancel_reservation:
     description: Give reserved stock back.

@@ -18,7 +18,10 @@ ServerResponse problem(int status, std::string_view code, std::string_view messa
 
 ServerResponse dropped() { return {.status = 0}; }
 
-std::string_view subject_key(std::string_view kind) { return kind == "refunds" ? "order" : "sku"; }
+const std::map<std::string, std::string_view> id_prefixes{
+    {"refunds", "re_"}, {"reservations", "rs_"}, {"couriers", "co_"}, {"emails", "em_"}};
+
+std::string_view subject_key(std::string_view kind) { return kind == "reservations" ? "sku" : "order"; }
 
 }  // namespace
 
@@ -28,6 +31,15 @@ void Shop::add_fault(const Field& name) {
 }
 
 std::size_t Shop::effects_on(const std::string& subject) const { return by_subject_.count(subject); }
+
+std::vector<std::string> Shop::states_of(const std::string& kind, const std::string& subject) const {
+  std::vector<std::string> states;
+  for (auto [entry, last] = by_subject_.equal_range(subject); entry != last; ++entry) {
+    if (const Object& object = objects_[entry->second]; object.kind == kind)
+      states.push_back(object.json["status"].string());
+  }
+  return states;
+}
 
 ServerResponse Shop::refuse(const Error& error) const {
   return problem(error.code() == Code::not_found ? 404 : 400, name_of(error.code()), error.what());
@@ -45,13 +57,17 @@ Task<ServerResponse> Shop::route(const ServerRequest& request) {
   const auto path = request.segments();
   const std::string what = concat(request.method, " /", path.empty() ? "" : path[0], path.size() > 1 ? "/*" : "",
                                   path.size() > 2 ? "/" + path[2] : "");
-  if (what == "POST /refunds" || what == "POST /reservations") co_return co_await write(path[0], request);
-  if (what == "GET /refunds" || what == "GET /reservations") co_return list(path[0], request.query());
-  if (what == "GET /refunds/*" || what == "GET /reservations/*") co_return json_response(find(path[1]).json);
+  expire_holds();
+  if (!path.empty() && id_prefixes.contains(path[0])) {
+    if (what == "POST /" + path[0]) co_return co_await write(path[0], request);
+    if (what == "GET /" + path[0]) co_return list(path[0], request.query());
+    if (what == concat("GET /", path[0], "/*")) co_return json_response(find(path[1]).json);
+  }
+  if (what == "POST /reservations/*/confirm") co_return confirm(find(path[1]));
   if (what == "GET /stock/*") co_return stock(path[1]);
   if (what == "GET /counts") co_return json_response(counts());
-  if (what == "POST /reservations/*/cancel" || what == "POST /refunds/*/succeeded" ||
-      what == "POST /refunds/*/failed") {
+  if (what == "POST /reservations/*/cancel" || what == "POST /couriers/*/cancel" ||
+      what == "POST /refunds/*/succeeded" || what == "POST /refunds/*/failed") {
     find(path[1]).json.set("status", path[2] == "cancel" ? "cancelled" : path[2]);
     co_return json_response(find(path[1]).json);
   }
@@ -60,13 +76,15 @@ Task<ServerResponse> Shop::route(const ServerRequest& request) {
     for (const auto& name : Field(body).required("faults").list()) add_fault(name);
     co_return json_response(Json::object({{"waiting", faults_.size()}}));
   }
-  throw Error(Code::not_found, "The shop has /refunds, /reservations, /stock/SKU, /faults and /counts.");
+  throw Error(Code::not_found,
+              "The shop has /refunds, /reservations, /couriers, /emails, /stock/SKU, /faults and /counts.");
 }
 
 Task<ServerResponse> Shop::write(std::string kind, const ServerRequest& request) {
   ++writes_seen_;
   Json object = Json::parse(request.body);
   (void)Field(object).required(subject_key(kind)).text();
+  (void)Field(object)["hold"].duration();
   const std::string fault = faults_.empty() ? "none" : faults_.front();
   if (!faults_.empty()) faults_.pop_front();
   if (fault == "http400" || fault == "http429")
@@ -96,11 +114,30 @@ ServerResponse Shop::commit(const std::string& kind, Json object, bool is_pendin
   const std::string subject = object[subject_key(kind)].text();
   if (kind == "reservations" && in_stock(subject) < object["quantity"].integer().value_or(1))
     return problem(422, "out_of_stock", "There are not that many in stock.");
-  object.set("id", concat(kind == "refunds" ? "re_" : "rs_", objects_.size() + 1));
+  object.set("id", concat(id_prefixes.at(kind), objects_.size() + 1));
   object.set("status", is_pending ? "pending" : "succeeded");
   object.set("created_at", format_time(loop_.now().wall));
+  if (const auto hold = Field(object)["hold"].duration(); hold && kind == "reservations") {
+    object.set("expires_at", format_time(loop_.now().wall + *hold));
+    holds_.emplace(loop_.now().steady + *hold, objects_.size());
+  }
   by_subject_.emplace(subject, objects_.size());
-  return json_response(objects_.emplace_back(Object{std::move(object), loop_.now().steady}).json);
+  return json_response(objects_.emplace_back(Object{std::move(object), loop_.now().steady, kind}).json);
+}
+
+ServerResponse Shop::confirm(Object& reservation) {
+  Json& json = reservation.json;
+  if (json["status"].is("cancelled") || json["status"].is("expired"))
+    return problem(410, json["status"].string(), "The reservation is gone.");
+  json.erase("expires_at");
+  return json_response(json);
+}
+
+void Shop::expire_holds() {
+  for (; !holds_.empty() && holds_.begin()->first <= loop_.now().steady; holds_.erase(holds_.begin())) {
+    Json& json = objects_[holds_.begin()->second].json;
+    if (!json["expires_at"].is_null() && !json["status"].is("cancelled")) json.set("status", "expired");
+  }
 }
 
 Shop::Object& Shop::find(const std::string& id) {
@@ -116,8 +153,7 @@ ServerResponse Shop::list(const std::string& kind, const Json& query) const {
   Json data = Json::array();
   const auto consider = [&](std::size_t index) {
     const Object& object = objects_[index];
-    if (index >= first && object.json["id"].string().starts_with(kind == "refunds" ? "re_" : "rs_") &&
-        object.made_at + habits_.read_lag <= loop_.now().steady &&
+    if (index >= first && object.kind == kind && object.made_at + habits_.read_lag <= loop_.now().steady &&
         object.json["created_at"].string() >= query["since"].string()) {
       data.push(object.json);
     }
@@ -139,7 +175,8 @@ std::optional<std::int64_t> Shop::in_stock(const std::string& sku) const {
   std::int64_t left = sku == "SKU-17" ? 8 : sku == "SKU-28" ? 0 : 1000;
   for (auto [entry, last] = by_subject_.equal_range(sku); entry != last; ++entry) {
     const Json& reservation = objects_[entry->second].json;
-    if (!reservation["status"].is("cancelled")) left -= reservation["quantity"].integer().value_or(1);
+    if (!reservation["status"].is("cancelled") && !reservation["status"].is("expired"))
+      left -= reservation["quantity"].integer().value_or(1);
   }
   return left;
 }

@@ -15,7 +15,8 @@ struct ShopHabits {
   Duration hang = 3s;  // How long the faults that hang do so.
 };
 
-/// A small provider of refunds and stock reservations that misbehaves on request, and keeps the true counts.
+/// A small provider of refunds, stock reservations, couriers and e-mails that misbehaves on request, and keeps the true
+/// counts.
 class Shop final : public Handler {
  public:
   Shop(Loop& loop, ShopHabits habits) : loop_(loop), habits_(habits) {}
@@ -25,13 +26,16 @@ class Shop final : public Handler {
 
   /// Each write that comes uses up one. Throws Error for a name that is not a fault's.
   void add_fault(const Field& name);
-  /// How many refunds an order has, or reservations a product.
+  /// How many objects an order has, or reservations a product.
   [[nodiscard]] std::size_t effects_on(const std::string& subject) const;
+  /// The states of those of one kind, such as "refunds".
+  [[nodiscard]] std::vector<std::string> states_of(const std::string& kind, const std::string& subject) const;
 
  private:
   struct Object {
     Json json;
     Duration made_at;
+    std::string kind;
   };
   struct KeyUse {
     std::string body;
@@ -45,6 +49,8 @@ class Shop final : public Handler {
   [[nodiscard]] ServerResponse stock(const std::string& sku) const;
   [[nodiscard]] std::optional<std::int64_t> in_stock(const std::string& sku) const;
   [[nodiscard]] Json counts() const;
+  ServerResponse confirm(Object& reservation);
+  void expire_holds();
   Object& find(const std::string& id);
 
   Loop& loop_;
@@ -53,6 +59,7 @@ class Shop final : public Handler {
   std::deque<Object> objects_;
   std::multimap<std::string, std::size_t> by_subject_;
   std::map<std::string, KeyUse> keys_;
+  std::multimap<Duration, std::size_t> holds_;  // By when they expire, on the steady clock.
   std::int64_t writes_seen_ = 0;
 };
 

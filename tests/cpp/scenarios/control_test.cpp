@@ -93,6 +93,17 @@ TEST_F(Workers, ALateSuccessOutranksARulingAndStopsTheUnsentSuccessor) {
   EXPECT_EQ(refund().outcome_id, "re_late");
 }
 
+TEST_F(Workers, ASuccessorThatIsStoppedGivesBackItsShareOfALimit) {
+  declare("{send: caller, limits: [{per: tenant, max_count: 2}]}");
+  const Reply first = finish(begin({}));
+  advance(11s);
+  decide(Verb::resolve, first.answer);
+  caller.runs_tasks = false;
+  refund("", 0s);
+  report(first.task, R"({"verdict": "succeeded"})");
+  EXPECT_EQ(refund("order: A2", 0s).status, Status::queued);
+}
+
 TEST_F(Workers, AStaleReadCannotReviveWhatTheProviderCalledFailed) {
   declare("send: caller");
   const Json task = finish(begin({})).task;

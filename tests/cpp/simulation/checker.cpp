@@ -77,14 +77,16 @@ Task<> Simulation::check_wish(Engine& engine, const Wish& wish) {
 
 Task<bool> Simulation::check(Engine& engine) {
   for (const auto& wish : wishes_) co_await check_wish(engine, wish);
+  for (const auto& trip : trips_) co_await check_trip(engine, trip.second);
   if (restores_ == 0) co_await check_money(engine);
   Rows rows(engine.store(), Range::with_prefix({keys::due}));
   while (const Row* row = co_await rows.next()) {
     const DueEntry entry = decode_due(row->key, row->value);
     const auto op = co_await read_operation(engine.store(), entry.operation_id);
-    if (!is_settled(entry.status))
-      violation(op->arguments["order"].text(),
-                concat(op->id, " of ", op->tool, " is still ", name_of(op->status), "."));
+    if (!op) violation("*", "The undoing of a request was never begun.");
+    if (op && (!is_settled(entry.status) || entry.outstanding != Outstanding::nothing))
+      violation(op->arguments["order"].text(), concat(op->id, " of ", op->tool, " is still ", name_of(op->status), ' ',
+                                                      name_of(entry.outstanding), "."));
   }
   if (dice_.chance(5)) {
     const Json chain = co_await verify_store(engine, "");

@@ -13,7 +13,7 @@ using opledger::testing::Simulation;
 constexpr const char* usage = R"(usage: simulate [--seed FIRST] [--seconds S | --seeds COUNT | --trace SEED]
                 [--writes PER_SEED] [--only-edits 1]
 With only --seed it runs that one; with nothing, ten seconds. --trace prints one run as JSON lines.
-With --only-edits tools are edited wherever the promise allows, and have no rules about money and no pauses.
+With --only-edits tools are edited wherever the promise allows, and have no rules about money, pauses, holds or lists.
 )";
 
 // The same seed gives the same run, so the history is only kept on a second one.
@@ -21,7 +21,7 @@ void explain(std::int64_t seed, Load load) {
   const Report report = Simulation(seed, load, true).run();
   const auto& [order, problem] = report.violations.at(0);
   for (const auto& line : report.history) {
-    if (contains(line, order + ":") || contains(line, "*:")) std::cout << line << '\n';
+    if (contains(line, order + ":") || contains(line, order + "/") || contains(line, "*:")) std::cout << line << '\n';
   }
   std::cout << "\nSeed " << seed << ", " << order << ": " << problem << '\n';
 }

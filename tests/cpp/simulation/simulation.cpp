@@ -23,6 +23,7 @@ Weather weather_for(std::uint64_t seed, Load load) {
   weather.has_edits = (dice.chance(60) || load.is_only_edits) && (!weather.has_restore || weather.nodes == 1);
   weather.has_money = dice.chance(45) && !load.is_only_edits;
   weather.has_incidents = dice.chance(30) && !load.is_only_edits;
+  weather.has_trips = dice.chance(35) && !load.is_only_edits;
   return weather;
 }
 
@@ -31,6 +32,7 @@ Weather weather_for(std::uint64_t seed, Load load) {
 Simulation::Simulation(std::uint64_t seed, Load load, bool keeps_history)
     : weather_(weather_for(seed, load)), world_(seed, weather_.nodes), keeps_history_(keeps_history) {
   declare_tools();
+  if (weather_.has_trips) declare_trip_tools();
   FakeProvider& provider = world_.provider;
   provider.next_fault = [this] {
     if (dice_.now() < outage_until_) return Fault::throttle;
@@ -46,6 +48,7 @@ Simulation::Simulation(std::uint64_t seed, Load load, bool keeps_history)
   provider.send_webhook = [this](const Effect& effect) { actors_.spawn(send_webhook(effect)); };
   provider.on_send = [this](const Bindings& request, Duration time_left) {
     check_not_paused(request, time_left);
+    if (restores_ == 0) check_trip_send(request, time_left);
     if (replaced_.contains(request.operation_id))
       violation(request.arguments["order"].text(),
                 request.operation_id + " was sent again after it had been replaced.");
@@ -106,6 +109,8 @@ void Simulation::observe(const Operation& op, const Event& event) {
   if (op.erred) erred_.insert(op.id);
   if (event.status == Status::awaiting_approval && under_review_.insert("approve " + op.id).second)
     actors_.spawn(decide_approval(op.id));
+  if (op.outstanding() == Outstanding::undo_failed && under_review_.insert("undo " + op.id).second)
+    actors_.spawn(review_undo(op.id, op.outcome_id));
   if (event.status == Status::needs_review && !settles_alone(op.tool) && under_review_.insert(op.id).second)
     actors_.spawn(review(op.id, op.tool, order));
 }
@@ -124,6 +129,7 @@ Report Simulation::run() {
     actors_.spawn(pursue(wish, false));
   }
   for (int i = 0; weather_.has_workers && i < 3; ++i) actors_.spawn(work(i == 0));
+  if (weather_.has_trips) begin_trips();
   actors_.spawn(make_trouble());
   if (weather_.has_edits) actors_.spawn(edit_tools());
   if (weather_.has_incidents) actors_.spawn(pause_and_resume());
@@ -140,7 +146,9 @@ Report Simulation::run() {
     // An operator also goes through the inbox, for what no event told them of.
     for (auto due = world_.disk.records.lower_bound({keys::due});
          due != world_.disk.records.end() && due->first[0] == keys::due; ++due) {
-      const OperationRef place = *ref_of(decode_due(due->first, due->second).operation_id);
+      const std::string id = decode_due(due->first, due->second).operation_id;
+      if (!ref_of(id)) continue;
+      const OperationRef place = *ref_of(id);
       const auto earlier = world_.disk.records.find(keys::earlier(place));
       const Operation op = decode_operation(
           earlier != world_.disk.records.end() ? earlier->second : world_.disk.records.at(keys::head(place.intent)));

@@ -26,6 +26,18 @@ struct Wish {
   bool was_given_up = false;
 };
 
+/// One request of several writes: a hold, two couriers and a list of parcels.
+struct Trip {
+  std::string name;  // Also its request. Its writes' orders begin with it.
+  std::string hold_tool;
+  std::vector<std::string> parcels;
+  std::int64_t parcel_amount = 0;
+  Duration began{};
+  std::map<std::string, Duration> confirms_asked;  // When first, by the hold's outcome id.
+  bool is_undone = false, is_released_by_hand = false;
+  std::optional<Duration> undone_at;  // When the ledger had said so.
+};
+
 /// What some wishes share, under their tool's rules about money.
 struct Account {
   std::int64_t total = 0;
@@ -44,7 +56,7 @@ struct MoneyRules {
 /// What every seed of a run has in common.
 struct Load {
   int wishes = 200;
-  bool is_only_edits = false;  // Tools are always edited, and have no rules about money and no pauses.
+  bool is_only_edits = false;  // Tools are always edited, and have no rules about money, no pauses and no trips.
 };
 
 struct Weather {
@@ -52,7 +64,7 @@ struct Weather {
   int fault_percent = 0;
   std::size_t nodes = 1;
   bool has_outages = false, has_jumps = false, has_pauses = false, has_restore = false, has_workers = false,
-       has_edits = false, has_money = false, has_incidents = false;
+       has_edits = false, has_money = false, has_incidents = false, has_trips = false;
 };
 
 struct Report {
@@ -65,6 +77,8 @@ struct Report {
 };
 
 inline constexpr std::int64_t approval_above = 900, limit_per_order = 1500;
+inline constexpr std::size_t parcels_max = 3;
+inline constexpr Duration hold_time = 40s;
 
 /// Its caller has no reason to ask again.
 inline bool is_final(const Answer& answer) {
@@ -106,6 +120,20 @@ class Simulation {
   Task<> decide_approval(std::string operation_id);
   Task<> pause_and_resume();
 
+  // trips.cpp
+  void declare_trip_tools();
+  void begin_trips();
+  Task<std::optional<Answer>> call_for(const Trip& trip, std::string tool, Json arguments);
+  Task<> travel(Trip& trip);
+  Task<> settle_hold(Trip& trip, std::string outcome_id);
+  Task<> call_off(Trip& trip);
+  Task<> review_undo(std::string operation_id, std::string outcome_id);
+
+  // trip_checker.cpp
+  void check_trip_send(const Bindings& request, Duration time_left);
+  Task<> check_hold(Engine& engine, const Trip& trip, const Effect& hold);
+  Task<> check_trip(Engine& engine, const Trip& trip);
+
   // checker.cpp
   Task<bool> check(Engine& engine);
   Task<> check_wish(Engine& engine, const Wish& wish);
@@ -129,9 +157,10 @@ class Simulation {
     report_.violations.emplace_back(order, problem);
   }
   std::size_t any_node() { return world_.timeline.random() % weather_.nodes; }
-  /// Any but the first, which is "cancel".
+  /// Any of the refunds, which come after "cancel" and the tools of trips.
   const auto& any_tool() {
-    return *std::next(world_.tools.begin(), 1 + static_cast<int>(dice_.random() % (world_.tools.size() - 1)));
+    const auto first = world_.tools.upper_bound("cancel");
+    return *std::next(first, static_cast<int>(dice_.random() % std::distance(first, world_.tools.end())));
   }
 
   Weather weather_;
@@ -143,6 +172,7 @@ class Simulation {
   int restores_ = 0;
   int callers_ = 0;
   std::deque<Wish> wishes_;
+  std::map<std::string, Trip> trips_;
   std::map<std::string, MoneyRules> money_rules_;  // By the tool's first name.
   std::map<std::string, Account> accounts_;
   std::map<std::string, std::map<std::string, Duration>> approvals_;  // When each approver first tried, by operation.

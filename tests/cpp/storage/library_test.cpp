@@ -49,6 +49,26 @@ TEST_F(Library, AnExceptionIsADoubtThatAnOperatorSettles) {
   EXPECT_TRUE(ledger.verify()["ok"].is_true());
 }
 
+TEST_F(Library, AnErrorUndoesEachItemOfItsRequest) {
+  std::vector<std::string> returned;
+  const auto give_back = [&](const Op& op) {
+    returned.push_back(op.arguments["id"].text());
+    return Verdict::succeeded();
+  };
+  Ledger ledger = open(Config{.store = folder.path,
+      .tools = {{.name = "pay", .parameters = "properties: {id: {type: array}}", .identity = {"id"},
+                 .more = R"({each: id, undo: {tool: give_back, arguments: {id: "${args.id}"}}})", .functions = counting},
+                {.name = "give_back", .identity = {"id"}, .functions = {.send = give_back}}}});
+  const Context context{.request = "r1"};
+  const auto work = [&] {
+    EXPECT_EQ(ledger.call({.tool = "pay", .arguments = R"({"id": [1, 2]})", .context = context}).items.size(), 2);
+    throw std::domain_error("No courier.");
+  };
+  EXPECT_THROW(ledger.undo_on_error(context, work), std::domain_error);
+  EXPECT_EQ(returned, (std::vector<std::string>{"2", "1"}));
+  EXPECT_TRUE(ledger.undo({.request = "r1"})["ok"].is_true());
+}
+
 TEST_F(Library, AFunctionPastItsTimeoutIsNotStartedAgainWhileItRuns) {
   std::latch looked_often(1);
   std::atomic<int> lookups = 0;

@@ -18,7 +18,7 @@ int http_status(std::string_view code) {
       {"bad_request", 400}, {"unauthorized", 401},      {"forbidden", 403},         {"unknown_tool", 404},
       {"not_found", 404},   {"resource_busy", 409},     {"wrong_state", 409},       {"too_large", 413},
       {"overloaded", 503},  {"store_unavailable", 503}, {"facts_unavailable", 503}, {"similar", 409},
-      {"paused", 409}};
+      {"paused", 409},      {"hold_lapsed", 409},       {"request_undone", 409}};
   const auto found = statuses.find(code);
   return found == statuses.end() ? 422 : found->second;
 }

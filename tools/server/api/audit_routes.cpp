@@ -10,7 +10,7 @@ Filter read_filter(const ApiRequest& asked, std::string_view own = "limit") {
   const Json json = asked.http.query();
   const Field query(json);
   query.allow_only({"tenant", "tool", "status", "resource", "actor", "request", "call_id", "outcome_id", "since",
-                    "until", "limit", "cursor", own});
+                    "until", "limit", "cursor", "outstanding", own});
   Filter filter{.tenant = query["tenant"].text(),
                 .tool = query["tool"].text(),
                 .resource = query["resource"].text(),
@@ -19,7 +19,8 @@ Filter read_filter(const ApiRequest& asked, std::string_view own = "limit") {
                 .call_id = query["call_id"].text(),
                 .outcome_id = query["outcome_id"].text(),
                 .limit = query["limit"].integer(Filter().limit, 1, 1000),
-                .cursor = query["cursor"].text()};
+                .cursor = query["cursor"].text(),
+                .outstanding = query["outstanding"].text()};
   if (query["status"]) {
     filter.status =
         status_named(query["status"].one_of({"awaiting_approval", "queued", "sending", "unknown", "needs_review",

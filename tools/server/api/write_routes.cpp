@@ -6,6 +6,7 @@
 #include "rules/answers.hpp"
 #include "rules/arguments.hpp"
 #include "server/api/api.hpp"
+#include "undo.hpp"
 #include "webhooks.hpp"
 
 namespace opledger {
@@ -44,6 +45,16 @@ Task<ServerResponse> post_call(ApiRequest& asked) {
   charge_to_tenant(asked, call.context);
   Reply reply = co_await asked.engine.call(asked.caller, std::move(call));
   co_return answer_response(reply.answer, std::move(reply.task));
+}
+
+Task<ServerResponse> post_undo(ApiRequest& asked) {
+  const Json json = co_await asked.read(&as_it_is);
+  const Field body(json);
+  body.allow_only({"request", "operation_id", "tenant", "note", "by", "wait"});
+  const Undo wanted{body["request"].text(), body["operation_id"].text(), body["tenant"].text(),
+                    body["note"].text(),    body["by"].text(),           body["wait"].duration()};
+  const Json report = co_await undo(asked.engine, asked.caller, wanted);
+  co_return json_response(report, report["ok"].is_true() || report["status"].is("incomplete") ? 200 : 202);
 }
 
 // An SDK's response may be handed over as the text that it came as.
@@ -207,6 +218,7 @@ std::shared_ptr<const Tool> tool_of_webhook(const Engine& engine, const std::vec
 std::vector<Route> write_routes() {
   using Needs = Route::Needs;
   return {{"POST", "/v1/calls", Needs::caller, post_call},
+          {"POST", "/v1/undo", Needs::caller, post_undo},
           {"POST", "/v1/turns", Needs::caller, post_turn},
           {"POST", "/v1/checks", Needs::caller, post_check},
           {"GET", "/v1/tools", Needs::caller, get_tools},

@@ -1,0 +1,196 @@
+#include "rules/lists.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "rules/answers.hpp"
+#include "rules/arguments.hpp"
+#include "tool/money.hpp"
+
+namespace opledger {
+namespace {
+
+constexpr std::size_t items_named_max = 20;
+
+struct Total {
+  Decimal amount;
+  std::int64_t count = 0;
+
+  void add(const PreparedCall& call) {
+    amount = amount + Decimal::parse(call.amount).value_or(Decimal()).abs();
+    ++count;
+  }
+};
+
+std::string currency_of(const PreparedCall& call) { return lowercase(call.currency); }
+std::string resource_of(const PreparedCall& call) {
+  return concat(currency_of(call), '\0', call.resources.empty() ? "" : call.resources.back());
+}
+
+Json::Array take_list(const Tool& tool, Json& arguments, const Context& context) {
+  Json::Array list = arguments[tool.each].items();
+  const auto is_null = [](const Json& item) { return item.is_null(); };
+  if (list.empty() || std::any_of(list.begin(), list.end(), is_null))
+    throw Error(Code::invalid_arguments,
+                concat(tool.each, " must be a list of at least one item, and none may be null."));
+  if (list.size() > items_max)
+    throw Error(Code::too_large, concat(tool.each, " may have at most ", items_max, " items. Nothing was sent."));
+  arguments.set(tool.each, nullptr);
+  if ((arguments.size_in_bytes() + context.labels.size_in_bytes()) * list.size() > list_bytes_max)
+    throw Error(Code::too_large,
+                concat("The other arguments, once for each item of ", tool.each, ", are larger than 16 MiB."));
+  return list;
+}
+
+bool is_named_by(const std::string& repeat_of, const ListItem& item) {
+  const std::string intent = ref_of(repeat_of).value_or(OperationRef()).intent;
+  const auto& intents = item.prepared.intents;
+  return std::any_of(intents.begin(), intents.end(), [&](const Intent& each) { return each.digest == intent; });
+}
+
+void share_list(ListItems& items, const std::string& list_id, const std::string& repeat_of) {
+  const auto intents = std::make_shared<std::set<std::string>>();
+  std::map<std::string, Total> totals;
+  for (const auto& item : items) {
+    const PreparedCall& call = item.prepared;
+    if (call.intents.empty() || !intents->contains(call.intents.front().digest)) totals[currency_of(call)].add(call);
+    for (const auto& intent : call.intents) intents->insert(intent.digest);
+  }
+  const auto is_repeated = [&](const ListItem& item) { return is_named_by(repeat_of, item); };
+  const bool repeats_an_item = std::any_of(items.begin(), items.end(), is_repeated);
+  for (auto& item : items) {
+    PreparedCall& call = item.prepared;
+    if (repeats_an_item && !is_repeated(item)) call.call.repeat_of = item.call.repeat_of = "";
+    call.list = {list_id, std::ssize(items), call.amount.empty() ? "" : totals[currency_of(call)].amount.text()};
+    call.list_intents = intents;
+  }
+}
+
+// The greater, the further from being settled.
+int openness(const Answer& answer) {
+  constexpr std::array order{Status::pending,           Status::queued,  Status::sending,
+                             Status::awaiting_approval, Status::unknown, Status::needs_review};
+  const auto* place = std::find(order.begin(), order.end(), answer.status);
+  return place != order.end() ? 2 + static_cast<int>(place - order.begin()) : answer.ok ? 0 : 1;
+}
+
+std::string cause_of(const Answer& answer) {
+  return concat(name_of(answer.status), answer.error ? answer.error->code : "");
+}
+
+}  // namespace
+
+ListItems read_items(const Names& names, const std::shared_ptr<const Tool>& tool, const Call& call,
+                     const std::string& list_id) {
+  const std::string_view allowed_as = allowed_name(*tool, call, Effort::full);
+  Call shared = call;
+  shared.arguments = read_list_arguments(*tool, packed(call.arguments), shared.repeat_of);
+  check_allowed(call.context, allowed_as, shared.arguments, Effort::full);
+  shared.context.allow = nullptr;
+  ListItems items;
+  for (auto& value : take_list(*tool, shared.arguments, call.context)) {
+    ListItem& item = items.emplace_back(ListItem{std::move(value), shared});
+    item.call.arguments.set(tool->each, item.value);
+    try {
+      item.prepared = prepare(names, tool, item.call, Effort::full);
+    } catch (const Error& error) {
+      item.answer = refusal(error);
+    }
+  }
+  share_list(items, list_id, shared.repeat_of);
+  return items;
+}
+
+ListReckoning::ListReckoning(ListItems& items) {
+  std::set<std::string> seen;
+  for (auto& item : items)
+    item.is_missing = item.is_missing && seen.insert(item.prepared.intents.front().digest).second;
+  std::map<std::string, Total> rest;
+  for (auto item = items.rbegin(); item != items.rend(); ++item) {
+    if (!item->is_missing) continue;
+    ListPlace& place = *item->prepared.list;
+    Total &in_all = rest[currency_of(item->prepared)], &on_resource = rest[resource_of(item->prepared)];
+    place.rest_amount = in_all.amount.text();
+    place.rest_count = in_all.count;
+    place.resource_amount = on_resource.amount.text();
+    place.resource_count = on_resource.count;
+    in_all.add(item->prepared);
+    on_resource.add(item->prepared);
+  }
+}
+
+bool ListReckoning::leads(ListItem& item) {
+  if (item.answer) return false;
+  ListPlace& place = *item.prepared.list;
+  place.needs_approval = needs_approval_;
+  if (!item.is_missing) return false;
+  item.answer = past_limit_;
+  if (judged_.contains(currency_of(item.prepared))) place.rest_amount = "", place.rest_count = 0;
+  if (judged_.contains(resource_of(item.prepared))) place.resource_amount = "", place.resource_count = 0;
+  return !item.answer && place.rest_count + place.resource_count > 0;
+}
+
+void ListReckoning::learn(const ListItem& item) {
+  const Answer& answer = *item.answer;
+  needs_approval_ = needs_approval_ || answer.status == Status::awaiting_approval;
+  if (answer.status != Status::refused) judged_.insert({currency_of(item.prepared), resource_of(item.prepared)});
+  if (answer.error && answer.error->code == name_of(Code::limit_exceeded))
+    past_limit_ = refusal(Code::limit_exceeded, answer.error->message);
+}
+
+Json describe_list(const Operation& op, const Tool& tool) {
+  if (!op.list) return nullptr;
+  Json list = Json::object({{"id", op.list->id}, {"size", op.list->size}});
+  if (op.list->amount.empty()) return list;
+  list.add("amount", Json::number(op.list->amount));
+  list.add("amount_text", amount_text({.amount = op.list->amount, .currency = op.currency, .unit = op.unit}, tool));
+  return list;
+}
+
+Answer answer_for_list(const Tool& tool, ListItems& items) {
+  Answer whole{.replayed = true};
+  std::vector<std::string> to_correct;
+  std::size_t done = 0;
+  for (auto& item : items) {
+    Answer& answer = whole.items.emplace_back(std::move(*item.answer));
+    answer.item = std::move(item.value);
+    whole.replayed = whole.replayed && answer.replayed;
+    done += answer.ok ? 1 : 0;
+    if (openness(answer) == 1) to_correct.push_back(concat(tool.each, '.', whole.items.size() - 1));
+    if (!answer.lapses_at.empty() && (whole.lapses_at.empty() || answer.lapses_at < whole.lapses_at))
+      whole.lapses_at = answer.lapses_at;
+  }
+  const Answer& worst = *std::max_element(whole.items.begin(), whole.items.end(),
+                                          [](const Answer& a, const Answer& b) { return openness(a) < openness(b); });
+  const bool are_alike = std::all_of(whole.items.begin(), whole.items.end(), [&](const Answer& each) {
+    return cause_of(each) == cause_of(worst) && each.ok == worst.ok;
+  });
+  whole.ok = worst.ok;
+  whole.status = worst.status;
+  whole.operation_id = worst.operation_id;
+  if (are_alike && worst.status != Status::failed) {
+    whole.error = worst.error;
+    whole.message = !worst.ok
+                        ? worst.message
+                        : concat(whole.replayed ? "All were already done. Nothing was sent again." : "All are done.",
+                                 whole.lapses_at.empty() ? "" : " They are only held: `lapses_at` says until when.");
+    return whole;
+  }
+  whole.message = concat(done, " of ", items.size(), " items are done, and are not sent again if you repeat them.");
+  if (!to_correct.empty()) {
+    const std::vector named(to_correct.begin(),
+                            to_correct.begin() + std::min<std::ptrdiff_t>(std::ssize(to_correct), items_named_max));
+    const std::string problem =
+        concat(join(named, ", "), named.size() < to_correct.size() ? " and more" : "", " did not take effect.");
+    append(whole.message, ' ', problem, " See each one's message under `items`, and correct only those.");
+    if (openness(worst) == 1) {
+      whole.status = Status::failed;
+      whole.error = Problem{"items_failed", problem, std::move(to_correct)};
+    }
+  }
+  if (openness(worst) > 1) append(whole.message, " Of the rest: ", worst.message);
+  return whole;
+}
+
+}  // namespace opledger

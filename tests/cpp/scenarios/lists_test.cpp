@@ -1,0 +1,124 @@
+#include "scenarios/scenario.hpp"
+
+namespace opledger::testing {
+namespace {
+
+class Lists : public Scenario {
+ protected:
+  void declare_list(std::string_view keys = "") {
+    declare(
+        concat("each: order\nparameters: {properties: {order: {type: array, items: {type: string, format: email}}, "
+               "amount: {}, reason: {}}}\n",
+               keys));
+  }
+  static Call to(const std::vector<std::string>& names) {
+    Call call{.arguments = order()};
+    call.arguments.set("order", Json::array());
+    for (const auto& name : names) call.arguments.find("order")->push(contains(name, "@") ? name : name + "@x.example");
+    return call;
+  }
+  static std::string statuses(const Answer& answer) {
+    std::string text;
+    for (const auto& item : answer.items) append(text, name_of(item.status), item.replayed ? "* " : " ");
+    return text;
+  }
+  [[nodiscard]] std::size_t all_effects() const { return world.provider.effects.size(); }
+};
+
+TEST_F(Lists, ARetrySendsOnlyWhatIsMissing) {
+  for (const std::string_view keys :
+       {"", "identity: null", "identity: null\nreplay_scope: mail", "resource: inbox\nsimilar: 1h"}) {
+    SCOPED_TRACE(keys);
+    world.crash();
+    world.disk = {};
+    world.provider.effects.clear();
+    declare_list(keys);
+    script({Fault::none, Fault::refuse});
+    const Answer first = call(to({"a", "bad", "c"}));
+    EXPECT_EQ(statuses(first), "succeeded failed succeeded ");
+    EXPECT_EQ(first.error.value().fields, std::vector<std::string>{"order.1"});
+    const Answer second = call(to({"c@X.EXAMPLE", "b", "a", "b"}));
+    EXPECT_EQ(statuses(second), "succeeded* succeeded succeeded* succeeded* ");
+    EXPECT_TRUE(second.ok && !second.replayed);
+    EXPECT_EQ(all_effects(), 3);
+  }
+}
+
+TEST_F(Lists, AnItemInDoubtKeepsTheCallFromBeingFailed) {
+  declare_list();
+  script({Fault::refuse, Fault::drop_reply});
+  const Answer answer = call(to({"a", "b"}));
+  EXPECT_EQ(answer.status, Status::needs_review);
+  EXPECT_EQ(answer.operation_id, answer.items[1].operation_id);
+}
+
+TEST_F(Lists, AnIntentKeyNamesTheCallAndRepeatOfOneItem) {
+  declare_list("identity: null");
+  Call keyed = to({"a", "b"});
+  keyed.intent_key = "k";
+  keyed.repeat_of = call(keyed).items[1].operation_id;
+  EXPECT_EQ(statuses(call(keyed)), "succeeded* succeeded ");
+  EXPECT_EQ(statuses(call(keyed)), "succeeded* succeeded* ");
+}
+
+TEST_F(Lists, ALimitCountsAllThatIsMissing) {
+  declare_list("limits: [{per: tenant, max_amount: 1500}]");
+  EXPECT_TRUE(call(to({"a"})).ok);
+  EXPECT_EQ(code_of(call(to({"b", "c", "d"}))), "limit_exceeded");
+  EXPECT_EQ(all_effects(), 1);
+  EXPECT_TRUE(call(to({"b", "a", "c", "c"})).ok);
+}
+
+TEST_F(Lists, ALimitFromTheFactsCountsTheItemsOnItsResource) {
+  world.provider.read_facts = [](const Bindings&) { return as_facts(Json::object({{"total", 1000}})); };
+  declare_list(
+      "resource: order\nfacts: {require: {/total: 1000}}\nlimits: [{per: resource, max_amount: \"${facts.total}\"}]");
+  EXPECT_EQ(code_of(call(to({"a", "b", "c"}))), "limit_exceeded");
+  EXPECT_TRUE(call(to({"a", "b"})).ok);
+  EXPECT_EQ(all_effects(), 2);
+}
+
+TEST_F(Lists, OneDecisionCoversAllThatTheCallOpened) {
+  declare_list("resource: inbox\napproval: {above: 1200, approvers: 2}");
+  const Answer asked = call(to({"a", "b", "c"})), other = call(to({"d", "e", "f"}));
+  EXPECT_EQ(statuses(asked), "awaiting_approval awaiting_approval awaiting_approval ");
+  EXPECT_EQ(operation(asked).list.value().amount, "1500");
+  decide(Verb::approve, asked);
+  advance(1s);
+  EXPECT_EQ(all_effects(), 0);
+  person.token = "another";
+  decide(Verb::approve, asked.items[1]);
+  advance(1s);
+  EXPECT_EQ(all_effects(), 3);
+  EXPECT_EQ(world.provider.busiest, 1);
+  decide(Verb::deny, other);
+  EXPECT_EQ(call(to({"d", "e", "f"})).status, Status::denied);
+}
+
+TEST_F(Lists, AnApprovalsSumCountsTheWholeCall) {
+  declare_list("approval: {above: 1200, per: tenant}");
+  call(to({"a"}));
+  EXPECT_EQ(statuses(call(to({"b", "c"}))), "awaiting_approval awaiting_approval ");
+}
+
+TEST_F(Lists, AListThatDoesNotFitSendsNothing) {
+  declare_list();
+  EXPECT_EQ(code_of(call(to({}))), "invalid_arguments");
+  EXPECT_EQ(code_of(call(to(std::vector<std::string>(1001, "a")))), "too_large");
+  Call large = to(std::vector<std::string>(100, "a")), ruled_out = to({"a", "b"});
+  large.arguments.set("reason", std::string(200'000, 'x'));
+  EXPECT_EQ(code_of(call(large)), "too_large");
+  ruled_out.context.allow = Json::parse(R"({"refund": {"properties": {"order": {"maxItems": 1}}}})");
+  EXPECT_EQ(code_of(call(ruled_out)), "forbidden");
+  EXPECT_EQ(requests(), 0);
+}
+
+TEST_F(Lists, AToolWithHistoryCannotSilentlyBecomeOne) {
+  declare();
+  call(to({"a", "b"}));
+  declare_list();
+  EXPECT_TRUE(contains(world.processes[0]->start_error.value().what(), "identity_version"));
+}
+
+}  // namespace
+}  // namespace opledger::testing
