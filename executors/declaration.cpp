@@ -88,6 +88,8 @@ class ToolBuilder {
     if (can_look) add_lookup();
     if (can_poll) tool_.poll = step(Purpose::poll, "poll", {.send = functions_.poll});
     add_send();
+    if (tool_.needs_caller && (tool_.send->executor || tool_.wrapped))
+      declaration_["needs_caller"].refuse("is for a worker's function, with `send: caller`.");
     if (declaration_["facts"]) add_facts();
     for (const auto& [name, server] : surroundings_.mcp_servers)
       tool_.server_addresses.set(name, mcp::origin_digest(server->address()));

@@ -114,7 +114,13 @@ Task<> await_undoing(Engine& engine, const Caller& caller, const std::vector<std
 
 class Report {
  public:
-  void add(Operation op) {
+  void add(Operation op, const std::optional<Operation>& its_undo) {
+    if (op.undo && op.undo->state == State::running && its_undo) {
+      op.undo->reason =
+          concat("Its undo ", its_undo->id, " is ", its_undo->is_held ? "paused" : name_of(its_undo->status), '.');
+      needs_review_ = needs_review_ || its_undo->status == Status::needs_review;
+    }
+    if (op.list) list_size_ = op.list->size;
     if (!op.undo)
       op.undo = op.took_effect() ? Undoing{State::cannot, "Its arguments were erased."} : Undoing{State::done};
     ++writes_;
@@ -129,18 +135,21 @@ class Report {
 
   Json finish(const std::string& request) {
     const auto has = [&](State state) { return !names_[state].empty(); };
-    const std::string_view status = has(State::failed)    ? "needs_review"
-                                    : has(State::waiting) ? "undoing"
-                                    : has(State::cannot)  ? "incomplete"
-                                                          : "undone";
+    const std::string_view status = has(State::failed) || needs_review_ ? "needs_review"
+                                    : has(State::waiting)               ? "undoing"
+                                    : has(State::cannot)                ? "incomplete"
+                                                                        : "undone";
     const std::string problems =
-        concat(sentence(State::failed, "need a person"), sentence(State::cannot, "cannot be undone"),
-               sentence(State::waiting, "are still being undone"));
+        concat(sentence(State::failed, "What needs a person"), sentence(State::cannot, "What cannot be undone"),
+               sentence(State::waiting, "What is still being undone"));
     Json report = Json::object({{"ok", status == "undone"}, {"status", status}});
     report.add("request", request);
-    report.add("message", !problems.empty() ? trimmed(problems)
-                          : writes_ == 0    ? "It has no writes."
-                                            : "No write of it stands.");
+    std::string message(!problems.empty() ? trimmed(problems)
+                        : writes_ == 0    ? "It has no writes."
+                                          : "Nothing of it stands.");
+    if (request.empty() && list_size_ > 1)
+      append(message, " It is one item of a list of ", list_size_, ". The others are left as they are.");
+    report.add("message", message);
     report.add("operations", std::move(operations_));
     return report;
   }
@@ -151,10 +160,12 @@ class Report {
     if (named.empty()) return {};
     const std::size_t count = named.size();
     named.resize(std::min(count, writes_named_max));
-    return concat(count, " of ", writes_, " writes ", what, ": ", trimmed(join(named, " ")), ' ');
+    return concat(what, ", ", count, " of ", writes_, ": ", trimmed(join(named, " ")), ' ');
   }
 
   std::size_t writes_ = 0;
+  std::int64_t list_size_ = 0;
+  bool needs_review_ = false;
   std::map<State, std::vector<std::string>> names_;
   Json operations_ = Json::array();
 };
@@ -184,7 +195,11 @@ Task<Json> undo(Engine& engine, const Caller& caller, Undo asked) {
   }
   co_await await_undoing(engine, caller, ids, deadline);
   Report report;
-  for (const auto& id : ids) report.add(co_await read_visible(engine.store(), caller, id));
+  for (const auto& id : ids) {
+    Operation op = co_await read_visible(engine.store(), caller, id);
+    const auto its_undo = co_await read_operation(engine.store(), op.undo_id);
+    report.add(std::move(op), its_undo);
+  }
   co_return report.finish(asked.request);
 }
 

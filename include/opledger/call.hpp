@@ -50,6 +50,8 @@ struct Call {
   std::string intent_key{};
   std::string repeat_of{};
   std::optional<Duration> wait{};  ///< By default 30 s, or the tool's timeout + 10 s if that is longer.
+  /// Another conversation may have the same request, so that replays an outcome only for an hour after it was told.
+  bool guessed_request = false;
 };
 
 struct Problem {
@@ -92,6 +94,7 @@ struct Verdict {
   bool absent = false;     ///< A read whose subject does not exist.
   bool answered = false;   ///< An unknown outcome that the tool itself reported as an error.
   bool oversized = false;  ///< An unknown outcome whose reply was too large to read.
+  bool suspended = false;  ///< A worker's `retry_later` whose function was interrupted, and goes on only in its caller.
 
   [[nodiscard]] static Verdict succeeded(std::string outcome_id = {}, Json result = {});
   [[nodiscard]] static Verdict pending(std::string outcome_id = {}, Json result = {});

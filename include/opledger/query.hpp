@@ -24,7 +24,7 @@ struct Filter {
   std::optional<Duration> until{};
   std::int64_t limit = 50;
   std::string cursor{};       ///< The `next_cursor` of the page before.
-  std::string outstanding{};  ///< "held", "undoing" or "undo_failed".
+  std::string outstanding{};  ///< "held", "undoing", "undo_failed" or "waiting_for_caller".
 };
 
 }  // namespace opledger

@@ -92,7 +92,7 @@ void IndexBuilder::add(std::int64_t position, std::string_view event_line) {
   }
   if (opens || type == name_of(EventType::replay)) {
     for (const std::string_view filter : {"actor", "request", "call_id"}) post(operation, filter, data.string(filter));
-    if (!opens) tally(operation, event, status, {.replays = 1});
+    if (!opens && data["resumed"].empty()) tally(operation, event, status, {.replays = 1});
   }
   post(operation, "outcome_id", data.string("outcome_id"));
 

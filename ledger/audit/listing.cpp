@@ -56,7 +56,7 @@ Listing::Listing(Engine& engine, const Caller& caller, Filter filter)
   if (!filter_.tenant.empty() || (caller.tenants && caller.tenants->size() == 1))
     filter_.tenant = caller.tenant_for({.tenant = filter_.tenant});
   if (!filter_.outstanding.empty() && outstanding_named(filter_.outstanding) == Outstanding::nothing)
-    throw Error(Code::bad_request, "outstanding must be held, undoing or undo_failed.");
+    throw Error(Code::bad_request, "outstanding must be held, undoing, undo_failed or waiting_for_caller.");
   before_ = {filter_.until ? microseconds(*filter_.until) : latest_us, ""};
   if (!filter_.cursor.empty()) before_ = std::min(before_, read_cursor(filter_.cursor));
 

@@ -4,6 +4,7 @@
 #include "engine/internal.hpp"
 #include "rules/answers.hpp"
 #include "rules/arguments.hpp"
+#include "rules/callers.hpp"
 #include "rules/facts.hpp"
 
 namespace opledger {
@@ -121,6 +122,7 @@ Task<> Engine::enter(const Caller& caller, const PreparedCall& call, bool is_fir
   if (kind != Kind::refused) {
     Waiter& waiter = entrance.waiter.emplace(waiters_, caller, op.id, true);
     waiter->is_replay = kind == Kind::replayed;
+    waiter->is_stranger = is_stranger_to(op, *call.tool, call.call.context);
     if (caller.runs_tasks) waiter->tools = {call.call.tool};
   }
   const CommitResult result = co_await commit(outcome);

@@ -2,6 +2,7 @@
 
 #include "base/background.hpp"
 #include "engine/internal.hpp"
+#include "rules/callers.hpp"
 
 namespace opledger {
 namespace {
@@ -37,9 +38,9 @@ Task<> read_state(Engine& engine) {
 
 class Engine::View final : public NodeView {
  public:
-  /// `caller`, if there is one, is about to wait for the operation that answers its call.
-  View(Engine& engine, const Caller* caller, const Limiter::Permit& permit)
-      : engine_(engine), caller_(caller), permit_(permit) {}
+  /// `caller`, if there is one, is about to wait for the operation that answers its `call`.
+  View(Engine& engine, const Caller* caller, const Call* call, const Limiter::Permit& permit)
+      : engine_(engine), caller_(caller), call_(call), permit_(permit) {}
 
   std::uint64_t random() override { return engine_.loop_.random(); }
 
@@ -56,9 +57,11 @@ class Engine::View final : public NodeView {
     return engine_.limiter_.has_room(pool, tenant, queued_calls_max);
   }
 
-  [[nodiscard]] bool has_worker(const Operation& op) const override {
+  [[nodiscard]] bool has_worker(const Operation& op, const Tool& tool, bool only_callers) const override {
     if (engine_.is_closed()) return false;
-    return (caller_ != nullptr && caller_->runs_tasks && !caller_->has_left()) || engine_.waiters_.worker_for(op);
+    if (caller_ != nullptr && caller_->runs_tasks && !caller_->has_left() && !is_stranger_to(op, tool, call_->context))
+      return true;
+    return engine_.waiters_.worker_for(op, only_callers) != nullptr;
   }
 
   [[nodiscard]] bool has_listener(const Operation& op) const override {
@@ -68,6 +71,7 @@ class Engine::View final : public NodeView {
  private:
   Engine& engine_;
   const Caller* caller_;
+  const Call* call_;
   const Limiter::Permit& permit_;
 };
 
@@ -98,12 +102,14 @@ template <class Input>
 Task<Outcome> Engine::load_and_decide(const Input& input, std::vector<std::string> keys, const Caller* caller,
                                       Limiter::Permit permit, bool sees_counters) {
   Snapshot snapshot;
-  View view(*this, caller, permit);
+  const Call* call = nullptr;
   if constexpr (std::is_same_v<Input, CallInput>) {
+    call = &input.call.call;
     // A replay and a new write need different records.
     co_await load(store_, snapshot, keys);
     keys = likely_keys(names_, input.call, snapshot);
   }
+  View view(*this, caller, call, permit);
   for (Missing missing{std::move(keys)};;) {
     co_await load(store_, snapshot, missing.keys);
     if (missing.work) {
@@ -146,7 +152,8 @@ bool Engine::reserve(const Effect& effect, Reserved& reserved, const Limiter::Pe
   const auto* job = std::get_if<effect::Job>(&effect);
   if (job == nullptr) return true;
   const Entry& entry = *job->entry;
-  if (!job->step->executor) return keep(waiters_.worker_for(entry.op));
+  if (!job->step->executor)
+    return keep(waiters_.worker_for(entry.op, job->action == Action::send && needs_its_caller(entry.op, *entry.tool)));
   reserved.permit = permit && permit->is_of(job->step->pool)
                         ? permit
                         : limiter_.try_take(job->step->pool, entry.tool->provider.concurrency);

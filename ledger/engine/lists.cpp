@@ -70,6 +70,13 @@ Task<Reply> Engine::run_list(const Caller& caller, const Tool& tool, ListItems& 
     co_await loop_.yield();
   }
   for (auto& each : running) co_await each;
+  // A hold may have lapsed while the other items ran.
+  for (auto& item : items) {
+    if (item.answer->lapses_at.empty()) continue;
+    Operation op = co_await read_visible(store_, caller, item.answer->operation_id);
+    op.age.advance(loop_.now());
+    if (Answer now = answer_from(op, tool, item.answer->replayed); !now.ok) item.answer = std::move(now);
+  }
   // The last item is still on the stack, and must end before its scope does.
   co_await loop_.yield();
   co_return Reply{answer_for_list(tool, items), {}};

@@ -52,10 +52,11 @@ Waiters::Handle Waiters::listener_of(const std::string& operation_id) const {
   return nullptr;
 }
 
-Waiters::Handle Waiters::worker_for(const Operation& operation) const {
+Waiters::Handle Waiters::worker_for(const Operation& operation, bool only_callers) const {
   for (const auto& waiter : waiting_for(operation.id)) {
     if (waiter->can_take_task()) return waiter;
   }
+  if (only_callers) return nullptr;
   for (const auto& waiter : waiting_for("")) {
     if (name_among(waiter->tools, operation.tool, operation.tenant) != nullptr &&
         waiter->caller->covers(operation.tenant) && waiter->can_take_task())

@@ -33,6 +33,7 @@ class Waiter {
     const Caller* caller;  // Null once it has left.
     bool tells = false;
     bool is_replay = false;          // Its call did not open the operation.
+    bool is_stranger = false;        // The operation's function needs another caller's context.
     std::vector<std::string> tools;  // As it knows them, which may be by former names.
     std::shared_ptr<const Operation> latest;
     Json task;
@@ -40,7 +41,7 @@ class Waiter {
 
     [[nodiscard]] bool is_present() const { return caller != nullptr && !caller->has_left(); }
     [[nodiscard]] bool can_take_task() const {
-      return caller != nullptr && caller->runs_tasks && task.is_null() && promises == 0 && is_present();
+      return caller != nullptr && caller->runs_tasks && !is_stranger && task.is_null() && promises == 0 && is_present();
     }
   };
 
@@ -65,7 +66,7 @@ class Waiters {
   [[nodiscard]] Handle listener_of(const std::string& operation_id) const;
   [[nodiscard]] bool is_awaited(const std::string& operation_id) const { return by_operation_.contains(operation_id); }
   /// One that could run this operation's next step, preferring its own caller.
-  [[nodiscard]] Handle worker_for(const Operation& operation) const;
+  [[nodiscard]] Handle worker_for(const Operation& operation, bool only_callers = false) const;
   /// The name among `tools` that is, or has been, this tool's; or null.
   [[nodiscard]] const std::string* name_among(const std::vector<std::string>& tools, const std::string& tool,
                                               const std::string& tenant) const;

@@ -55,11 +55,14 @@ Task<> Engine::await_settling(const Caller& caller, std::string operation_id, Du
 
 Task<Reply> Engine::await_answer(Waiter& waiter, Duration deadline) {
   Duration interval = shared_poll_first;
-  const auto is_answerable = [&] { return waiter->latest->is_resting() || !waiter->task.is_null(); };
+  // Another node does not see that its caller is here.
+  const auto is_missed = [&] { return waiter->latest->waits_for_caller && waiter->can_take_task(); };
+  const auto is_answerable = [&] { return (waiter->latest->is_resting() && !is_missed()) || !waiter->task.is_null(); };
   for (bool has_time = true; has_time && !is_answerable();) {
     has_time = co_await await_news(waiter, deadline, interval);
     // Its next step may have found no worker only because this one was held by another commit.
-    if (has_time && waiter->can_take_task() && waiters_.take_wanted(*waiter->latest)) co_await wake(waiter->latest->id);
+    if (has_time && (is_missed() || (waiter->can_take_task() && waiters_.take_wanted(*waiter->latest))))
+      co_await wake(waiter->latest->id);
   }
   if (waiter->promises > 0) co_await waiter.wait_until(0ms);
   if (const Operation& op = *waiter->latest; op.took_effect() && !op.told) {

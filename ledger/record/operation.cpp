@@ -15,7 +15,7 @@ constexpr Duration clock_skew_allowed = 5min;
 
 constexpr std::array<std::string_view, 6> hold_states{"held", "confirming", "confirmed", "lapsed", "uncertain", "kept"};
 constexpr std::array<std::string_view, 5> undoing_states{"waiting", "running", "done", "cannot", "failed"};
-constexpr std::array<std::string_view, 4> outstanding_names{"", "held", "undoing", "undo_failed"};
+constexpr std::array<std::string_view, 5> outstanding_names{"", "held", "undoing", "undo_failed", "waiting_for_caller"};
 
 const auto& names_of(Hold::State /*state*/) { return hold_states; }
 const auto& names_of(Undoing::State /*state*/) { return undoing_states; }
@@ -52,7 +52,8 @@ void fields(Record& r, Visit visit) {
     visit("note", r.note), visit("is_held", r.is_held), visit("list", r.list), visit("confirms", r.confirms);
     visit("undo_of", r.undo_of), visit("by_ledger", r.by_ledger), visit("wants_resource", r.wants_resource);
     visit("hold_from", r.hold_from), visit("hold", r.hold), visit("undo", r.undo), visit("undo_id", r.undo_id);
-    visit("next_review", r.next_review);
+    visit("next_review", r.next_review), visit("waits_for_caller", r.waits_for_caller);
+    visit("was_suspended", r.was_suspended);
   } else if constexpr (std::is_same_v<Plain, Hold>) {
     visit("state", r.state), visit("until", r.until), visit("expiry", r.expiry), visit("confirms", r.confirms),
         visit("restores", r.restores);
@@ -229,6 +230,7 @@ bool Operation::hold_has_lapsed() const {
 Outstanding Operation::outstanding() const {
   if (undo && undo->state == Undoing::State::failed) return Outstanding::undo_failed;
   if (undo && undo->state <= Undoing::State::running) return Outstanding::undoing;
+  if (waits_for_caller) return Outstanding::waiting_for_caller;
   return hold && hold->state <= Hold::State::confirming && took_effect() ? Outstanding::held : Outstanding::nothing;
 }
 

@@ -95,7 +95,7 @@ struct ListPlace {
 };
 
 /// What is left to do about an operation, apart from settling it.
-enum class Outstanding : std::uint8_t { nothing, held, undoing, undo_failed };
+enum class Outstanding : std::uint8_t { nothing, held, undoing, undo_failed, waiting_for_caller };
 
 [[nodiscard]] std::string_view name_of(Hold::State state);
 [[nodiscard]] std::string_view name_of(Undoing::State state);
@@ -166,13 +166,15 @@ struct Operation {
   std::optional<Doubt> doubt;
   std::int64_t restores = 0;  // How many restores of the store it has been checked against.
   bool rested_on_absence = false;
-  bool wants_refresh = false;  // The provider is to be asked once more, even if it has succeeded.
-  bool superseded = false;     // An earlier operation of its intent turned out to have succeeded.
-  bool passed_over = false;    // It was in doubt when a later operation took its place.
-  bool nudged = false;         // The provider has had news since the last lookup or poll began.
-  bool erred = false;          // The tool has reported an error of its own.
-  bool is_held = false;        // A pause keeps back its send.
-  bool bounced = false;        // It has gone back from succeeded to pending.
+  bool wants_refresh = false;     // The provider is to be asked once more, even if it has succeeded.
+  bool superseded = false;        // An earlier operation of its intent turned out to have succeeded.
+  bool passed_over = false;       // It was in doubt when a later operation took its place.
+  bool nudged = false;            // The provider has had news since the last lookup or poll began.
+  bool erred = false;             // The tool has reported an error of its own.
+  bool is_held = false;           // A pause keeps back its send.
+  bool waits_for_caller = false;  // Its send is due, and only its own caller can make it.
+  bool was_suspended = false;     // Its function was interrupted, so it goes on only in its caller.
+  bool bounced = false;           // It has gone back from succeeded to pending.
 
   // The outcome.
   std::string outcome_id;
@@ -210,7 +212,8 @@ struct Operation {
   [[nodiscard]] bool is_on_its_way() const { return occupies_resource() && !doubt; }
   /// A state that will not change soon, so that a waiting call is answered.
   [[nodiscard]] bool is_resting() const {
-    return !occupies_resource() || status == Status::needs_review || (status == Status::queued && is_held);
+    return !occupies_resource() || status == Status::needs_review ||
+           (status == Status::queued && (is_held || waits_for_caller));
   }
   [[nodiscard]] bool is_being_undone() const { return took_effect() && undo && undo->state <= Undoing::State::running; }
   /// Also if no decision has recorded that yet.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/answers.hpp"
+#include "rules/callers.hpp"
 #include "rules/consequences.hpp"
 #include "rules/facts.hpp"
 #include "rules/holds.hpp"
@@ -104,7 +105,10 @@ class Admitter {
     const bool is_by_request = rule == Rule::same_request;
     // With no request to bound it, an occasion lasts only as long as any other replay.
     if (is_by_request && same_occasion_) return call_.context.request.empty() && repeat_is_due(tool_, call_, op, false);
+    if (is_by_request && call_.guessed_request && op.told_for() >= replay_without_request) return true;
     if (is_by_request && op.status == Status::reversed && op.hold_has_lapsed()) return true;
+    if (rule != Rule::deliberate_repeat && call_.intent_key.empty() && is_for_a_later_write(change_, prepared_, op))
+      return true;
     const bool can_lapse = is_by_request
                                ? tool_.has_declared_scope() && knows_occasions_
                                : rule == Rule::latest || (rule == Rule::unsettled && ended_in_error(tool_, op));
@@ -276,6 +280,10 @@ class Admitter {
     Json data = describe_call(call_, prepared_.token);
     if (!ignored_changes.empty()) data.add("ignored_changes", Json::strings(ignored_changes));
     if (!ignored_changes.empty() && !entry.op.erased) data.add("arguments", call_.arguments);
+    // Coming back for a write that waits is how its caller gets it made, and prevents no duplicate.
+    const bool is_unsent = entry.op.status == Status::queued || entry.op.status == Status::awaiting_approval;
+    if (is_unsent && needs_its_caller(entry.op, tool_) && !is_stranger_to(entry.op, tool_, call_.context))
+      data.add("resumed", true);
     entry.record(EventType::replay, std::move(data));
     const bool is_news = remember_answer(entry);
     const bool was_told = is_settled(entry.op.status) && entry.op.told;

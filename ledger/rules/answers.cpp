@@ -19,11 +19,14 @@ std::string write_message(const Operation& op, bool replayed) {
     return "This is recorded, and waits because an operator has paused such writes. Repeat exactly this call later to "
            "learn the outcome, and make no different call for it.";
   }
+  if (op.status == Status::queued && op.waits_for_caller)
+    return "This has not been done yet. It is recorded, and runs when whoever first asked for it repeats exactly that "
+           "call.";
   if (op.status == Status::reversed && op.hold_has_lapsed())
     return "This was held, was not confirmed in time, and has been released. Call again if it is still wanted.";
   if (op.status == Status::failed && op.undo) return "This was called off before it took effect.";
-  if (op.is_being_undone() || (op.took_effect() && op.hold_has_lapsed()))
-    return "This took effect, but is being undone. Do not rely on it.";
+  if (op.took_effect() && op.hold_has_lapsed()) return "This was held, but has lapsed already. Do not rely on it.";
+  if (op.is_being_undone()) return "This took effect, but is being undone. Do not rely on it.";
   switch (op.status) {
     case Status::succeeded:
       return replayed ? concat("Already done at ", format_time(op.updated_at), ". Nothing was sent again.") : "Done.";
@@ -87,6 +90,8 @@ Answer answer_from(const Operation& op, const Tool& tool, bool replayed) {
   answer.lapses_at = lapses_at(op);
   if (!answer.lapses_at.empty() && answer.ok && op.hold->state == Hold::State::held)
     append(answer.message, " It is only held, and lapses at ", answer.lapses_at, " unless it is confirmed.");
+  if (answer.ok && op.hold && op.hold->state == Hold::State::uncertain)
+    answer.message += " It is only held, for a time that is not known, unless it is confirmed.";
   if (!op.note.empty() && op.status != Status::awaiting_approval)
     append(answer.message, " The approver's note: ", op.note);
   if (op.status == Status::failed) answer.error = Problem{op.error_code, op.message};
@@ -143,7 +148,7 @@ Answer being_undone(const Operation& op) {
   answer.operation_id = op.id;
   answer.message += has_failed
                         ? " Nothing was sent. Say that a person has to check, and do not rely on the earlier one."
-                        : " Nothing was sent. Repeat exactly this call later.";
+                        : " Nothing was sent. That may need a person. Repeat exactly this call later.";
   return answer;
 }
 

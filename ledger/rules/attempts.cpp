@@ -1,6 +1,7 @@
 #include "rules/attempts.hpp"
 
 #include "base/text.hpp"
+#include "rules/callers.hpp"
 #include "rules/doubt.hpp"
 #include "rules/evidence.hpp"
 #include "rules/pauses.hpp"
@@ -27,11 +28,14 @@ Action next_when_queued(Decision& d) {
   } else if (d.op.attempts - d.op.attempts_waived >= retry.max_attempts) {
     give_up(d, "attempts_exhausted", concat("The provider did not take it in ", retry.max_attempts, " attempts."));
   } else if (d.has_expired()) {
-    give_up(d, "expired", concat("It could not be sent within ", format_duration(retry.expires_after), "."));
-  } else if (d.tool->send && d.is_due() && !d.is_paused) {
+    give_up(d, "expired",
+            concat(d.op.waits_for_caller ? "Its caller did not come back" : "It could not be sent", " within ",
+                   format_duration(retry.expires_after), "."));
+  } else if (d.tool->send && d.is_due() && !d.is_paused && (!d.lacks_caller || d.op.is_provisional)) {
     return d.op.facts_wanted ? Action::facts : Action::send;
   } else if (const Duration expiry = d.op.admitted + retry.expires_after; d.is_due() || d.op.next_step > expiry) {
     if (d.is_paused && d.is_due()) hold_for_pause(d);
+    if (!d.is_paused && d.lacks_caller && d.is_due()) wait_for_caller(d);
     d.op.next_step = d.tool->send ? expiry : std::min(expiry, d.op.age.likely + retry.max_delay);
   }
   return Action::none;
@@ -73,6 +77,7 @@ void apply_verdict(Decision& d, const Verdict& verdict) {
   const Duration retry_after = std::min(verdict.retry_after, retry_after_max);
   if (retry_after > 0ms) op.send_after = op.age.likely + retry_after;
   if (verdict.kind == Kind::pending) d.hold_inquiries(retry_after);
+  if (verdict.suspended) op.was_suspended = true, ++op.attempts_waived;
   if (d.tool->read_only) {
     finish_read(d, verdict);
   } else if (verdict.kind == Kind::unknown) {
@@ -91,7 +96,7 @@ void apply_verdict(Decision& d, const Verdict& verdict) {
     op.status = Status::unknown;
   } else {
     op.status = Status::queued;
-    d.wake_in(std::max(d.backoff(), retry_after));
+    d.wake_in(verdict.suspended ? 0ms : std::max(d.backoff(), retry_after));
   }
 }
 

@@ -87,6 +87,7 @@ Entry* Change::load(std::string key, const std::string& intent, bool is_head) {
   entry.stored.error_was_told = op.doubt && op.doubt->error_told;
   entry.stored.has_currency = !op.currency.empty();
   entry.stored.is_provisional = op.is_provisional;
+  entry.stored.waits_for_caller = op.waits_for_caller;
   return &entry;
 }
 

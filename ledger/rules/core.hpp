@@ -33,8 +33,8 @@ class NodeView {
   [[nodiscard]] virtual bool has_capacity(const std::string& pool, std::int64_t cap) const = 0;
   /// Whether one more of this tenant's calls could wait for it.
   [[nodiscard]] virtual bool has_room(const std::string& pool, const std::string& tenant) const = 0;
-  /// Whether someone waits who could run the operation's next step.
-  [[nodiscard]] virtual bool has_worker(const Operation& op) const = 0;
+  /// Whether someone waits who could run the operation's next step. With `only_callers`, none that polls counts.
+  [[nodiscard]] virtual bool has_worker(const Operation& op, const Tool& tool, bool only_callers) const = 0;
   /// Whether someone waits who would pass the operation's outcome on to a model.
   [[nodiscard]] virtual bool has_listener(const Operation& op) const = 0;
 };
@@ -163,11 +163,13 @@ struct Entry : Decision {
     bool error_was_told = false;
     bool has_currency = false;
     bool is_provisional = false;
+    bool waits_for_caller = false;
     StoredValues values;
   } stored;
 
   [[nodiscard]] bool must_be_written() const {
-    return is_edited || !events.empty() || op.next_step != stored.next_step || op.next_review != stored.next_review;
+    return is_edited || !events.empty() || op.waits_for_caller != stored.waits_for_caller ||
+           op.next_step != stored.next_step || op.next_review != stored.next_review;
   }
   /// Has its hold or its undoing looked at in a decision of its own.
   void review_soon() {

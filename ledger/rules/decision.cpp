@@ -9,7 +9,7 @@ void Decision::record(EventType type, Json data) {
     op.updated_at = wall();
   }
   recorded_status = op.status;
-  if (type == EventType::replay) ++op.replays;
+  if (type == EventType::replay && !event.data["resumed"].is_true()) ++op.replays;
   events.push_back(std::move(event));
 }
 
@@ -41,7 +41,7 @@ void Decision::conclude(Status status) {
   op.error_code.clear();
   op.message.clear();
   op.rounds = 0;
-  op.wants_refresh = op.is_held = false;
+  op.wants_refresh = op.is_held = op.waits_for_caller = false;
   if (status == Status::pending) {
     wake_in(backoff());
   } else if (op.rested_on_absence && tool->lookup) {

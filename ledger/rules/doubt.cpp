@@ -1,6 +1,7 @@
 #include "rules/doubt.hpp"
 
 #include "base/text.hpp"
+#include "rules/callers.hpp"
 #include "rules/pauses.hpp"
 
 namespace opledger {
@@ -101,8 +102,8 @@ Action next_in_doubt(Decision& d) {
     d.op.doubt->looked_at = d.op.age.least;
   }
   if (may_resend(d) && !still_runs(d) && d.op.age.likely >= d.op.send_after) {
-    if (!d.is_paused) return Action::send;
-    hold_for_pause(d);
+    if (!d.is_paused && !d.lacks_caller) return Action::send;
+    d.is_paused ? hold_for_pause(d) : wait_for_caller(d);
   }
   wait_in_doubt(d);
   return Action::none;
@@ -111,6 +112,7 @@ Action next_in_doubt(Decision& d) {
 void wait_in_doubt(Decision& d) {
   Doubt& doubt = *d.op.doubt;
   doubt.looked = false;
+  if (!may_resend(d)) d.op.waits_for_caller = false;
   if (!d.tool->lookup && !may_resend(d) && !still_runs(d)) {
     d.op.next_step.reset();
     return escalate(d, "The tool has no lookup and may not be sent again, so only a person can find out.");

@@ -156,6 +156,7 @@ Json describe_verdict(const Verdict& verdict) {
   data.add("result", verdict.result);
   data.add("message", verdict.message);
   if (verdict.conclusive) data.add("conclusive", true);
+  if (verdict.suspended) data.add("suspended", true);
   if (verdict.absent) data.add("found", false);
   return data;
 }

@@ -16,9 +16,12 @@ constexpr std::int64_t least_milliseconds = 100'000'000'000;
 std::optional<Duration> moment_in(const Json& value) {
   const std::string text = value.is_number() || value.is_string() ? value.text() : "";
   const auto count = parse_integer(std::string_view(text).substr(0, text.find('.')));
-  if (!count) return parse_time(text);
-  // Anything smaller is a span, or a provider's way of saying "never".
-  if (*count < least_milliseconds / 100 || *count > 1000 * least_milliseconds) return std::nullopt;
+  // Without a zone it may be hours out.
+  const auto zone = text.find_last_of("Zz+-");
+  if (!count)
+    return zone != std::string::npos && zone > std::string_view("2026-01-01").size() ? parse_time(text) : std::nullopt;
+  // Anything else is a span, a date in digits, or a provider's way of saying "never".
+  if (*count < least_milliseconds / 100 || *count > 100 * least_milliseconds) return std::nullopt;
   return Duration(*count < least_milliseconds ? *count * 1000 : *count);
 }
 
@@ -33,6 +36,13 @@ void leave_to_person(Entry& entry, const std::string& reason) {
   move_to(entry, State::uncertain, reason);
   if (!entry.op.undo) entry.op.undo.emplace();
   fail_undo(entry, reason);
+}
+
+// A confirm would reach only that one.
+const Entry* other_owner(Change& change, const Entry& entry) {
+  const Entry* owner =
+      entry.op.outcome_id.empty() ? nullptr : change.find(owner_of(change, entry, entry.op.outcome_id));
+  return owner != nullptr && owner != &entry && owner->op.status != Status::reversed ? owner : nullptr;
 }
 
 void lapse(Entry& entry) {
@@ -69,7 +79,10 @@ void watch_hold(Change& change, Entry& entry) {
   Operation& op = entry.op;
   const Hold& hold = *op.hold;
   if (!op.took_effect() || hold.state != State::held || (!hold.until && op.status == Status::pending)) return;
-  if (hold.until > op.age.likely) {
+  if (const Entry* other = other_owner(change, entry)) {
+    leave_to_person(entry,
+                    concat("The provider gave it the id of ", other->op.id, ", so releasing one may release both."));
+  } else if (hold.until > op.age.likely) {
     op.next_review = hold.until;
   } else if (!entry.tool->send) {
     // Another node may have the tool.
@@ -77,7 +90,10 @@ void watch_hold(Change& change, Entry& entry) {
   } else if (!entry.tool->hold) {
     move_to(entry, State::kept, "Its tool no longer makes holds.");
   } else if (!hold.until) {
-    leave_to_person(entry, "Its result has no time where `hold` points, so it is not known when it lapses.");
+    const std::string& pointer = entry.tool->hold->pointer;
+    leave_to_person(entry,
+                    concat("It is not known when it lapses: its result has ", excerpt(op.result.at(pointer).dump(), 60),
+                           " at ", pointer, ", which is no time with a zone."));
   } else if (!doubt_hold(change, entry)) {
     lapse(entry);
   }
@@ -100,8 +116,8 @@ Entry& hold_to_confirm(Change& change, const PreparedCall& call) {
   Entry* held = change.find(change.read(owner_key(change, call.call.context.tenant, tool, call.confirmed_outcome)));
   // Were it on its way, it could be found after this confirm, and then be released.
   if (held == nullptr)
-    throw Error(Code::precondition_failed,
-                concat("No ", tool, " has the id ", excerpt(call.confirmed_outcome, 80), "."));
+    throw Error(Code::precondition_failed, concat("No ", tool, " has the id ", excerpt(call.confirmed_outcome, 80),
+                                                  ". It takes the outcome_id of one."));
   const Operation& op = held->op;
   const auto refuse = [&](std::string_view what) {
     throw Error(Code::hold_lapsed, concat("The ", tool, ' ', excerpt(op.outcome_id, 80), ' ', what, '.'));
@@ -114,6 +130,17 @@ Entry& hold_to_confirm(Change& change, const PreparedCall& call) {
   if (op.hold && op.hold->confirms.size() >= confirms_max)
     throw Error(Code::limit_exceeded, concat("It has ", confirms_max, " confirms already."));
   return *held;
+}
+
+bool is_for_a_later_write(Change& change, const PreparedCall& call, const Operation& earlier) {
+  const bool confirms = !earlier.confirms.empty();
+  const auto& link = confirms ? call.tool->confirms : call.tool->undoes;
+  const Entry* target =
+      link && earlier.told_for() ? change.find(confirms ? earlier.confirms : earlier.undo_of) : nullptr;
+  const std::string& outcome_id = confirms ? call.confirmed_outcome : call.undone_outcome;
+  if (target == nullptr || target->op.outcome_id != outcome_id) return false;
+  const std::string& owner = change.read(owner_key(change, earlier.tenant, link->tool, outcome_id));
+  return !owner.empty() && owner != target->op.id;
 }
 
 void follow_confirm(Change& change, Entry& confirm) {

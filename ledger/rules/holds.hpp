@@ -19,6 +19,8 @@ void leave_to_provider(Entry& entry);
 
 /// The write that a new confirm is for. Throws Error if there is none, or it is too late.
 [[nodiscard]] Entry& hold_to_confirm(Change& change, const PreparedCall& call);
+/// Whether the hold that an earlier confirm or undo was for is gone, and the provider has given its id to another.
+[[nodiscard]] bool is_for_a_later_write(Change& change, const PreparedCall& call, const Operation& earlier);
 /// Brings a confirm's new state to its hold.
 void follow_confirm(Change& change, Entry& confirm);
 /// One of the hold's confirms that is in effect or may yet be, or null.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "rules/answers.hpp"
 #include "rules/arguments.hpp"
+#include "rules/sameness.hpp"
 #include "tool/money.hpp"
 
 namespace opledger {
@@ -47,6 +48,21 @@ bool is_named_by(const std::string& repeat_of, const ListItem& item) {
   const std::string intent = ref_of(repeat_of).value_or(OperationRef()).intent;
   const auto& intents = item.prepared.intents;
   return std::any_of(intents.begin(), intents.end(), [&](const Intent& each) { return each.digest == intent; });
+}
+
+// Whichever came first would be made, and nothing says that this is the one that is meant.
+void check_equal_items(const Names& names, const Tool& tool, const ListItems& items) {
+  std::map<std::string_view, std::size_t> first_of;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (items[i].prepared.intents.empty()) continue;
+    const auto [first, is_new] = first_of.try_emplace(items[i].prepared.intents.front().digest, i);
+    if (is_new) continue;
+    const Operation earlier{.arguments = items[first->second].prepared.call.arguments};
+    if (const auto terms = compare(names, tool, earlier, items[i].prepared.call.arguments).terms; !terms.empty()) {
+      throw Error(Code::invalid_arguments, concat(tool.each, '.', first->second, " and ", tool.each, '.', i,
+                                                  " are the same write with other terms. Give it once."));
+    }
+  }
 }
 
 void share_list(ListItems& items, const std::string& list_id, const std::string& repeat_of) {
@@ -98,6 +114,7 @@ ListItems read_items(const Names& names, const std::shared_ptr<const Tool>& tool
       item.answer = refusal(error);
     }
   }
+  check_equal_items(names, *tool, items);
   share_list(items, list_id, shared.repeat_of);
   return items;
 }
@@ -152,12 +169,18 @@ Answer answer_for_list(const Tool& tool, ListItems& items) {
   Answer whole{.replayed = true};
   std::vector<std::string> to_correct;
   std::size_t done = 0;
+  bool has_lapsed = false;
+  const bool is_open =
+      std::any_of(items.begin(), items.end(), [](const ListItem& item) { return openness(*item.answer) > 1; });
   for (auto& item : items) {
     Answer& answer = whole.items.emplace_back(std::move(*item.answer));
     answer.item = std::move(item.value);
     whole.replayed = whole.replayed && answer.replayed;
     done += answer.ok ? 1 : 0;
-    if (openness(answer) == 1) to_correct.push_back(concat(tool.each, '.', whole.items.size() - 1));
+    has_lapsed = has_lapsed || answer.status == Status::reversed || (answer.status == Status::succeeded && !answer.ok);
+    // One that only stood behind another needs the same call again, and no correction.
+    const bool only_waited = is_open && answer.error && answer.error->code == name_of(Code::resource_busy);
+    if (openness(answer) == 1 && !only_waited) to_correct.push_back(concat(tool.each, '.', whole.items.size() - 1));
     if (!answer.lapses_at.empty() && (whole.lapses_at.empty() || answer.lapses_at < whole.lapses_at))
       whole.lapses_at = answer.lapses_at;
   }
@@ -181,8 +204,8 @@ Answer answer_for_list(const Tool& tool, ListItems& items) {
   if (!to_correct.empty()) {
     const std::vector named(to_correct.begin(),
                             to_correct.begin() + std::min<std::ptrdiff_t>(std::ssize(to_correct), items_named_max));
-    const std::string problem =
-        concat(join(named, ", "), named.size() < to_correct.size() ? " and more" : "", " did not take effect.");
+    const std::string problem = concat(join(named, ", "), named.size() < to_correct.size() ? " and more" : "",
+                                       has_lapsed ? " did not take effect, or lapsed." : " did not take effect.");
     append(whole.message, ' ', problem, " See each one's message under `items`, and correct only those.");
     if (openness(worst) == 1) {
       whole.status = Status::failed;

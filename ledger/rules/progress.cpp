@@ -1,6 +1,7 @@
 #include "rules/progress.hpp"
 
 #include "rules/attempts.hpp"
+#include "rules/callers.hpp"
 #include "rules/doubt.hpp"
 #include "rules/facts.hpp"
 #include "rules/holds.hpp"
@@ -68,6 +69,7 @@ void drive(Change& change, Entry& entry) {
   apply_guard(change.situation.state, entry);
   watch_attempt(change.situation, entry);
   release_from_pause(entry);
+  look_for_caller(node, entry);
   entry.op.next_review.reset();
   if (entry.tool->hold && entry.op.took_effect()) time_hold(change, entry);
   if (entry.op.hold) watch_hold(change, entry);
@@ -86,7 +88,8 @@ void drive(Change& change, Entry& entry) {
   }
   const Tool& tool = *entry.tool;
   const Step& step = step_for(tool, action);
-  if (step.executor ? node.has_capacity(step.pool, tool.provider.concurrency) : node.has_worker(entry.op)) {
+  if (step.executor ? node.has_capacity(step.pool, tool.provider.concurrency)
+                    : node.has_worker(entry.op, tool, false)) {
     return start(change, entry, action, step);
   }
   entry.is_stalled = true;

@@ -207,7 +207,7 @@ bool repeat_is_due(const Tool& tool, const Call& call, const Operation& latest, 
   const Kind kind = tool.repeat.kind != Kind::by_default ? tool.repeat.kind
                     : is_named                           ? Kind::never
                                                          : Kind::per_request;
-  if (kind == Kind::per_request) return !call.context.request.empty() || *told_for >= 1h;
+  if (kind == Kind::per_request) return !call.context.request.empty() || *told_for >= replay_without_request;
   return kind == Kind::after && *told_for >= tool.repeat.after;
 }
 

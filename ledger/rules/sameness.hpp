@@ -12,6 +12,9 @@
 
 namespace opledger {
 
+/// How long a told outcome is replayed if nothing else bounds that.
+inline constexpr Duration replay_without_request = 1h;
+
 inline constexpr std::int64_t canonical_version = 1;
 
 /// A digest of the tenant, the tool and the identity values. Throws `invalid_arguments` if one of those is empty.

@@ -1,6 +1,7 @@
 #include "rules/undo_call.hpp"
 
 #include "rules/admission.hpp"
+#include "rules/arguments.hpp"
 #include "rules/facts.hpp"
 #include "rules/limits.hpp"
 #include "rules/sequences.hpp"
@@ -26,8 +27,9 @@ std::shared_ptr<const OwnCall> prepare_undo(Change& change, const Entry& target,
                      values = change.situation.tenant_values[op.tenant]](const Names& names) {
     const auto own = std::make_shared<OwnCall>();
     try {
-      own->call = {
-          .tool = tool->name, .arguments = undone->undo->arguments.value(bindings), .context = bindings.context};
+      own->call = {.tool = tool->name,
+                   .arguments = read_arguments_as(*tool, undone->undo->arguments.value(bindings), Effort::full),
+                   .context = bindings.context};
       own->prepared = prepare(names, tool, own->call, Effort::full);
       if (own->prepared.refusal) throw Error(*own->prepared.refusal);
       check_request_can_be_made(own->prepared, values);
@@ -72,6 +74,8 @@ std::optional<std::string> open_undo(Change& change, Entry& target) {
   if (!tool->send || tool->is_overtaken)
     return concat("Its undo needs the tool ", tool->name, ", which is not declared.");
   if (tool->read_only) throw Error(Code::bad_configuration, concat(tool->name, " is read_only."));
+  if (tool->needs_caller)
+    throw Error(Code::bad_configuration, concat(tool->name, " needs a caller, and an undo has none."));
   const auto own = prepare_undo(change, target, tool);
   if (own->error) throw Error(*own->error);
   const PreparedCall& call = own->prepared;

@@ -52,8 +52,8 @@ bool watch_its_undo(Change& change, Entry& entry) {
     const std::string id = std::exchange(op.undo_id, "");
     entry.is_edited = true;
     if (undo == nullptr || !undo->op.by_ledger) return false;
-    fail_undo(entry, concat("Its undo ", id, " is ", name_of(undo->op.status), undo->op.message.empty() ? "." : ": ",
-                            excerpt(undo->op.message)));
+    fail_undo(entry, concat("Its undo ", id, " ended as ", name_of(undo->op.status),
+                            undo->op.message.empty() ? "." : ": ", excerpt(undo->op.message)));
   }
   return true;
 }

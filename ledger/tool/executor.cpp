@@ -25,7 +25,7 @@ bool carries_error(const Json& reply) {
 Verdict read_report(const Field& report, const ReadValue& read_value) {
   if (read_value && report.json().find("value") != nullptr) return read_value(report["value"].json());
   report.allow_only({"verdict", "outcome_id", "result", "message", "conclusive", "retry_after", "found", "answered",
-                     "created_at", "terms_differ", "wait"});
+                     "created_at", "terms_differ", "wait", "suspended"});
   const auto kind =
       report.required("verdict").one_of({"succeeded", "pending", "failed", "retry_later", "unknown", "reversed"});
   Verdict verdict{.kind = Verdict::Kind::succeeded,
@@ -35,7 +35,9 @@ Verdict read_report(const Field& report, const ReadValue& read_value) {
                   .conclusive = report["conclusive"].flag(),
                   .retry_after = report["retry_after"].duration().value_or(0ms),
                   .absent = !report["found"].flag(true),
-                  .answered = report["answered"].flag()};
+                  .answered = report["answered"].flag(),
+                  .suspended = report["suspended"].flag()};
+  if (verdict.suspended && kind != "retry_later") report["suspended"].refuse("goes only with the verdict retry_later.");
   while (name_of(verdict.kind) != kind) verdict.kind = static_cast<Verdict::Kind>(static_cast<int>(verdict.kind) + 1);
   return verdict;
 }

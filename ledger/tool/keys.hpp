@@ -29,7 +29,7 @@ inline constexpr auto tool =
          "replay_scope", "model_may_repeat", "resource", "amount", "currency", "timeout", "retry", "provider", "send",
          "lookup", "poll", "outcome", "read_only", "authorize", "approval", "limits", "undoes", "webhook", "listing",
          "profile", "base_url", "strict", "validate", "wrapped", "unit", "decimals", "facts", "similar", "pause_on",
-         "undo", "hold", "confirms", "each");
+         "undo", "hold", "confirms", "each", "needs_caller");
 inline constexpr auto retry = keys("first_delay", "max_delay", "max_attempts", "review_after", "expires_after");
 inline constexpr auto provider =
     keys("key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors", "concurrency");

@@ -63,6 +63,7 @@ void read_each(Tool& tool, const Field& declaration) {
   const Field each = declaration["each"];
   if (!each) return;
   if (tool.wrapped) each.refuse("is not for a wrapped tool. Declare one under `tools`, with `send: {mcp: …}`.");
+  if (tool.needs_caller) each.refuse("cannot stand beside `needs_caller`, since items run in the background.");
   tool.each = each.text();
   Json schema = tool.parameters.source();
   const Json list = schema["properties"][tool.each];
@@ -81,12 +82,16 @@ void read_each(Tool& tool, const Field& declaration) {
 
 void check_links(const Tool& tool, const Field& declaration, const std::function<const Tool*(const Field&)>& find) {
   if (tool.undoes) (void)find(declaration["undoes"]["tool"]);
-  if (const Tool* held = tool.confirms ? find(declaration["confirms"]["tool"]) : nullptr;
-      held != nullptr && !held->hold)
-    declaration["confirms"]["tool"].refuse("names a tool that has no `hold`.");
+  if (const Tool* held = tool.confirms ? find(declaration["confirms"]["tool"]) : nullptr) {
+    if (!held->hold) declaration["confirms"]["tool"].refuse("names a tool that has no `hold`.");
+    if (!held->declaration["send"]["http"].is_null() && held->declaration["outcome"]["id"].is_null())
+      declaration["confirms"]["tool"].refuse("names a tool that has no `outcome.id`, so no confirm could name a hold.");
+  }
   const Tool* undoer = tool.undo ? find(declaration["undo"]["tool"]) : nullptr;
   if (undoer == nullptr) return;
   if (undoer->read_only) declaration["undo"]["tool"].refuse("names a tool that is read_only.");
+  if (undoer->needs_caller)
+    declaration["undo"]["tool"].refuse("names a tool that needs a caller, and an undo has none.");
   if (undoer->hold) declaration["undo"]["tool"].refuse("names a tool that has a `hold`, so the undo would lapse too.");
   check_undo_arguments(declaration["undo"]["arguments"], *undoer);
 }

@@ -153,6 +153,7 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   tool.validated_by_provider = !declaration["validate"].flag(true);
   tool.read_only = declaration["read_only"].flag();
   tool.model_may_repeat = declaration["model_may_repeat"].flag(static_cast<bool>(declaration["similar"]));
+  tool.needs_caller = declaration["needs_caller"].flag();
   tool.strict = declaration["strict"].flag(true);
   tool.identity = argument_pointers(declaration["identity"], tool, true);
   tool.ignore = argument_pointers(declaration["ignore"], tool, false);
@@ -247,7 +248,9 @@ std::string address_of(const FrozenRequest& step, const Tool& tool, const Json& 
   return address;
 }
 
-std::string describe_protection(const Tool& tool) {
+namespace {
+
+std::string describe_recovery(const Tool& tool) {
   if (tool.read_only) return "It only reads. After a timeout the answer is failed, with the code unavailable.";
   const ProviderFacts& provider = tool.provider;
   std::vector<std::string> steps;
@@ -269,6 +272,21 @@ std::string describe_protection(const Tool& tool) {
   if (provider.idempotent || provider.key_lifetime)
     return opening + "; a person is needed only if that never gets an answer.";
   return opening + "; it cannot prove the effect absent, so if none is found a person must rule.";
+}
+
+}  // namespace
+
+std::string describe_protection(const Tool& tool) {
+  std::string text = describe_recovery(tool);
+  if (!tool.each.empty()) append(text, " Each item of ", tool.each, " is a write of its own.");
+  if (tool.needs_caller) text += " It runs only while its own caller is there.";
+  if (tool.hold) {
+    append(text, " Unless it is confirmed, it lapses ",
+           tool.hold->span ? "after " + format_duration(*tool.hold->span) : "at its result's " + tool.hold->pointer,
+           '.');
+  }
+  if (tool.undo) append(text, ' ', tool.undo->tool, " takes it back.");
+  return text;
 }
 
 }  // namespace opledger

@@ -98,6 +98,7 @@ struct Tool {
   bool read_only = false;
   bool model_may_repeat = false;
   bool strict = true;
+  bool needs_caller = false;           // Its function runs only in a call by the operation's own actor.
   bool validated_by_provider = false;  // Its arguments pass through as they came.
   std::optional<Wrapping> wrapped;
 

@@ -89,7 +89,7 @@ class Holds(Warehouse):
         self.expires_at = int(time.time()) + 3600
         lamp = server.call({"sku": "lamp"}, tool="reserve")
         self.assertEqual(datetime.fromisoformat(lamp["lapses_at"]).timestamp(), self.expires_at)
-        self.assertEqual(server.get("/v1/status")["outstanding"], {"held": 1, "undoing": 0, "undo_failed": 0})
+        self.assertEqual(server.get("/v1/status")["outstanding"]["held"], 1)
         self.assertEqual(self.ledger.ids("--outstanding", "held"), [lamp["operation_id"]])
         confirm = server.call({"id": "lamp"}, tool="confirm")
         eventually(lambda: server.show(lamp)["hold"]["state"] == "confirmed")
@@ -213,7 +213,7 @@ class UndoCommand(Warehouse):
 
         report = self.ledger.json("undo", "--request", "r1", status=1)
         self.assertEqual([each["status"] for each in report["operations"]], ["succeeded", "reversed", "reversed"])
-        self.assertEqual(self.ledger.json("status")["outstanding"], {"held": 0, "undoing": 0, "undo_failed": 0})
+        self.assertEqual(set(self.ledger.json("status")["outstanding"].values()), {0})
         self.assert_released("lamp")
 
 

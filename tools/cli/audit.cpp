@@ -22,13 +22,14 @@ const std::vector<Option> event_filters{
     {"--tool", "Only this tool"},
     {"--since", "From this time on: 2026-03-02, an RFC 3339 time, or a span such as 24h"},
     {"--until", "Before this time"}};
-const std::vector<Option> operation_filters{{"--status", "Only in this state"},
-                                            {"--resource", "Only on this resource"},
-                                            {"--actor", "Only those that this end user asked for"},
-                                            {"--request", "Only those that answered this request"},
-                                            {"--call-id", "Only those that answered this call"},
-                                            {"--outcome-id", "Only the one with this provider's id"},
-                                            {"--outstanding", "Only those that are held, undoing or undo_failed"}};
+const std::vector<Option> operation_filters{
+    {"--status", "Only in this state"},
+    {"--resource", "Only on this resource"},
+    {"--actor", "Only those that this end user asked for"},
+    {"--request", "Only those that answered this request"},
+    {"--call-id", "Only those that answered this call"},
+    {"--outcome-id", "Only the one with this provider's id"},
+    {"--outstanding", "Only those that are held, undoing, undo_failed or waiting_for_caller"}};
 
 std::vector<Option> with_filters(std::vector<Option> own, bool of_operations = true) {
   own.insert(own.end(), event_filters.begin(), event_filters.end());

@@ -35,6 +35,7 @@ std::string describe_lookup(const Json& data) {
 std::string describe_data(const std::string& type, const Json& data) {
   if (type == "call")
     return concat("Call", who_called(data), " opened it", part(", as a repeat of ", data["repeat_of"]), ".");
+  if (type == "replay" && data["resumed"].is_true()) return concat("Call", who_called(data), " came back for it.");
   if (type == "replay")
     return concat("Call", who_called(data), " was answered from the record.",
                   part(" Ignored changes: ", data["ignored_changes"], "."));
@@ -165,9 +166,9 @@ void print_operation(const Json& operation) {
                  operation["next_cursor"].text()));
   const std::string& id = operation["operation_id"].string();
   if (operation["outstanding"].is("undo_failed")) {
-    print(concat(
-        "\nIt should have been undone. Run one of:\n  opledger undo ", id, "   (try again)\n  opledger resolve ", id,
-        " --not-happened   (you took it back by hand)\n  opledger resolve ", id, " --happened   (let it stand)"));
+    print(concat("\nIt stands until you run one of:\n  opledger undo ", id, "   (undo it now)\n  opledger resolve ", id,
+                 " --not-happened   (you took it back by hand)\n  opledger resolve ", id,
+                 " --happened   (let it stand)"));
   }
   if (!operation["status"].is("needs_review")) return;
   print(concat("\nLook at the provider for the reference ", id, " or the key ", operation["key"].text(),

@@ -25,7 +25,8 @@ int run_recover(const Arguments& arguments) {
     if (status["unsettled"].is_null())
       throw Error(Code::store_unavailable, "The store cannot be read, so what is left to recover is not known.");
     const bool is_moving =
-        count_of(status, {"queued", "sending", "unknown"}) + status["in_flight"].integer().value_or(0) > 0 ||
+        count_of(status, {"queued", "sending", "unknown"}) > status["outstanding"]["waiting_for_caller"].integer() ||
+        status["in_flight"].integer() > 0 ||
         // Between two of a request's undos nothing is queued.
         std::exchange(last_outstanding, status["outstanding"]) != status["outstanding"];
     if (!is_moving || uptime() >= deadline) break;
@@ -112,7 +113,7 @@ int decide(const Arguments& arguments, std::string_view verb, Json body) {
   // The ruling may have sent it on its way.
   const Duration deadline = uptime() + arguments.duration("wait", 30s);
   const auto is_moving = [&] {
-    if (answer["paused"].is_true()) return false;
+    if (answer["paused"].is_true() || answer["outstanding"].is("waiting_for_caller")) return false;
     return answer["status"].is("queued") || answer["status"].is("sending") || answer["status"].is("unknown");
   };
   for (bool awaits_news = verb == "recheck"; (awaits_news || is_moving()) && uptime() < deadline;) {
@@ -120,19 +121,45 @@ int decide(const Arguments& arguments, std::string_view verb, Json body) {
     const Json operation = session.get(path);
     awaits_news = awaits_news && operation["events"].items().back()["type"].is("ruling");
     answer = Json::object({{"ok", operation["status"].is("succeeded")}});
-    for (const std::string_view name : {"status", "operation_id", "outcome_id", "result", "error", "paused"})
+    for (const std::string_view name :
+         {"status", "operation_id", "outcome_id", "result", "error", "paused", "outstanding"})
       answer.add(name, operation[name]);
+    if (operation["outstanding"].is("waiting_for_caller")) answer.add("message", "It runs when its caller resumes.");
   }
   const int status = report_answer(answer, arguments.has("json"));
   // That it ends as denied or failed is what these rulings asked for.
   const bool meant_to_end = verb == "deny" || (verb == "resolve" && !arguments.has("resend"));
-  return meant_to_end ? exit_status::done : status;
+  return meant_to_end || answer["outstanding"].is("waiting_for_caller") ? exit_status::done : status;
+}
+
+int resolve_alike(const Arguments& arguments, bool happened) {
+  if (!arguments.has("tool") || !arguments.has("error") || arguments.has("resend") || arguments.has("outcome-id"))
+    throw Error(Code::bad_request, "Name an operation, or give --tool and --error with no --resend or --outcome-id.");
+  Json body = Json::object({{"happened", happened}, {"dry_run", arguments.has("dry-run")}});
+  for (const std::string name : {"tool", "error", "tenant"}) {
+    if (arguments.has(name)) body.set(name, arguments[name]);
+  }
+  add_remarks(arguments, body);
+  const Json reply = Session(arguments.settings(), Duty::write).post("/v1/admin/resolve", body);
+  if (arguments.has("json")) {
+    print(reply.dump());
+  } else {
+    for (const auto& id : reply["resolved"].items()) print(id.text());
+    print(concat(arguments.has("dry-run") ? "Would rule on " : "Ruled on ", reply["resolved"].items().size(), '.'));
+    print_columns(reply["left"], {"operation_id", "reason"});
+  }
+  return reply["ok"].is_true() ? exit_status::done : exit_status::unsettled;
 }
 
 int run_resolve(const Arguments& arguments) {
   const bool happened = arguments.has("happened");
   if (happened == (arguments.has("not-happened") || arguments.has("resend")))
     throw Error(Code::bad_request, "Say either --happened or --not-happened.");
+  if (!arguments.has("ID")) return resolve_alike(arguments, happened);
+  for (const std::string name : {"tool", "error", "tenant", "dry-run"}) {
+    if (arguments.has(name))
+      throw Error(Code::bad_request, concat("--", name, " cannot stand beside an operation's id."));
+  }
   Json body = Json::object({{"happened", happened}, {"resend", arguments.has("resend")}});
   body.add("outcome_id", arguments["outcome-id"]);
   return decide(arguments, "resolve", std::move(body));
@@ -154,8 +181,8 @@ int run_reconcile(const Arguments& arguments) {
   return reply["ok"].is_true() ? exit_status::done : exit_status::failed;
 }
 
-std::vector<Option> ruling_options(std::vector<Option> own = {}) {
-  own.insert(own.begin(), {"ID", "The operation", Option::Kind::required});
+std::vector<Option> ruling_options(std::vector<Option> own = {}, Option::Kind id = Option::Kind::required) {
+  own.insert(own.begin(), {"ID", "The operation", id});
   own.insert(own.end(), {{"--note", "Why, for the record"},
                          {"--by", "Who decided; by default $USER"},
                          {"--wait", "How long to wait for a write that this starts"}});
@@ -190,12 +217,17 @@ std::vector<CommandSpec> recover_commands() {
             {"--by", "Who decided; by default $USER"},
             {"--wait", "How long to wait for it to end; by default 30s"}},
            run_undo},
-          {"resolve", "Rule on an operation in doubt",
+          {"resolve", "Rule on an operation in doubt, or on all that ended in one error",
            "opledger resolve op_… --happened --outcome-id re_17 --note 'Seen in the dashboard'",
            ruling_options({{"--happened", "The provider has the effect", flag},
                            {"--not-happened,--did-not-happen", "The provider does not have it", flag},
                            {"--outcome-id", "The provider's id for it"},
-                           {"--resend", "It did not happen, and is still wanted", flag}}),
+                           {"--resend", "It did not happen, and is still wanted", flag},
+                           {"--tool", "With no ID: this tool's operations that need review"},
+                           {"--error", "With no ID: those whose error has this class, or this whole text"},
+                           {"--tenant", "With no ID: only this tenant's"},
+                           {"--dry-run", "With no ID: only name them", flag}},
+                          Option::Kind::value),
            run_resolve},
           {"approve", "Let a write that awaits approval go ahead", "opledger approve op_… --note 'Checked the order'",
            ruling_options(), [](const Arguments& arguments) { return decide(arguments, "approve", {}); }},

@@ -111,7 +111,7 @@ Declarations read_declarations(const Settings& settings, Surroundings& surroundi
   }
   const auto find = [&](const Field& name) -> const Tool* {
     for (const auto& tool : all.tools) {
-      if (tool->name == name.text()) return tool.get();
+      if (tool->name == name.text() || contains(tool->formerly, name.text())) return tool.get();
     }
     if (!root["mcp_servers"][name.text().substr(0, name.text().find(':'))])
       name.refuse("names a tool that is not declared.");

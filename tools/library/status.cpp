@@ -43,7 +43,8 @@ Task<> Node::count_unsettled(const Caller& caller, Json& status) {
     unsettled.add(name_of(state), counts[state]);
   status.set("unsettled", std::move(unsettled));
   Json outstanding;
-  for (const auto kind : {Outstanding::held, Outstanding::undoing, Outstanding::undo_failed})
+  for (const auto kind :
+       {Outstanding::held, Outstanding::undoing, Outstanding::undo_failed, Outstanding::waiting_for_caller})
     outstanding.add(name_of(kind), outstanding_counts[kind]);
   status.set("outstanding", std::move(outstanding));
   if (!oldest) co_return;

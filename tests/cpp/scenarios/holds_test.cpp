@@ -218,6 +218,62 @@ TEST_F(Holds, ItsReleaseWaitsOutAPause) {
   EXPECT_EQ(releases(held), 1);
 }
 
+/// Their reservations run in the caller, who says what the provider answers.
+class HoldsOfAnOddProvider : public Holds {
+ protected:
+  HoldsOfAnOddProvider() {
+    declare(R"(undoes: {tool: reserve, outcome_id: "${args.order}"})", "release");
+    declare_undoable("reserve", "send: caller\nhold: 15m");
+  }
+
+  Answer reserve(const std::string& its_order, const Json& result = {}) {
+    const Caller worker{.token = "worker", .runs_tasks = true};
+    const Call asked{.tool = "reserve", .arguments = order("order: " + its_order)};
+    const Json task = run<Reply>([&](Engine& engine) { return engine.call(worker, asked); }).task;
+    const Json report = Json::object({{"verdict", "succeeded"}, {"outcome_id", "seat"}, {"result", result}});
+    return run<Reply>([&](Engine& engine) { return engine.report_task(worker, task["id"].string(), report); }).answer;
+  }
+};
+
+TEST_F(HoldsOfAnOddProvider, AnIdThatIsGivenOutAgainNamesTheNewHold) {
+  for (int round = 1; round <= 2; ++round) {
+    const Answer held = reserve("A1");
+    EXPECT_FALSE(call(confirming(held)).replayed);
+    EXPECT_TRUE(call(confirming(held)).replayed);
+    EXPECT_EQ(state_of(held), "confirmed");
+    write("release", "seat");
+    EXPECT_EQ(releases(held), round);
+  }
+}
+
+TEST_F(HoldsOfAnOddProvider, ASecondHoldWithTheIdOfOneThatStandsIsNotReleased) {
+  call(confirming(reserve("A1")));
+  const Answer second = reserve("A2");
+  advance(1h);
+  EXPECT_EQ(state_of(second), "uncertain");
+  EXPECT_EQ(releases(second), 0);
+}
+
+TEST_F(HoldsOfAnOddProvider, AnExpiryThatIsNoMomentIsNotGuessedAt) {
+  declare_undoable("reserve", "send: caller\nhold: /at");
+  for (const Json& expiry :
+       {Json("2027-01-05T10:00:00"), Json("2027-01-05"), Json(20270105100000), Json(900), Json()}) {
+    const Answer held = reserve("A1", Json::object({{"at", expiry}}));
+    EXPECT_EQ(state_of(held), "uncertain") << expiry.dump();
+    EXPECT_TRUE(contains(held.message, "only held"));
+    decide(Verb::resolve, held, {.happened = false});
+  }
+  EXPECT_EQ(reserve("A1", Json::object({{"at", "2027-01-05T10:00:00-05:00"}})).lapses_at, "2027-01-05T15:00:00.000Z");
+}
+
+TEST_F(HoldsOfAnOddProvider, AnIdThatIsANumberFitsAnUndoThatTakesText) {
+  declare("parameters: {properties: {order: {type: string}, amount: {}, reason: {}}}", "release");
+  declare("send: caller\nhold: 1m\nundo: {tool: release, arguments: {order: \"${outcome.id}\", amount: 1}}", "reserve");
+  reserve("A1", Json::object({{"id", 17}}));
+  advance(2min);
+  EXPECT_EQ(sent, Sent{"release 17"});
+}
+
 class HoldsOnTwoNodes : public Holds {
  protected:
   HoldsOnTwoNodes() : Holds(2) {}

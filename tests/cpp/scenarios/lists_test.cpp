@@ -25,6 +25,31 @@ class Lists : public Scenario {
   [[nodiscard]] std::size_t all_effects() const { return world.provider.effects.size(); }
 };
 
+TEST_F(Lists, TwoItemsForOneWriteWithOtherTermsRefuseTheCall) {
+  declare(
+      "each: order\nidentity: [/order/sku]\nparameters: {properties: {order: {type: array}, amount: {}, reason: {}}}");
+  const Call asked{.arguments =
+                       Json::parse(R"({"order": [{"sku": "a", "count": 1}, {"sku": "a", "count": 2}], "amount": 1})")};
+  EXPECT_TRUE(contains(call(asked).message, "order.0 and order.1 are the same write"));
+  EXPECT_EQ(all_effects(), 0U);
+}
+
+TEST_F(Lists, AHoldThatLapsesWhileOtherItemsRunIsNotCalledDone) {
+  declare_list("hold: 2s");
+  script({Fault::none, Fault::hang});
+  const Answer answer = call(to({"a", "b"}));
+  EXPECT_EQ(answer.items.at(0).status, Status::reversed);
+  EXPECT_TRUE(contains(answer.message, "lapsed"));
+}
+
+TEST_F(Lists, AnItemThatOnlyStoodBehindADoubtIsNotToBeCorrected) {
+  declare_list("resource: inbox");
+  script({Fault::drop_request});
+  const Answer answer = call(to({"a", "b"}));
+  EXPECT_EQ(statuses(answer), "needs_review refused ");
+  EXPECT_FALSE(contains(answer.message, "correct"));
+}
+
 TEST_F(Lists, ARetrySendsOnlyWhatIsMissing) {
   for (const std::string_view keys :
        {"", "identity: null", "identity: null\nreplay_scope: mail", "resource: inbox\nsimilar: 1h"}) {

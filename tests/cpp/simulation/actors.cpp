@@ -12,9 +12,11 @@ Task<std::optional<Answer>> Simulation::call(Wish& wish, Call call) {
   const bool is_for_the_wish = call.tool == wish.tool;
   if (dice_.chance(70)) call.tool = declared(call.tool).first.name;
   const int restores = restores_;
-  const std::function<Task<Reply>(Engine&)> work = [&](Engine& engine) { return engine.call(caller_, call); };
+  const Caller& caller = declared(call.tool).first.needs_caller ? worker_ : caller_;
+  const std::function<Task<Reply>(Engine&)> work = [&](Engine& engine) { return engine.call(caller, call); };
   const auto reply = co_await world_.ask(any_node(), work);
   if (!reply) co_return std::nullopt;
+  if (!reply->task.is_null()) actors_.spawn(run_task(reply->task, !is_calm_ && dice_.chance(10), call.context.actor));
   if (keeps_history_)
     note(concat(wish.order, ": the caller of ", call.arguments.dump(), ' ', call.repeat_of, " is told ",
                 reply->answer.to_json().dump()));
@@ -34,6 +36,8 @@ Task<> Simulation::pursue(Wish& wish, bool is_rival) {
   Call asked{.tool = wish.tool,
              .arguments = Json::object({{"order", wish.order}, {"amount", dice_.chance(4) ? 1000 : 600}})};
   if (dice_.chance(30)) asked.context.request = "request for " + wish.order;
+  if (const Tool& tool = declared(wish.tool).first; tool.needs_caller)
+    asked.context.actor = is_rival && !tool.identity.empty() ? "rival" : "owner";
   // The guard covers eight places, so a history that a restore may lose is kept shorter than that.
   for (int calls_left = weather_.has_restore ? 4 : 200; calls_left > 0; --calls_left) {
     const auto answer = co_await call(wish, asked);
@@ -126,8 +130,13 @@ Task<> Simulation::work(bool dies_easily) {
   }
 }
 
-Task<> Simulation::run_task(Json task, bool dies) {
-  const auto executor = world_.provider.executor(world_.outside, declared(task["tool"].string()).first);
+Task<> Simulation::run_task(Json task, bool dies, std::optional<std::string> actor) {
+  const Tool& tool = declared(task["tool"].string()).first;
+  const bool is_bound = tool.needs_caller && task["do"].is("send");
+  if (is_bound && actor != task["context"]["actor"].string())
+    violation(task["arguments"]["order"].text(), concat("It was run for ", actor.value_or("no caller"), "."));
+  const bool is_suspended = is_bound && dice_.chance(20);
+  const auto executor = world_.provider.executor(world_.outside, tool);
   const Job job{{.tool = task["tool"].string(),
                  .arguments = task["arguments"],
                  .operation_id = task["operation_id"].string(),
@@ -150,16 +159,19 @@ Task<> Simulation::run_task(Json task, bool dies) {
     Json found = Json::array();
     for (const auto& each : findings.found) found.push(report_of(each.verdict));
     report = findings.error.empty() ? Json::object({{"found", found}}) : Json::object({{"error", findings.error}});
+  } else if (is_suspended) {
+    report = Json::object({{"verdict", "retry_later"}, {"suspended", true}});
   } else {
     report = report_of(co_await executor->run(job));
   }
   if (!is_calm_ && dice_.chance(15)) co_await world_.outside.sleep(dice_.between(5s, 40s));
   const std::function<Task<Reply>(Engine&)> deliver = [&](Engine& engine) {
-    return engine.report_task(worker_, task["id"].string(), report);
+    return engine.report_task(worker_, task["id"].string(), report, is_suspended);
   };
   for (int tries = dies ? 0 : 20; tries > 0; --tries) {
     try {
       const auto reply = co_await world_.ask(any_node(), deliver);
+      if (reply && !reply->task.is_null()) actors_.spawn(run_task(reply->task, false, actor));
       if (reply) co_return;
     } catch (const Error& error) {
       if (error.code() == Code::not_found) co_return;

@@ -80,6 +80,7 @@ void Simulation::declare_tools() {
     tool.add("provider", provider);
     const std::string_view runner = weather_.has_workers && dice_.chance(40) ? "caller" : "fake";
     tool.add("send", runner);
+    if (runner == "caller" && dice_.chance(50)) tool.add("needs_caller", true);
     if (has_lookup) tool.add("lookup", runner);
     if (dice_.chance(25)) {
       tool.add("resource", "${args.order}");

@@ -99,7 +99,8 @@ class Simulation {
   Task<> undo(Wish& wish, std::string outcome_id);
   Task<> send_webhook(Effect effect);
   Task<> work(bool dies_easily);
-  Task<> run_task(Json task, bool dies);
+  /// `actor` is that of the call that got the task. A worker that polled has none.
+  Task<> run_task(Json task, bool dies, std::optional<std::string> actor = std::nullopt);
   Task<> review(std::string operation_id, std::string tool, std::string order);
   Task<> make_trouble();
   Task<> restart(std::size_t node, Duration downtime, bool reboots);

@@ -46,6 +46,11 @@ const OUTSTANDING: Record<Outstanding, Standing> = {
     tone: "bad",
     meaning: "It took effect, and could not be taken back. A person must decide.",
   },
+  waiting_for_caller: {
+    label: "Waiting for its caller",
+    tone: "busy",
+    meaning: "It is sent when the agent that asked for it goes on.",
+  },
 };
 
 const UNCERTAIN_HOLD: Standing = {

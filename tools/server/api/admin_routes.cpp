@@ -8,6 +8,7 @@
 #include "guard.hpp"
 #include "pauses.hpp"
 #include "reconcile.hpp"
+#include "rulings.hpp"
 #include "server/api/api.hpp"
 
 namespace opledger {
@@ -28,6 +29,17 @@ Task<ServerResponse> post_ruling(ApiRequest& asked) {
     body.allow_only({"note", "by"});
   }
   co_return answer_response(co_await asked.engine.rule(asked.caller, verb, asked.names[0], std::move(ruling)));
+}
+
+Task<ServerResponse> post_resolve_alike(ApiRequest& asked) {
+  const Json json = asked.body();
+  const Field body(json);
+  body.allow_only({"tool", "error", "tenant", "happened", "dry_run", "note", "by"});
+  if (body["tenant"].json().is("")) body["tenant"].refuse("must not be empty. Leave it out to mean all.");
+  Ruling ruling = read_remarks(body);
+  ruling.happened = body.required("happened").flag();
+  const LikeDoubts doubts{body.required("tool").text(), body.required("error").text(), body["tenant"].text()};
+  co_return json_response(co_await resolve_alike(asked.engine, asked.caller, doubts, ruling, body["dry_run"].flag()));
 }
 
 template <Task<Json> (*apply)(Engine&, const Caller&, Pause)>
@@ -154,6 +166,7 @@ std::vector<Route> admin_routes() {
           {"POST", "/v1/operations/*/approve", Needs::approver, post_ruling<Verb::approve>},
           {"POST", "/v1/operations/*/deny", Needs::approver, post_ruling<Verb::deny>},
           {"POST", "/v1/operations/*/recheck", Needs::operator_, post_ruling<Verb::recheck>},
+          {"POST", "/v1/admin/resolve", Needs::operator_, post_resolve_alike},
           {"POST", "/v1/admin/pause", Needs::operator_, post_pause<pause_writes>},
           {"POST", "/v1/admin/resume", Needs::operator_, post_pause<resume_writes>},
           {"POST", "/v1/admin/backup", Needs::operator_of_all, post_backup},

@@ -26,13 +26,15 @@ void charge_to_tenant(const ApiRequest& asked, const Context& context) {
 Task<ServerResponse> post_call(ApiRequest& asked) {
   Json json = co_await asked.read(&as_it_is);
   const Field body(json);
-  body.allow_only({"tool", "arguments", "call_id", "context", "wait", "intent_key", "repeat_of", "take_tasks"});
+  body.allow_only(
+      {"tool", "arguments", "call_id", "context", "wait", "intent_key", "repeat_of", "take_tasks", "guessed_request"});
   Call call{.tool = body.required("tool").text(),
             .call_id = body["call_id"].text(),
             .context = read_context(body["context"]),
             .intent_key = body["intent_key"].text(),
             .repeat_of = body["repeat_of"].text(),
-            .wait = body["wait"].duration()};
+            .wait = body["wait"].duration(),
+            .guessed_request = body["guessed_request"].flag()};
   if (body["intent_key"]) check_intent_key(call.intent_key);
   if (const auto key = find_header(asked.http.headers, "idempotency-key")) {
     check_intent_key(*key);

@@ -11,7 +11,7 @@ export interface Me {
   tenants: "all" | string[];
 }
 
-export type Outstanding = "held" | "undoing" | "undo_failed";
+export type Outstanding = "held" | "undoing" | "undo_failed" | "waiting_for_caller";
 
 export interface Hold {
   state: "held" | "confirming" | "confirmed" | "lapsed" | "uncertain" | "kept";

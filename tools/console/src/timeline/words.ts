@@ -82,6 +82,7 @@ export function describeEvent(event: LedgerEvent, isUndo = false): Description {
     case "call":
       return say("Calls", isUndo ? "It was opened to undo a write" : "An agent asked for it", "busy");
     case "replay":
+      if (event.data?.resumed) return say("Calls", "Its caller came back for it", "plain");
       return say("Calls", "Asked again, and answered from the record", "plain");
     case "refusal":
       return say("Calls", "Another call was refused because of it", "bad");
@@ -94,6 +95,7 @@ export function describeEvent(event: LedgerEvent, isUndo = false): Description {
         "busy",
       );
     case "verdict":
+      if (event.data?.suspended) return say("Attempts", "Its function was interrupted, to go on later", "plain");
       return say("Attempts", verdict[0] + (event.data?.late ? ", in a late reply" : ""), verdict[1]);
     case "lookup":
       return say("Lookups", ...describeLookup(event));
