@@ -4,6 +4,7 @@ import pytest
 from support import Listener, Shop
 
 from opledger import Ledger
+from opledger.protection import notices
 
 os.environ.update(OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
 os.environ.update(no_proxy="127.0.0.1", NO_PROXY="127.0.0.1")
@@ -27,3 +28,10 @@ def shop(tmp_path):
 def ledger():
     with Ledger() as ledger:
         yield ledger
+
+
+@pytest.fixture
+def log(caplog, monkeypatch):
+    """As in a new process, in which nothing has been said yet."""
+    monkeypatch.setattr(notices, "_said", set())
+    return caplog

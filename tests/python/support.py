@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -101,6 +102,23 @@ def define_partial_refund(ledger, shop, **options):
         return op.succeeded(shop.refund(order_id, amount, op.id)["id"])
 
     return refund_order
+
+
+def example(page, telling):
+    """The manual's one Python example that has the text `telling`."""
+    blocks = re.findall(r"```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
+    (block,) = [each for each in blocks if telling in each]
+    return block
+
+
+def statuses(ledger):
+    """Of all operations, oldest first."""
+    return [operation["status"] for operation in ledger.operations()][::-1]
+
+
+def is_killed(*arguments):
+    done = subprocess.run([sys.executable, *map(str, arguments)], timeout=PATIENCE * 2)
+    return done.returncode == -signal.SIGKILL
 
 
 def calls_of(ledger):

@@ -1,6 +1,7 @@
 """Runs the function for one task, and puts what came of it into a report."""
 
 import asyncio
+import contextvars
 import inspect
 import logging
 import threading
@@ -13,8 +14,9 @@ from .answers import Json
 from .context import use_context
 from .definition import Definition
 from .errors import LedgerError
+from .foreign import is_interrupt
 from .loops import Loops, NeverStarted
-from .op import Op, Report
+from .op import Op, Report, use_op
 from .transport import Transport, unless_refused
 
 log = logging.getLogger("opledger")
@@ -22,6 +24,8 @@ log = logging.getLogger("opledger")
 _MESSAGE_CHARACTERS_MAX = 2000
 _BEATS_PER_TIMEOUT = 3
 _STEPS_WITHOUT_VERDICT = ("lookup", "facts")
+RAN_OUT = "The task had run out before the function could start."
+INTERRUPTED = "The function was interrupted by its framework."
 
 
 class Attempt:
@@ -34,28 +38,28 @@ class Attempt:
         deadline = time.monotonic() + self.timeout
         self.op = Op(task["operation_id"], task["key"], task["context"], task.get("outcome_id"), deadline)
         self.interruption: BaseException | None = None
-        """A `KeyboardInterrupt` or the like, to raise again once the doubt has been reported."""
-        self._arguments = task.get("arguments", {})
+        """A `KeyboardInterrupt`, a framework's interrupt or the like, to raise again once it has been reported."""
+        self.arguments: Json = task.get("arguments", {})
         self._definition = definition
         self._transport = transport
         self._asked_at = asked_at
+        self._stop = threading.Event()
+        self._heartbeats = threading.Thread(target=self._keep_beating, name="opledger heartbeat", daemon=True)
 
     def run(self, loops: Loops, loop: asyncio.AbstractEventLoop | None) -> Json:
         if self.step not in self._definition.steps:
             return self.not_run(f"This process has no {self.step} function for {self._definition.name}.")
+        if self.step == "send" and not self._definition.has_function:
+            return self.suspended("Only a call through its framework can run this tool.")
         try:
-            values = self._definition.parameters.values_of(self._arguments)
+            values = self._definition.values_of(self.arguments)
         except Exception as error:
-            reason = f"The function cannot take these arguments: {_excerpt(str(error))}"
+            reason = f"The function cannot take these arguments: {excerpt(str(error))}"
             return self.op.failed(reason).to_json() if self.step == "send" else self._no_evidence(reason)
-        if not self._is_still_ours():
-            return self.not_run("The task had run out before the function could start.")
-
-        stop = threading.Event()
-        heartbeats = threading.Thread(target=self._beat_until, args=(stop,), name="opledger heartbeat", daemon=True)
-        heartbeats.start()
+        if not self.begin():
+            return self.not_run(RAN_OUT)
         try:
-            with use_context(self.op.context):
+            with use_context(self.op.context), use_op(self.op):
                 return self._call(values, loops, loop)
         except NeverStarted:
             reason = "The event loop did not start the function in time."
@@ -63,13 +67,30 @@ class Attempt:
             is_untouched = inspect.iscoroutinefunction(self._definition.steps[self.step].function)
             return self.not_run(reason) if is_untouched else self._no_evidence(reason)
         except BaseException as error:
+            if self.step == "send" and is_interrupt(error):
+                self.interruption = error
+                return self.suspended(INTERRUPTED)
             if not isinstance(error, Exception | asyncio.CancelledError):
                 self.interruption = error
             return self._report_of_error(error)
         finally:
-            # A heartbeat that came after the report would say that the function runs again.
-            stop.set()
-            heartbeats.join()
+            self.end()
+
+    def begin(self) -> bool:
+        """Whether the function may start. If so, heartbeats keep the attempt alive until `end`."""
+        if not self._is_still_ours():
+            return False
+        self._heartbeats.start()
+        return True
+
+    def end(self) -> None:
+        # A heartbeat that came after the report would say that the function runs again.
+        self._stop.set()
+        self._heartbeats.join()
+
+    def suspended(self, reason: str) -> Json:
+        """The attempt does not count, and the next equal call goes on with this operation."""
+        return {**self.op.retry_later(reason).to_json(), "suspended": True}
 
     def not_run(self, reason: str) -> Json:
         return self.op.retry_later(reason).to_json() if self.step == "send" else self._no_evidence(reason)
@@ -93,19 +114,19 @@ class Attempt:
         if self.step == "facts":
             return {"facts": _facts_in(returned)}
         if self.step != "lookup":
-            return self._report_of(returned)
+            return self.report_of(returned)
         found = [returned] if isinstance(returned, Report) else returned
         # Not None: a forgotten `return` would pass for proof that the write is absent, and it would be sent again.
         if not isinstance(found, list | tuple | Iterator):
             raise TypeError(f"A lookup must return a list, empty if nothing is there, not {type(found).__name__}.")
-        return {"found": [self._report_of(item) for item in found]}
+        return {"found": [self.report_of(item) for item in found]}
 
-    def _report_of(self, returned: object) -> Json:
+    def report_of(self, returned: object) -> Json:
         """Never raises: the write has been made, and an error here could pass for one that `fails_on` names."""
         try:
             report = returned.to_json() if isinstance(returned, Report) else {"value": returned}
         except Exception as error:
-            return self.op.unknown(f"The function's report is not valid: {_excerpt(str(error))}").to_json()
+            return self.op.unknown(f"The function's report is not valid: {excerpt(str(error))}").to_json()
         for name in report.keys() & {"value", "result"}:
             try:
                 report[name] = exact_json.loads(exact_json.dumps(report[name], lenient=True))
@@ -115,9 +136,11 @@ class Attempt:
         return report
 
     def _report_of_error(self, error: BaseException) -> Json:
-        name, text = self._definition.name, _excerpt(f"{type(error).__name__}: {error}")
+        name, text = self._definition.name, text_of(error)
         if self.step == "send" and isinstance(error, self._definition.fails_on):
             return self.op.failed(text).to_json()
+        if self.step == "send" and _is_unset_variable(error):
+            log.warning("%s reads a context variable that is not set here. Give the tool needs_caller=True.", name)
         if self.step == "send" and not self._definition.is_read_only:
             log.warning(
                 "%s raised an exception, so it is not known whether %s took effect. If this exception means that "
@@ -153,9 +176,9 @@ class Attempt:
         self.op.deadline = began + self.timeout
         return bool(reply.get("current", True))
 
-    def _beat_until(self, stop: threading.Event) -> None:
+    def _keep_beating(self) -> None:
         pause = self.timeout / _BEATS_PER_TIMEOUT
-        while not stop.wait(pause):
+        while not self._stop.wait(pause):
             pause = self.timeout / _BEATS_PER_TIMEOUT if self._beat() else min(self.timeout / 10, 1)
 
 
@@ -171,5 +194,14 @@ async def _collect(items: AsyncIterable[Any]) -> list[Any]:
     return [item async for item in items]
 
 
-def _excerpt(text: str) -> str:
+def _is_unset_variable(error: BaseException) -> bool:
+    return isinstance(error, LookupError) and any(isinstance(each, contextvars.ContextVar) for each in error.args)
+
+
+def text_of(error: BaseException) -> str:
+    """It begins with the class's name, by which doubts can be ruled on together."""
+    return excerpt(f"{type(error).__name__}: {error}")
+
+
+def excerpt(text: str) -> str:
     return text[:_MESSAGE_CHARACTERS_MAX].encode(errors="replace").decode()

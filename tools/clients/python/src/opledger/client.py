@@ -32,9 +32,9 @@ class Client:
 
     def _wire(self, server: LocalServer | RemoteServer, patience: float) -> None:
         self.transport = Transport(server, patience)
-        self._runner = Runner(self.transport, self._definitions)
-        self.worker = Worker(self.transport, self._runner, self._definitions)
-        self.loops = self._runner.loops
+        self.runner = Runner(self.transport, self._definitions)
+        self.worker = Worker(self.transport, self.runner, self._definitions)
+        self.loops = self.runner.loops
 
     def define(self, definition: Definition) -> None:
         self._definitions[definition.name] = definition
@@ -62,13 +62,19 @@ class Client:
         body = exact_json.dumps({name: value for name, value in members.items() if value is not None})
 
         def call(line: Line, loop: asyncio.AbstractEventLoop | None) -> Answer:
-            if own_name is not None:
-                self.worker.start(own_name)
-            # Under another declaration's `repeat`, the same call could be a second write.
-            is_repeatable = own_name is None or not self.worker.is_outdated(own_name)
-            return self._runner.call(body, wait, line, loop, is_repeatable)
+            answer = self.runner.call(body, wait, line, loop, is_repeatable=own_name is None or self.declare(own_name))
+            assert isinstance(answer, Answer)
+            return answer
 
         return call
+
+    def declare(self, name: str) -> bool:
+        """Whether this process's declaration holds. Under another's `repeat`, a repeated call could write again."""
+        self.worker.start(name)
+        return not self.worker.is_outdated(name)
+
+    def definition_of(self, name: str) -> Definition | None:
+        return self._definitions.get(name)
 
     def _renamed_from(self, name: str) -> str | None:
         return next((each.name for each in list(self._definitions.values()) if name in each.former_names), None)
@@ -79,7 +85,7 @@ class Client:
     def close(self) -> None:
         _open_clients.discard(self)
         self.worker.stop()
-        self._runner.close(self.transport.patience)
+        self.runner.close(self.transport.patience)
         self.transport.close()
 
     def forget_parent(self) -> None:

@@ -5,13 +5,18 @@ from collections.abc import Callable
 from typing import Any
 
 from .answers import Json
+from .foreign import check_is_plain
 from .options import ToolOptions, check_names, declared_keys, exception_classes
 from .parameters import Function, Parameters
 
 
 class Definition:
+    has_function = True
+    """False if each call brings its own."""
+
     def __init__(self, function: Callable[..., Any], options: ToolOptions) -> None:
         check_names(options, ToolOptions)
+        check_is_plain(function)
         if not callable(function):
             raise TypeError("ledger.tool wraps a function. Give its options by name, as in name='refund'.")
         send = Function(function)
@@ -31,11 +36,17 @@ class Definition:
         self.undo_tool: str | None = undo.get("tool") if isinstance(undo, dict) else None
 
     def add_step(self, step: str, function: Callable[..., Any]) -> None:
-        added, send = Function(function), self.steps["send"]
+        added = Function(function)
         for name, parameter in added.named.items():
-            if name not in send.named and not send.takes_rest and parameter.default is parameter.empty:
+            if not self.takes(name) and parameter.default is parameter.empty:
                 raise TypeError(f"{added.name} wants `{name}`, which is not a parameter of {self.name}.")
         self.steps = {**self.steps, step: added}
+
+    def takes(self, name: str) -> bool:
+        return name in self.steps["send"].named or self.steps["send"].takes_rest
+
+    def values_of(self, arguments: Json) -> Json:
+        return self.parameters.values_of(arguments)
 
     def declaration(self) -> Json:
         described = {"description": self.parameters.description} if self.parameters.description else {}

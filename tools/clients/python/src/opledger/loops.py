@@ -12,6 +12,8 @@ from .sockets import Line
 
 R = TypeVar("R")
 
+_HANG_UP_SECONDS = 1
+
 
 class NeverStarted(Exception):
     """The loop did not get to the coroutine in time, and now never will."""
@@ -24,8 +26,11 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
         return None
 
 
-async def in_thread(work: Callable[[Line], R]) -> R:
-    """Runs `work` in a thread of its own. In a pool, calls that wait could starve the one that they wait for."""
+async def in_thread(work: Callable[[Line], R], give_back: Callable[[R], None] | None = None) -> R:
+    """Runs `work` in a thread of its own. In a pool, calls that wait could starve the one that they wait for.
+
+    After a cancellation, `give_back` gets the result that nobody else will. It must not block.
+    """
     line = Line()
     future: concurrent.futures.Future[R] = concurrent.futures.Future()
     future.set_running_or_notify_cancel()
@@ -40,7 +45,14 @@ async def in_thread(work: Callable[[Line], R]) -> R:
     try:
         return await asyncio.wrap_future(future)
     except asyncio.CancelledError:
-        line.hang_up()
+        if give_back is None:
+            line.hang_up()
+            raise
+        future.add_done_callback(lambda done: None if done.exception() else give_back(done.result()))
+        # Not at once: a task that was lost on its way here would be a doubt, though nothing ran.
+        timer = threading.Timer(_HANG_UP_SECONDS, line.hang_up)
+        timer.daemon = True
+        timer.start()
         raise
 
 

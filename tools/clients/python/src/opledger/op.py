@@ -1,12 +1,16 @@
 """What a tool's function is given, and what it may say back."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from .answers import Json
 from .context import Context
 from .durations import Duration, spelled
+from .errors import LedgerError
 
 
 @dataclass(frozen=True)
@@ -77,3 +81,22 @@ class Op:
 
     def __repr__(self) -> str:
         return f"Op({self.id})"
+
+
+_current: ContextVar[Op] = ContextVar("opledger.op")
+
+
+def current_op() -> Op:
+    """The operation that the calling tool runs for, with the `key` to give the provider."""
+    if (op := _current.get(None)) is None:
+        raise LedgerError("No operation is running here. Call current_op() inside a tool that the ledger runs.")
+    return op
+
+
+@contextmanager
+def use_op(op: Op) -> Iterator[None]:
+    token = _current.set(op)
+    try:
+        yield
+    finally:
+        _current.reset(token)

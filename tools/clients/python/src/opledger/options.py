@@ -10,8 +10,8 @@ from .context import Context
 from .durations import Duration, spelled
 
 
-class OptionsBesideEach(TypedDict, total=False):
-    """`each` is apart, since it changes the type of the tool that `Ledger.tool` gives."""
+class WriteOptions(TypedDict, total=False):
+    """What `Ledger.tool` and the rules of `protect` have in common."""
 
     name: str
     formerly: Sequence[str]
@@ -47,6 +47,12 @@ class OptionsBesideEach(TypedDict, total=False):
     read_lag: Duration
     idempotent: bool
     caches_errors: bool
+
+
+class OptionsBesideEach(WriteOptions, total=False):
+    """`each` is apart, since it changes the type of the tool that `Ledger.tool` gives."""
+
+    needs_caller: bool
 
 
 class ToolOptions(OptionsBesideEach, total=False):

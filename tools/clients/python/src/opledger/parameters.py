@@ -3,7 +3,7 @@
 import inspect
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, MutableSequence, Sequence
 from typing import Annotated, Any
 
 import docstring_parser
@@ -13,6 +13,7 @@ from pydantic_core import core_schema
 
 from .answers import Json
 from .exact_json import with_floats
+from .foreign import check_is_not_injected
 from .op import Op
 
 
@@ -80,6 +81,7 @@ class Parameters:
         fields: dict[str, Any] = {}
         for field, name in self._names.items():
             parameter = send.named[name]
+            check_is_not_injected(send.name, name, send.type_of(parameter))
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[field] = (Annotated[send.type_of(parameter), pydantic.Field(alias=name)], default)
         config = pydantic.ConfigDict(extra="allow" if send.takes_rest else "forbid")
@@ -104,7 +106,13 @@ class Parameters:
             raise TypeError(f"`each` is {each!r}, which is not a parameter of {send.name}.")
         if each not in self.schema.get("required", ()):
             raise TypeError(f"{send.name} is given one item of a list as `{each}`, so that cannot have a default.")
-        self.schema["properties"][each] = {"type": "array", "items": self.schema["properties"][each]}
+        item = self.schema["properties"][each]
+        if _is_list(send.type_of(send.named[each])):
+            raise TypeError(
+                f"{send.name} is given one item of a list as `{each}`, so annotate it as one item: `str` for a list of "
+                "strings. If each item is itself a list, make it a tuple, as in `tuple[str, ...]`."
+            )
+        self.schema["properties"][each] = {"type": "array", "items": item}
         listed = send.named[each].replace(annotation=types.GenericAlias(list, send.type_of(send.named[each])))
         self.signature = inspect.Signature(list({**send.signature.parameters, each: listed}.values()))
 
@@ -116,3 +124,12 @@ class Parameters:
             problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
             raise ValueError("; ".join(problems)) from None
         return {name: getattr(model, field) for field, name in self._names.items()} | (model.model_extra or {})
+
+
+def _is_list(hint: Any) -> bool:
+    origin, parts = typing.get_origin(hint) or hint, typing.get_args(hint)
+    if origin is Annotated:
+        return _is_list(parts[0])
+    if origin in (typing.Union, types.UnionType):
+        return all(_is_list(part) for part in parts if part is not types.NoneType)
+    return origin in (list, set, frozenset, Sequence, MutableSequence, Collection, Iterable)

@@ -20,7 +20,7 @@ class Filters(TypedDict, total=False):
     tenant: str
     tool: str
     status: Status
-    outstanding: Literal["held", "undoing", "undo_failed"]
+    outstanding: Literal["held", "undoing", "undo_failed", "waiting_for_caller"]
     resource: str
     actor: str
     request: str
@@ -95,6 +95,26 @@ class Records:
         """Rules on an operation in doubt. With the `attempts` that you saw, it is refused if more were made since."""
         finding = {"happened": happened, "outcome_id": outcome_id, "resend": resend, "attempts": attempts}
         return self._rule(operation_id, "resolve", {**finding, "note": note, "by": by})
+
+    def resolve_all(
+        self,
+        *,
+        tool: str,
+        error: str | type[BaseException],
+        happened: bool,
+        tenant: str | None = None,
+        dry_run: bool = False,
+        note: str | None = None,
+        by: str | None = None,
+    ) -> Json:
+        """Rules on all of a tool's operations in review that ended with `error`: a class, its name or a whole message.
+
+        Gives the ids that were `resolved`, and those that were `left`, each with its reason.
+        """
+        chosen = {"tool": tool, "error": error if isinstance(error, str) else error.__name__, "tenant": tenant}
+        body = _body_of({**chosen, "happened": happened, "dry_run": dry_run, "note": note, "by": by})
+        # Only once: said again, it could land on doubts that have come since.
+        return unless_refused(self._client.transport.ask("POST", "/v1/admin/resolve", body, once=True))
 
     def approve(self, operation_id: str, *, note: str | None = None, by: str | None = None) -> Answer:
         return self._rule(operation_id, "approve", {"note": note, "by": by})

@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import contextvars
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from . import exact_json
 from .answers import Answer, Json, answer_without_ledger
-from .attempt import Attempt, log
+from .attempt import RAN_OUT, Attempt, log
 from .definition import Definition
 from .durations import spelled
 from .errors import Unavailable
@@ -19,6 +20,8 @@ from .transport import Transport
 # The server's own default for `wait`: this, or a tool's timeout and the margin if that is longer.
 _USUAL_WAIT_SECONDS, _WAIT_MARGIN_SECONDS = 30, 10
 LONGEST_WAIT_SECONDS = 3600
+# Nobody hears the answer. If it counted as told, "try again" would open a second write.
+_ABANDONED = "?abandoned=true"
 
 
 class Runner:
@@ -32,8 +35,15 @@ class Runner:
         self._closed = threading.Event()
 
     def call(
-        self, body: str, wait: float | None, line: Line, loop: asyncio.AbstractEventLoop | None, is_repeatable: bool
-    ) -> Answer:
+        self,
+        body: str,
+        wait: float | None,
+        line: Line,
+        loop: asyncio.AbstractEventLoop | None,
+        is_repeatable: bool,
+        own: Definition | None = None,
+    ) -> Answer | Attempt:
+        """With `own`, a send is not run here. Its attempt is given back, begun, and the caller must `finish` it."""
         began = time.monotonic()
         longest = LONGEST_WAIT_SECONDS if wait is None else wait
         reply = self._transport.ask("POST", "/v1/calls", body, wait=longest, line=line, is_repeatable=is_repeatable)
@@ -45,31 +55,29 @@ class Runner:
         if wait is None:
             wait = max(_USUAL_WAIT_SECONDS, reply["task"]["timeout_ms"] / 1000 + _WAIT_MARGIN_SECONDS)
         with self.busy():
-            return self.carry_out(reply["task"], began, began + wait, line, loop)
+            return self._carry_out(reply["task"], began, began + wait, line, loop, own, is_heard=True)
 
-    def carry_out(
-        self, task: Json, asked_at: float, wait_until: float, line: Line, loop: asyncio.AbstractEventLoop | None
-    ) -> Answer:
-        while True:
-            attempt = Attempt(task, self._definitions[task["tool"]], self._transport, asked_at)
-            forms = attempt.forms_of(self._run_alone(attempt, loop))
+    def carry_out_alone(self, task: Json, asked_at: float) -> None:
+        """For a task with no caller. A thread may inherit context variables, which are not this task's."""
+        contextvars.Context().run(self._carry_out, task, asked_at, 0, Line(), None, None, is_heard=False)
+
+    def finish(self, attempt: Attempt, report: Json, line: Line, is_heard: bool) -> Answer:
+        """Reports an attempt that `call` gave back, and does not wait for recovery."""
+        try:
+            attempt.end()
+            self._release(attempt)
             asked_at = time.monotonic()
-            try:
-                if attempt.interruption:
-                    raise attempt.interruption
-                reply = self._report(attempt.path, forms, max(wait_until - asked_at, 0), line)
-            except BaseException as error:
-                self._report_in_background(attempt, forms)
-                if not isinstance(error, Unavailable | HungUp):
-                    raise
-                return answer_without_ledger(attempt.op.id)
-            if _refuses_report(reply):
-                log.error("The ledger refused the report for %s: %s", attempt.op.id, reply["error"]["message"])
-                # Not the refusal itself, whose words would tell a model that nothing was sent.
-                return answer_without_ledger(attempt.op.id)
-            if "task" not in reply:
-                return Answer.read(reply)
-            task = reply["task"]
+            reply = self._deliver(attempt, report, 0, line, is_heard)
+            if "task" in reply:
+                # The function has run for this call, so a send among these is given back to wait for the next.
+                self._in_background(lambda: self.carry_out_alone(reply["task"], asked_at))
+            return Answer.read(reply)
+        finally:
+            self._count(-1)
+
+    def abandon(self, attempt: Attempt, report: Json) -> None:
+        """As `finish`, for a caller that has gone. It does not block."""
+        self._in_background(lambda: self.finish(attempt, report, Line(), is_heard=False))
 
     @contextlib.contextmanager
     def busy(self) -> Iterator[None]:
@@ -92,19 +100,68 @@ class Runner:
             self._busy += change
             self._changed.notify_all()
 
-    def _run_alone(self, attempt: Attempt, loop: asyncio.AbstractEventLoop | None) -> Json:
+    def _carry_out(
+        self,
+        task: Json,
+        asked_at: float,
+        wait_until: float,
+        line: Line,
+        loop: asyncio.AbstractEventLoop | None,
+        own: Definition | None,
+        is_heard: bool,
+    ) -> Answer | Attempt:
+        while True:
+            attempt = Attempt(task, own or self._definitions[task["tool"]], self._transport, asked_at)
+            if not self._claim(attempt):
+                report = attempt.not_run("An earlier attempt is still running in this process.")
+            elif own is not None and attempt.step == "send":
+                if attempt.begin():
+                    self._count(1)
+                    return attempt
+                self._release(attempt)
+                report = attempt.not_run(RAN_OUT)
+            else:
+                try:
+                    report = attempt.run(self.loops, loop)
+                finally:
+                    self._release(attempt)
+            asked_at = time.monotonic()
+            reply = self._deliver(attempt, report, max(wait_until - asked_at, 0), line, is_heard)
+            if "task" not in reply:
+                return Answer.read(reply)
+            task = reply["task"]
+
+    def _claim(self, attempt: Attempt) -> bool:
         if attempt.step != "send":
-            return attempt.run(self.loops, loop)
+            return True
         with self._changed:
             # The ledger has missed this process's heartbeats.
             if attempt.op.id in self._sending:
-                return attempt.not_run("An earlier attempt is still running in this process.")
+                return False
             self._sending.add(attempt.op.id)
-        try:
-            return attempt.run(self.loops, loop)
-        finally:
+            return True
+
+    def _release(self, attempt: Attempt) -> None:
+        if attempt.step == "send":
             with self._changed:
                 self._sending.remove(attempt.op.id)
+
+    def _deliver(self, attempt: Attempt, report: Json, wait: float, line: Line, is_heard: bool) -> Json:
+        forms, unknown = attempt.forms_of(report), dict(answer_without_ledger(attempt.op.id).json)
+        try:
+            if attempt.interruption:
+                raise attempt.interruption
+            reply = self._report(attempt.path + ("" if is_heard else _ABANDONED), forms, wait, line)
+        except BaseException as error:
+            self._in_background(lambda: self._keep_reporting(attempt, forms))
+            if not isinstance(error, Unavailable | HungUp):
+                raise
+            return unknown
+        if _refuses_report(reply):
+            log.error("The ledger refused the report for %s: %s", attempt.op.id, reply["error"]["message"])
+            # Not the refusal itself, whose words would tell a model that nothing was sent.
+            return unknown
+        return reply
 
     def _report(self, path: str, forms: list[Json], wait: float, line: Line) -> Json:
         for form in forms:
@@ -115,22 +172,24 @@ class Runner:
             log.warning("The ledger refused a report: %s", reply["error"]["message"])
         return reply
 
-    def _report_in_background(self, attempt: Attempt, forms: list[Json]) -> None:
-        def deliver() -> None:
+    def _keep_reporting(self, attempt: Attempt, forms: list[Json]) -> None:
+        while not self._closed.is_set():
             try:
-                while not self._closed.is_set():
-                    try:
-                        # Nobody hears this answer. If it counted as told, "try again" would open a second write.
-                        self._report(f"{attempt.path}?abandoned=true", forms, 0, Line())
-                        return
-                    except Unavailable as error:
-                        log.warning("The report for %s is not delivered yet. %s", attempt.op.id, error)
-                        self._closed.wait(1)
+                self._report(attempt.path + _ABANDONED, forms, 0, Line())
+                return
+            except Unavailable as error:
+                log.warning("The report for %s is not delivered yet. %s", attempt.op.id, error)
+                self._closed.wait(1)
+
+    def _in_background(self, work: Callable[[], object]) -> None:
+        def run() -> None:
+            try:
+                work()
             finally:
                 self._count(-1)
 
         self._count(1)
-        threading.Thread(target=deliver, name="opledger report", daemon=True).start()
+        threading.Thread(target=run, name="opledger report", daemon=True).start()
 
 
 def _refuses_report(reply: Json) -> bool:

@@ -13,14 +13,13 @@ from .client import Client
 from .context import current_context, use_context
 from .durations import Duration, seconds, spelled
 from .errors import Refused
+from .foreign import is_suspension
 from .loops import in_thread
 from .options import exception_classes
 from .sockets import Line
 from .transport import unless_refused
 
 _REPORT_ATTRIBUTE = "_opledger_undo_report"
-# Exceptions that stop a run which may go on later. By package and name, since neither package is a dependency.
-_SUSPENSIONS = {("langgraph", "GraphBubbleUp"), ("temporalio", "CancelledError")}
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ class UndoOnError:
         # Cancellation, Ctrl-C and exit are no `Exception`. Like a kill, they leave a run that can be made again.
         if not isinstance(error, Exception) or isinstance(error, self._unless):
             return False
-        return not _is_suspension(error)
+        return not is_suspension(error)
 
     @contextmanager
     def _undoing(self, error: BaseException) -> Iterator[UndoCall]:
@@ -142,11 +141,3 @@ def undo_report_of(error: BaseException) -> UndoReport | None:
     """The report of the last block that `error` ended. None if nothing was undone for it, or the ledger gave none."""
     report: UndoReport | None = vars(error).get(_REPORT_ATTRIBUTE)
     return report
-
-
-def _is_suspension(error: BaseException) -> bool:
-    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(error).__mro__}
-    # A task group wraps what its tasks raise.
-    if any(name == "BaseExceptionGroup" for _, name in kinds):
-        return all(_is_suspension(member) for member in getattr(error, "exceptions", ()))
-    return not kinds.isdisjoint(_SUSPENSIONS)

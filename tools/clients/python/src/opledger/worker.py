@@ -226,11 +226,11 @@ class Worker:
     def _work(self, task: Json, asked_at: float) -> None:
         try:
             with self._runner.busy():
-                self._runner.carry_out(task, asked_at, 0, Line(), None)
+                self._runner.carry_out_alone(task, asked_at)
         finally:
             self._slots.release()
 
 
 def _is_being_imported(definition: Definition) -> bool:
-    module = sys.modules.get(getattr(definition.steps["send"].function, "__module__", ""))
-    return bool(getattr(getattr(module, "__spec__", None), "_initializing", False))
+    modules = (sys.modules.get(getattr(step.function, "__module__", "")) for step in definition.steps.values())
+    return any(getattr(getattr(module, "__spec__", None), "_initializing", False) for module in modules)

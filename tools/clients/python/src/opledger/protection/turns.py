@@ -1,0 +1,90 @@
+"""Finds the user's turn that a call belongs to, from the conversation so far."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..answers import Json
+
+# What stands in a history for a result that never came: an unsettled answer of the ledger's, or a framework's notice.
+_STAND_IN = re.compile(
+    r'\{"ok":false,"status":"(awaiting_approval|queued|sending|unknown|needs_review)"'
+    r"|Tool call \S+ with id \S+ was cancell?ed"
+    r"|Tool '.*' timed out after "
+)
+
+
+@dataclass(frozen=True)
+class Message:
+    """One step of a conversation. A model's message with tool calls is an "assistant", then a "call" for each."""
+
+    role: Literal["user", "assistant", "call", "result"]
+    text: str = ""
+    """Of a user's message or a result. It is never stored."""
+    id: str | None = None
+    """For a call and its result, the call's id. For another message, an id only if it is the same in every run."""
+    tool: str | None = None
+    arguments: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call by a model. Give as much as the framework knows."""
+
+    arguments: Mapping[str, Any]
+    """The model's own, with nothing that the framework injects: they are stored."""
+    id: str | None = None
+    thread: str | None = None
+    history: Sequence[Message] = ()
+    run: object = None
+    """What the `context` function is given."""
+
+
+@dataclass
+class _Turn:
+    name: str
+    calls: list[tuple[Message, bool]] = field(default_factory=list)
+    """Each with whether the model got its outcome."""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def turn_of(history: Sequence[Message], is_equal: Callable[[str | None, Json], bool]) -> str | None:
+    """A name for the turn that the call counts in. `is_equal` says whether another call is the same as this one."""
+    if not (turns := _turns_in(history)):
+        return None
+    # The present turn's own calls do not end a carry, or a second retry in it would count in another turn.
+    carried = None
+    for turn in turns[:-1]:
+        if outcomes := [was_told for call, was_told in turn.calls if is_equal(call.tool, dict(call.arguments or {}))]:
+            carried = None if outcomes[-1] else carried or turn.name
+    return carried or turns[-1].name
+
+
+def _turns_in(history: Sequence[Message]) -> list[_Turn]:
+    turns: list[_Turn] = []
+    texts, anchor, has_answered = "", None, False
+    open_calls: dict[str | None, int] = {}
+    for message in history:
+        if message.role == "user":
+            texts = digest(texts, message.text)
+            if not turns or (has_answered and not open_calls):
+                # The message before outlasts the trimming of older ones, and a regeneration that sends this one anew.
+                turns.append(_Turn(digest(anchor, message.text) if anchor else texts))
+            has_answered, open_calls = False, {}
+        elif turns and message.role == "result":
+            if (place := open_calls.pop(message.id, None)) is not None:
+                turns[-1].calls[place] = (turns[-1].calls[place][0], not _STAND_IN.match(message.text))
+        elif turns:
+            has_answered = True
+            if message.role == "call":
+                open_calls[message.id] = len(turns[-1].calls)
+                turns[-1].calls.append((message, False))
+        if message.role == "assistant":
+            anchor = message.id
+    return turns
