@@ -4,7 +4,9 @@ import pytest
 from support import Listener, Shop
 
 from opledger import Ledger
-from opledger.protection import notices
+from opledger.protection import adapter, notices
+
+pytest.register_assert_rewrite("life_of_an_agent")
 
 os.environ.update(OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false")
 os.environ.update(no_proxy="127.0.0.1", NO_PROXY="127.0.0.1")
@@ -35,3 +37,9 @@ def log(caplog, monkeypatch):
     """As in a new process, in which nothing has been said yet."""
     monkeypatch.setattr(notices, "_said", set())
     return caplog
+
+
+@pytest.fixture
+def shared_ledger(ledger, monkeypatch):
+    """The one that `protect` uses when it is given none."""
+    monkeypatch.setattr(adapter, "_default_ledger", ledger)

@@ -13,6 +13,8 @@ from pathlib import Path
 BINARY = os.environ["OPLEDGER_BIN"]
 REPOSITORY = Path(__file__).parents[2]
 PATIENCE = 60
+# For the agents in `life_of_an_agent`. The timeout is how long a killed attempt takes to become a doubt.
+RULES = {"refund_order": {"amount": "${args.amount}", "currency": "USD", "approval": {"above": 10000}, "timeout": "3s"}}
 
 
 def eventually(condition):
@@ -104,7 +106,7 @@ def define_partial_refund(ledger, shop, **options):
     return refund_order
 
 
-def example(page, telling):
+def example_in(page, telling):
     """The manual's one Python example that has the text `telling`."""
     blocks = re.findall(r"```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
     (block,) = [each for each in blocks if telling in each]

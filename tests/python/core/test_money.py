@@ -1,6 +1,7 @@
 """Facts, approvals, near repeats and pauses, for tools that are Python functions."""
 
 import asyncio
+import contextvars
 import json
 import threading
 import time
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 from support import PATIENCE, define_partial_refund, eventually, reaches
 
-from opledger import Ledger, Refused
+from opledger import Ledger, Refused, current_op
 
 ORDER_TOTAL = [{"per": "resource", "max_amount": "${facts.total}"}]
 DELIVERED = {"/state": "delivered"}
@@ -225,3 +226,26 @@ def test_a_tool_pauses_itself(ledger, shop):
     reaches(ledger, refund("A1", 5).operation_id, "needs_review")
     assert [pause["token"] for pause in eventually(lambda: ledger.status().get("paused"))] == ["pause_on"]
     assert (refusal_of(refund("A2", 5)), shop.effects) == (("refused", "paused"), 1)
+
+
+def test_a_function_that_needs_its_caller_waits_for_it_after_an_approval(ledger):
+    user = contextvars.ContextVar("user")
+
+    @ledger.tool(approval="always", needs_caller=True)
+    def refund_order(order_id: str):
+        return [user.get(), current_op().id]
+
+    user.set("ann")
+    operation_id = refund_order("A1").operation_id
+    ledger.approve(operation_id)
+    eventually(lambda: ledger.operation(operation_id).get("outstanding") == "waiting_for_caller")
+    assert refund_order("A1").result == ["ann", operation_id]
+
+
+def test_a_background_run_has_no_callers_variables_and_the_log_names_the_way_out(ledger, caplog):
+    user = contextvars.ContextVar("user")
+    user.set("ann")
+    operation_id = ledger.tool(lambda: user.get(), name="refund", approval="always")().operation_id
+    ledger.approve(operation_id)
+    reaches(ledger, operation_id, "needs_review")
+    assert "needs_caller=True" in caplog.text

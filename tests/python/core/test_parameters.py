@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import json
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Annotated
@@ -127,3 +128,20 @@ def test_bad_calls_record_nothing(ledger):
     with pytest.raises(TypeError, match="not a parameter"):
         tool.lookup(lambda op, valeu: [])
     assert list(ledger.operations()) == []
+
+
+@pytest.mark.parametrize("hint", [list[str], list, Sequence[str], Annotated[list[str], "Addresses"], list[str] | None])
+def test_each_refuses_a_parameter_that_is_annotated_as_the_list(ledger, hint):
+    def send(to): ...
+
+    send.__annotations__["to"] = hint
+    with pytest.raises(TypeError, match="annotate it as one item"):
+        ledger.tool(send, each="to")
+
+
+def test_the_items_of_each_may_be_lists(ledger):
+    @ledger.tool(each="route")
+    def book(route: tuple[str, ...]):
+        return "-".join(route)
+
+    assert [item.result for item in book([["JFK", "SEA"], ["SEA"]]).items] == ["JFK-SEA", "SEA"]

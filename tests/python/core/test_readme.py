@@ -1,11 +1,10 @@
-import re
 from pathlib import Path
 
-from support import REPOSITORY, run_python
+from support import example_in, run_python
 
 
-def test_the_first_example_refunds_once_though_a_reply_is_lost(shop):
-    example = re.search(r"```python\n(.*?)```", (REPOSITORY / "README.md").read_text(), re.DOTALL)[1]
+def test_the_wrapped_function_refunds_once_though_a_reply_is_lost(shop):
+    example = example_in("README.md", "@ledger.tool")
     assert len(example.splitlines()) < 15
     # The same text but for the port, since the usual one may be taken.
     assert "http://127.0.0.1:7412" in example

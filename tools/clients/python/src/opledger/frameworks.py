@@ -35,5 +35,5 @@ def _without_ledger(tool: LedgerTool, error: Unavailable) -> Answer:
 def with_text_block(stored: Any, text: str) -> list[Any] | None:
     """None unless `stored` is a list of content blocks."""
     if isinstance(stored, list) and stored and all(isinstance(b, dict) and b.get("type") in _BLOCKS for b in stored):
-        return [*stored, {"type": "text", "text": text}]
+        return [*stored, {"type": "text", "text": f"[{text}]"}]
     return None

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from langchain_core.messages import ToolMessage
 from langchain_core.messages.tool import ToolOutputMixin
 from langchain_core.runnables import RunnableConfig, ensure_config
-from langchain_core.tools import BaseTool, ToolException
+from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException
 from langchain_core.tools import tool as tool_from
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from typing_extensions import Unpack
@@ -132,7 +132,7 @@ class _LangChain(Adapter[Any]):
         hints = tool.metadata or {}
         if "__handoff_destination" in hints:
             return None
-        schema = convert_to_openai_tool(tool)["function"].get("parameters")
+        schema = convert_to_openai_tool(tool).get("function", {}).get("parameters")
         return _Info(tool.name, schema, hints.get("readOnlyHint") is True, _has_artifact(tool))
 
     def wrap(self, tool: Any, guard: Guard) -> BaseTool:
@@ -142,6 +142,8 @@ class _LangChain(Adapter[Any]):
 
         @functools.wraps(base._run)  # LangChain reads the signature, to know what to pass.
         def run(self: BaseTool, /, *args: Any, **kwargs: Any) -> Any:
+            if isinstance(original, StructuredTool | Tool) and original.func is None:
+                return original._run(*args, **kwargs)  # It refuses to run without a loop, and that is no doubt.
             step = _Step(original, args, kwargs)
             step.task.drop_resume_value()
             return step.shaped(guard.run(step.call, functools.partial(step.apply, original._run)))

@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import difflib
+import json
 import threading
 import weakref
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,6 @@ from typing import Any, Generic, TypeVar, cast
 
 from typing_extensions import Unpack
 
-from .. import exact_json
 from ..context import Context, current_context
 from ..foreign import is_interrupt
 from ..ledger import Ledger
@@ -72,10 +72,10 @@ class Adapter(abc.ABC, Generic[T]):
     def replayed(self, stored: Any, note: str) -> object:
         """A stored value in its own shape, with the ledger's note."""
         if isinstance(stored, dict):
-            return {**stored, "opledger": note}
+            return {**stored, "opledger_note": note}
         if stored is None:
             return note
-        return f"{stored if isinstance(stored, str) else exact_json.dumps(stored)}\n\n[{note}]"
+        return f"{stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)}\n\n[{note}]"
 
     def protect(self, tools: Tools, **options: Unpack[ProtectOptions]) -> Tools:
         """The same kind of collection, with a protected copy of each write. An iterator gives a list."""
