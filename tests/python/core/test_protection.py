@@ -286,7 +286,7 @@ def turn(script):
         kind, _, text = word.partition(":")
         role = {"u": "user", "a": "assistant", "c": "call", "x": "call", "r": "result"}[kind]
         history.append(Message(role, text, (text or None) if kind == "a" else "id", kind, A1))
-    return turn_of(history, lambda tool, _: tool == "c")
+    return turn_of(Call(A1, history=history), lambda tool, _: tool == "c")
 
 
 UNKNOWN = 'r:{"ok":false,"status":"unknown"}'
@@ -297,6 +297,7 @@ UNKNOWN = 'r:{"ok":false,"status":"unknown"}'
     [
         ("u:book", "u:book|c|r:done|c"),
         ("u:book", "u:book|u:try again"),
+        ("u:book", "u:book|c|r:done|u:try again"),
         ("u:book", "u:book|x|u:try again"),
         ("u:book", "u:book|c|u:hello?|a|u:book it"),
         ("u:book", f"u:book|c|{UNKNOWN}|a|u:and?|c|{UNKNOWN}|a|u:now?|c|r:done|c"),
@@ -313,7 +314,8 @@ def test_these_are_one_turn(first, second):
     ("first", "second"),
     [
         ("u:book", "u:book|a|u:book"),
-        ("u:book", "u:book|c|r:done|u:book"),
+        ("u:book", "u:book|c|r:done|a|u:book"),
+        ("u:book", "u:book|c|r:done|u:cancel|x|r:done|u:book"),
         ("u:book", f"u:book|c|{UNKNOWN}|a|u:and?|c|r:done|a|u:another"),
         ("u:book", f"u:book|x|{UNKNOWN}|a|u:book"),
         ("a:m1|u:yes", "a:m2|u:yes"),

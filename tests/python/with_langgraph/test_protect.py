@@ -91,6 +91,15 @@ def test_a_retry_runs_once_and_a_later_turn_runs_again(build, shop, refund_order
     assert (later["id"], shop.effects) == ("re_2", 2)
 
 
+@pytest.mark.parametrize(("is_direct", "effects"), [(False, 1), (True, 2)])
+def test_a_turn_that_ends_in_a_result_was_cut_off_unless_the_tool_ends_it(shop, refund_order, is_direct, effects):
+    refund_order.return_direct = is_direct
+    agent = in_agent([refund_order], refunds(), refunds(), "Done.")
+    agent.invoke({"messages": "Refund A1"}, THREAD, interrupt_after=["tools"])
+    say(agent, "Again")
+    assert shop.effects == effects
+
+
 def test_a_regenerated_answer_runs_once(shop, refund_order):
     agent = in_agent([refund_order], "Hello.", *(each for _ in range(3) for each in (refunds(), "Done.")))
     say(agent, "Hi")

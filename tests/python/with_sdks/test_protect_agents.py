@@ -70,6 +70,13 @@ def test_the_model_is_offered_the_same_tool_and_a_regenerated_answer_runs_once(s
     assert shop.effects == 3
 
 
+@pytest.mark.parametrize("behavior", ["stop_on_first_tool", {"stop_at_tool_names": ["refund_order"]}])
+def test_a_tool_that_ends_the_turn_runs_again_in_the_next(shop, refund_order, behavior):
+    with agents_model(refunds(), refunds()) as (model, _):
+        agent = Agent(name="Support", model=model, tools=protect([refund_order]), tool_use_behavior=behavior)
+        assert run(agent, [*run(agent).to_input_list(), {"role": "user", "content": "Again"}]).final_output == "re_2"
+
+
 def test_errors_look_as_they_would_and_only_an_unknown_one_is_a_doubt(ledger):
     @function_tool
     async def refund_order(order_id: str):

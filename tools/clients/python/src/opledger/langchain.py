@@ -211,7 +211,8 @@ class _Step:
         # ToolNode also fills any parameter that is named `runtime`, which LangChain's own filter does not know.
         own = {name: value for name, value in tool._filter_injected_args(self._given).items() if not is_injected(value)}
         self.task = GraphTask(invocation.config)
-        self.call = Call(own, invocation.call_id, self.task.thread, list(self.task.history()), invocation.config)
+        history = list(self.task.history())
+        self.call = Call(own, invocation.call_id, self.task.thread, history, invocation.config, tool.return_direct)
 
     def apply(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
         if arguments is self.call.arguments:

@@ -9,7 +9,7 @@ from langchain_core.runnables import RunnableConfig
 from .answers import Json
 from .protection import Message
 
-_APPROVAL = "opledger.approval"
+_APPROVAL = "opledger_approval"
 
 
 class GraphTask:

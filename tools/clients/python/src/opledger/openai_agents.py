@@ -82,7 +82,7 @@ class _OpenAIAgents(Adapter[Any]):
                 return await invoke(run, text)  # It refuses this, in its own words.
             thread = run.run_config.group_id if run.run_config else None
             given = {"input": text} if arguments is None else arguments
-            call = Call(given, run.tool_call_id, thread, list(_history_in(run.turn_input)), run)
+            call = Call(given, run.tool_call_id, thread, list(_history_in(run.turn_input)), run, _ends_turn(run))
             _end_pause(protected, run)
             result = await guard.arun(call, lambda own: invoke(run, text if own is given else exact_json.dumps(own)))
             if result.approval and isinstance(run.agent, Agent) and run.tool_call is not None:
@@ -128,6 +128,13 @@ def _end_pause(tool: FunctionTool, run: ToolContext[Any]) -> None:
     """Takes `always` back, since the SDK would apply it to another agent's tool of this name."""
     if tool.needs_approval is False and (record := run._approvals.get(tool.name)) and record.approved is True:
         record.approved = []
+
+
+def _ends_turn(run: ToolContext[Any]) -> bool:
+    behavior = getattr(run.agent, "tool_use_behavior", "run_llm_again")
+    if isinstance(behavior, dict):
+        return run.tool_name in behavior["stop_at_tool_names"]
+    return behavior != "run_llm_again"
 
 
 def _arguments_in(text: str) -> Json | None:

@@ -117,7 +117,7 @@ class Guard:
         if outer is not None and outer.turn is not None:
             origin = _Origin(context, outer.thread, outer.turn)
         else:
-            turn = turn_of(call.history, lambda tool, other: tool == self._tool.name and self._terms_in(other) == terms)
+            turn = turn_of(call, lambda tool, other: tool == self._tool.name and self._terms_in(other) == terms)
             origin = _Origin(context, call.thread, turn)
         members = {"tool": self._definition.name, "arguments": self._spelled(call.arguments), "call_id": call.id}
         given = {name: value for name, value in members.items() if value is not None}

@@ -41,6 +41,8 @@ class Call:
     history: Sequence[Message] = ()
     run: object = None
     """What the `context` function is given."""
+    ends_turn: bool = False
+    """Whether the framework gives this tool's result to the user, with no answer by the model after it."""
 
 
 @dataclass
@@ -48,21 +50,24 @@ class _Turn:
     name: str
     calls: list[tuple[Message, bool]] = field(default_factory=list)
     """Each with whether the model got its outcome."""
+    ends_in_result: bool = False
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def turn_of(history: Sequence[Message], is_equal: Callable[[str | None, Json], bool]) -> str | None:
+def turn_of(asked: Call, is_equal: Callable[[str | None, Json], bool]) -> str | None:
     """A name for the turn that the call counts in. `is_equal` says whether another call is the same as this one."""
-    if not (turns := _turns_in(history)):
+    if not (turns := _turns_in(asked.history)):
         return None
     # The present turn's own calls do not end a carry, or a second retry in it would count in another turn.
     carried = None
     for turn in turns[:-1]:
         if outcomes := [was_told for call, was_told in turn.calls if is_equal(call.tool, dict(call.arguments or {}))]:
-            carried = None if outcomes[-1] else carried or turn.name
+            # A crash may have come between the result and the answer. Only for one turn, since a graph may end so.
+            was_cut_off = turn.ends_in_result and turn is turns[-2] and not asked.ends_turn
+            carried = None if outcomes[-1] and not was_cut_off else carried or turn.name
     return carried or turns[-1].name
 
 
@@ -85,6 +90,8 @@ def _turns_in(history: Sequence[Message]) -> list[_Turn]:
             if message.role == "call":
                 open_calls[message.id] = len(turns[-1].calls)
                 turns[-1].calls.append((message, False))
+        if turns and message.role != "user":
+            turns[-1].ends_in_result = message.role == "result"
         if message.role == "assistant":
             anchor = message.id
     return turns
