@@ -1,12 +1,21 @@
 // Compiled and never run: the published types must infer a tool's arguments and result, and fit the SDKs.
 
+import { createSdkMcpServer, query, tool as claudeTool } from "@anthropic-ai/claude-agent-sdk";
 import Anthropic from "@anthropic-ai/sdk";
-import { Agent } from "@openai/agents";
-import { generateText } from "ai";
+import { FunctionTool, LlmAgent } from "@google/adk";
+import { Agent as MastraAgent } from "@mastra/core/agent";
+import { createTool } from "@mastra/core/tools";
+import { Agent, tool as agentsTool } from "@openai/agents";
+import { generateText, tool as aiTool } from "ai";
+import { createAgent, tool as langChainTool } from "langchain";
 import OpenAI from "openai";
-import { Decimal, Ledger, undoReportOf } from "opledger";
-import { aiTools } from "opledger/ai";
-import { agentTools } from "opledger/openai-agents";
+import { Decimal, Ledger, type Op, undoReportOf } from "opledger";
+import { aiTools, protect as protectAi } from "opledger/ai";
+import * as claude from "opledger/claude-agent-sdk";
+import { protect as protectAdk } from "opledger/google-adk";
+import * as langChain from "opledger/langchain";
+import { protect as protectMastra } from "opledger/mastra";
+import { agentTools, protect as protectAgents } from "opledger/openai-agents";
 import { z } from "zod";
 
 const ledger = new Ledger();
@@ -106,3 +115,33 @@ export const reason: string | undefined = (await ledger.undo({ request: "r" })).
 export const undone: boolean | undefined = undoReportOf(new Error())?.ok;
 // @ts-expect-error: it undoes a request or one write.
 await ledger.undo({ request: "r", operationId: "op_1" });
+
+// `protect` gives back what each framework takes.
+
+const shape = { order: z.string() };
+const described = { name: "refund", description: "Refund an order." };
+const rules = { refund: { identity: ["order"], lookup: (op: Op, args: { order: string }) => [args.order, op.id] } };
+
+const forLangChain = [langChainTool(({ order }) => order, { ...described, schema: z.object(shape) })];
+createAgent({ model: "m", tools: langChain.protect(forLangChain, { rules, context: (config) => config.context }) });
+createAgent({ model: "m", tools: forLangChain, middleware: [langChain.protectMiddleware({ ledger })] });
+
+const forAgents = [agentsTool({ ...described, parameters: z.object(shape), execute: ({ order }) => order })];
+new Agent({ name: "a", tools: protectAgents(forAgents, { context: (run: { id: string }) => ({ actor: run.id }) }) });
+
+const forAi = { refund: aiTool({ inputSchema: z.object(shape), execute: ({ order }) => ({ order }) }) };
+const { staticToolResults } = await generateText({ model: "m", prompt: "", tools: protectAi(forAi) });
+export const ordered: string = staticToolResults[0].output.order;
+
+const forMastra = { refund: createTool({ id: "refund", description: "", execute: async () => "" }) };
+new MastraAgent({ id: "a", name: "a", instructions: "", model: "m/m", tools: protectMastra(forMastra) });
+
+const forAdk = [new FunctionTool({ ...described, execute: () => "" })];
+new LlmAgent({ name: "a", tools: protectAdk(forAdk, { context: ({ userId }) => ({ actor: userId }) }) });
+
+const forClaude = claude.protect([claudeTool("refund", "", shape, async () => ({ content: [] }))]);
+const mcpServers = { shop: createSdkMcpServer({ name: "shop", tools: forClaude }) };
+query({ prompt: "", options: { mcpServers, hooks: { PreToolUse: [claude.protectHook(forClaude)] } } });
+
+// @ts-expect-error: there is no such key.
+protectAi(forAi, { rules: { refund: { read_only: true } } });

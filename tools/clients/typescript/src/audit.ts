@@ -2,7 +2,19 @@ import { type ToolName, nameOf } from "./definitions.js";
 import { type Duration, durationMs, durationText } from "./duration.js";
 import { toJson } from "./json.js";
 import { type Connection, replyGraceMs } from "./transport/connection.js";
-import type { Amount, Answer, Filter, LedgerEvent, Operation, Outstanding, Page, Pause, Ruling } from "./types.js";
+import type {
+  Amount,
+  Answer,
+  BulkReport,
+  BulkRuling,
+  Filter,
+  LedgerEvent,
+  Operation,
+  Outstanding,
+  Page,
+  Pause,
+  Ruling,
+} from "./types.js";
 
 type Grouping = "tool" | "tenant" | "currency" | "status" | "day";
 type Total = Partial<Record<Grouping, string>> & { count: number; amount?: Amount; amount_text?: string };
@@ -53,6 +65,12 @@ export class Audit {
 
   resolve(id: string, ruling: Ruling): Promise<Answer> {
     return this.#rule(id, "resolve", ruling);
+  }
+
+  /** Rules on all of a tool's doubts that ended in one error. */
+  resolveAll({ tool, error, dryRun, ...rest }: BulkRuling): Promise<BulkReport> {
+    const body = toJson({ ...rest, tool: tool && nameOf(tool), error: error && nameOf(error), dry_run: dryRun });
+    return this.connection.json({ method: "POST", path: "/v1/admin/resolve", body });
   }
 
   approve(id: string, remarks: Remarks = {}): Promise<Answer> {

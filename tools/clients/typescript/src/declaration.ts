@@ -43,6 +43,8 @@ interface CommonOptions<Input, Args, Returned> {
   /** For this long after a success, another write on its `resource` needs `repeat_of`. */
   similar?: Duration;
   readOnly?: boolean;
+  /** `send` runs only inside a call for that very write, never in the background. */
+  needsCaller?: boolean;
   strict?: boolean;
   timeout?: Duration;
   resource?: string;
@@ -130,13 +132,44 @@ function withWireNames(options: object): Record<string, unknown> {
   return Object.fromEntries(entries);
 }
 
+const injectedNames = ["config", "runtime", "runContext", "toolContext"];
+
+/** A framework would pass its own values there. Here the model's arguments would take their place, or nothing. */
+function injectedParameter(send: unknown): string | undefined {
+  if (typeof send !== "function") return undefined;
+  const [, first = "", second = "", third = ""] =
+    /^[^(]*\(\s*(\w+|\{[^{}]*\})\s*,\s*(\w+|\{[^{}]*\})\s*(?:,\s*(\w+)\s*)?[,)]/.exec(String(send)) ?? [];
+  if (injectedNames.includes(third)) return third;
+  // In `(op, config)` and `({ key }, config)` it is only the name that the arguments were given.
+  const takesOp = /^_|^op|^\{.*\b(id|key|context|signal|msLeft)\b/s.test(first);
+  return !takesOp && injectedNames.includes(second) ? second : undefined;
+}
+
+function isFrameworkTool(value: unknown): boolean {
+  const runs = (name: string): boolean => typeof (value as Record<string, unknown> | null)?.[name] === "function";
+  return ["invoke", "execute", "handler", "runAsync"].some(runs);
+}
+
+/** Refuses what was written for a framework, and not for `ledger.tool`. */
+export function checkIsOwn(options: AnyToolOptions): void {
+  const advice = 'Use `protect`, from the module for your framework, such as "opledger/langchain".';
+  if (typeof options.send !== "function" && [options, options.send].some(isFrameworkTool)) {
+    throw new TypeError(`\`ledger.tool\` takes a function, and was given a framework's tool. ${advice}`);
+  }
+  const injected = injectedParameter(options.send);
+  if (injected) {
+    throw new TypeError(
+      `The \`send\` of ${options.name} takes \`${injected}\`, which a framework would inject. ` +
+        `\`ledger.tool\` passes only the operation and the model's arguments. ${advice}`,
+    );
+  }
+}
+
 /** Unknown options are passed on, so that the ledger names them and the nearest valid key. */
 export function declarationOf(options: AnyToolOptions): Record<string, unknown> {
   const { name, parameters, send, lookup, poll, facts, require: conditions, failsOn, ...keys } = options;
   if (typeof name !== "string" || name === "") throw new TypeError("A tool needs a `name`.");
-  if (failsOn !== undefined && !Array.isArray(failsOn) && !isPredicate(failsOn)) {
-    throw new TypeError(`The \`failsOn\` of ${name} must be a list of error classes, or a predicate.`);
-  }
+  checkFailsOn(failsOn, name);
   const declaration = withWireNames(keys);
   for (const key of links) {
     const link = declaration[key] as { tool?: ToolName } | undefined;
@@ -157,6 +190,11 @@ export function declarationOf(options: AnyToolOptions): Record<string, unknown> 
   }
   const schema = parameters && jsonSchemaOf(parameters);
   return { ...declaration, parameters: schema && keys.each ? withInlineProperty(schema, keys.each) : schema };
+}
+
+export function checkFailsOn(failsOn: unknown, owner: string): void {
+  if (failsOn === undefined || Array.isArray(failsOn) || isPredicate(failsOn)) return;
+  throw new TypeError(`The \`failsOn\` of ${owner} must be a list of error classes, or a predicate.`);
 }
 
 // Calling a bare `TypeError` gives something truthy, which would turn every doubt into a failure.

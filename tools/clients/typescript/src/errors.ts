@@ -34,6 +34,20 @@ export function describeError(error: unknown, causesLeft = 3): string {
   return `${error.name}: ${error.message}${cause}`;
 }
 
+/** By the names of its class and of those above it, so that their package need not be imported. */
+export function isOfClass(error: unknown, names: readonly string[]): boolean {
+  if (error instanceof AggregateError) {
+    return error.errors.length > 0 && error.errors.every((each) => isOfClass(each, names));
+  }
+  for (let kind: unknown = error; kind instanceof Error; kind = Object.getPrototypeOf(kind)) {
+    if (names.includes(kind.constructor.name)) return true;
+  }
+  return false;
+}
+
+/** LangGraph pauses a run by throwing, and runs the node again when it is resumed. */
+export const isInterrupt = (error: unknown): boolean => isOfClass(error, ["GraphBubbleUp"]);
+
 /** Whether the same request may work later. */
 export function isTransient(error: unknown): boolean {
   return error instanceof LedgerError && ["store_unavailable", "overloaded"].includes(error.code);

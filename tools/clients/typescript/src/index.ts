@@ -1,7 +1,12 @@
 export { LedgerError } from "./errors.js";
 export { Decimal } from "./json.js";
 export { Ledger, type CallOptions, type LedgerOptions, type Tool, type TurnOptions } from "./ledger.js";
-export { Op, Verdict } from "./op.js";
+export { Op, Verdict, currentOp } from "./op.js";
+export { defaultLedger, protectTools, type Adapter, type ToolFacts } from "./protect/tools.js";
+export { noted } from "./protect/results.js";
+export type { Guard, GuardedCall, Outcome, Reading, ToolCall } from "./protect/guard.js";
+export type { ProtectOptions, Rule } from "./protect/rules.js";
+export type { HistoryItem } from "./protect/turns.js";
 export { undoReportOf, type UndoOnErrorOptions, type UndoOptions } from "./undoing.js";
 export type { Duration } from "./duration.js";
 export type { Parameters, StandardSchema } from "./parameters.js";

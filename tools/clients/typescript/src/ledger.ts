@@ -1,14 +1,15 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { Audit } from "./audit.js";
-import type {
-  AnyToolOptions,
-  ListName,
-  ListToolOptions,
-  ResultOf,
-  ToolOptions,
-  WithItem,
-  WithList,
+import {
+  type AnyToolOptions,
+  type ListName,
+  type ListToolOptions,
+  type ResultOf,
+  type ToolOptions,
+  type WithItem,
+  type WithList,
+  checkIsOwn,
 } from "./declaration.js";
 import { type ToolName, pickDefinitions } from "./definitions.js";
 import { type Duration, durationMs, durationText } from "./duration.js";
@@ -19,7 +20,9 @@ import { type AddressOptions, addressOf } from "./transport/address.js";
 import { type Ask, Connection, type Reply, replyGraceMs, unlessRefused } from "./transport/connection.js";
 import type { Answer, Checks, Claim, Context, Format, OutputChecks, Turn, UndoReport } from "./types.js";
 import { type UndoOnErrorOptions, type UndoOptions, isSuspension, keepReport } from "./undoing.js";
-import type { AnswerWithTask } from "./worker/task.js";
+import type { LocalTool } from "./worker/local-tool.js";
+import type { Attempt, Waiter } from "./worker/runner.js";
+import type { AnswerWithTask, Task } from "./worker/task.js";
 import { Workshop } from "./worker/workshop.js";
 
 export interface LedgerOptions extends AddressOptions {
@@ -60,11 +63,38 @@ type CalledWith<Input, Args> = [Input] extends [never] ? Args : Input;
 
 const strictly = { refuseRounded: true };
 
+/** How `protect` makes a call, beyond what an application can ask for. */
+interface Manner {
+  /** Takes the place of the tool's `send`. */
+  send?: (task: Task, waiter: Waiter) => Promise<Attempt>;
+  takesTasks?: boolean;
+  guessedRequest?: boolean;
+}
+
+/** What `protect` needs of a ledger. It is no part of the package's interface. */
+export interface Internals {
+  log: Log;
+  add(options: AnyToolOptions): LocalTool;
+  contextWith(inner?: Context): Context;
+  call(name: string, args: string, options: CallOptions, manner: Manner): Promise<Answer>;
+}
+
+export let internalsOf: (ledger: Ledger) => Internals;
+
 export class Ledger extends Audit {
   readonly #contexts = new AsyncLocalStorage<Context>();
   readonly #log: Log;
   readonly #warned = new Set<string>();
   #workshop?: Workshop;
+
+  static {
+    internalsOf = (ledger) => ({
+      log: ledger.#log,
+      add: (options) => ledger.#add(options),
+      contextWith: (inner) => ledger.#contextWith(inner),
+      call: (...all) => ledger.#call(...all),
+    });
+  }
 
   /** Uses the server at OPLEDGER_URL. Without one, its first use starts or joins a private local server. */
   constructor(options: LedgerOptions = {}) {
@@ -85,8 +115,8 @@ export class Ledger extends Audit {
     options: ToolOptions<Input, Args, Returned>,
   ): Tool<CalledWith<Input, Args>, ResultOf<Returned>>;
   tool(options: { name: string }): Tool<never, unknown> {
-    this.#workshop ??= new Workshop(this.connection, this.#contexts, this.#log);
-    this.#workshop.add(options as AnyToolOptions);
+    checkIsOwn(options as AnyToolOptions);
+    this.#add(options as AnyToolOptions);
     const call = (args: object, more?: CallOptions): Promise<Answer> => this.call(options.name, args, more);
     return Object.defineProperty(call, "name", { value: options.name });
   }
@@ -107,31 +137,8 @@ export class Ledger extends Audit {
     args: object | string = {},
     options: CallOptions = {},
   ): Promise<Answer<Result>> {
-    const { signal } = options;
-    const workshop = this.#workshop;
-    const tool = workshop?.tools.get(name);
-    const waitMs = options.wait === undefined ? tool?.defaultWaitMs : durationMs(options.wait);
-    const call = {
-      tool: name,
-      arguments: args,
-      context: this.#contextWith(options.context),
-      call_id: options.callId,
-      intent_key: options.intentKey,
-      repeat_of: options.repeatOf,
-      wait: options.wait === undefined ? undefined : durationText(options.wait),
-      take_tasks: tool !== undefined,
-    };
-    const timeoutMs = waitMs === undefined ? undefined : waitMs + replyGraceMs;
-    const request = { method: "POST", path: "/v1/calls", body: toJson(call, strictly), signal } as const;
-    // The ledger knows a former name only once the rename is declared.
-    const renamed = tool ? undefined : workshop?.renamedFrom(name);
-    if (renamed) await workshop?.ready(workshop.withItsUndo(renamed));
-    if (!workshop || !tool) return (await this.#askCall({ ...request, timeoutMs })).body as Answer<Result>;
-
-    await workshop.ready(workshop.withItsUndo(tool));
-    const asked = this.#askCall({ ...request, timeoutMs, isRepeatable: tool.isSafeToAskAgain });
-    const answer = await workshop.track(tool, asked, { deadline: performance.now() + (waitMs ?? 0), signal });
-    signal?.throwIfAborted();
+    const answer = await this.#call(name, args, options);
+    options.signal?.throwIfAborted();
     return answer as Answer<Result>;
   }
 
@@ -214,6 +221,42 @@ export class Ledger extends Audit {
   async close(): Promise<void> {
     await this.#workshop?.close();
     this.connection.close();
+  }
+
+  #add(options: AnyToolOptions): LocalTool {
+    this.#workshop ??= new Workshop(this.connection, this.#contexts, this.#log);
+    return this.#workshop.add(options);
+  }
+
+  async #call(name: string, args: object | string, options: CallOptions, manner: Manner = {}): Promise<Answer> {
+    const { signal } = options;
+    const workshop = this.#workshop;
+    const tool = workshop?.tools.get(name);
+    const waitMs = options.wait === undefined ? tool?.defaultWaitMs : durationMs(options.wait);
+    const call = {
+      tool: name,
+      arguments: args,
+      context: this.#contextWith(options.context),
+      call_id: options.callId,
+      intent_key: options.intentKey,
+      repeat_of: options.repeatOf,
+      wait: options.wait === undefined ? undefined : durationText(options.wait),
+      take_tasks: manner.takesTasks ?? tool !== undefined,
+      guessed_request: manner.guessedRequest || undefined,
+    };
+    const timeoutMs = waitMs === undefined ? undefined : waitMs + replyGraceMs;
+    const request = { method: "POST", path: "/v1/calls", body: toJson(call, strictly), signal } as const;
+    // The ledger knows a former name only once the rename is declared.
+    const renamed = tool ? undefined : workshop?.renamedFrom(name);
+    if (renamed) await workshop?.ready(workshop.withItsUndo(renamed));
+    if (!workshop || !tool) return (await this.#askCall({ ...request, timeoutMs })).body;
+
+    await workshop.ready(workshop.withItsUndo(tool));
+    const asked = this.#askCall({ ...request, timeoutMs, isRepeatable: tool.isSafeToAskAgain });
+    const { send } = manner;
+    const waiter: Waiter = { deadline: performance.now() + (waitMs ?? 0), signal };
+    if (send) waiter.send = (task) => send(task, waiter);
+    return workshop.track(tool, asked, waiter);
   }
 
   #requestOfBlock({ request }: UndoOnErrorOptions): string {

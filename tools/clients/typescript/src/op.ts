@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { type Duration, durationText, timerMsMax } from "./duration.js";
 import type { Context } from "./types.js";
 import type { Report, Task } from "./worker/task.js";
@@ -73,4 +74,11 @@ export class Op {
   notFound(): Verdict<never> {
     return new Verdict<never>({ verdict: "succeeded", found: false });
   }
+}
+
+export const runningOps = new AsyncLocalStorage<Op>();
+
+/** The operation that the surrounding function is run for, or undefined outside of one. */
+export function currentOp(): Op | undefined {
+  return runningOps.getStore();
 }

@@ -86,8 +86,8 @@ export interface UndoReport {
   operations: { operation_id: string; tool: string; status: Status; undo: Undo }[];
 }
 
-/** An open hold, a write that is being undone, or one whose undo waits for a person. */
-export type Outstanding = "held" | "undoing" | "undo_failed";
+/** An open hold, a write that is being undone, one whose undo waits for a person, or one that waits for its caller. */
+export type Outstanding = "held" | "undoing" | "undo_failed" | "waiting_for_caller";
 
 export interface Turn<Item> {
   status: "ok" | "no_calls" | "refusal" | "incomplete";
@@ -158,6 +158,7 @@ export interface Operation {
   note?: string;
   /** A pause holds its send. */
   paused?: true;
+  outstanding?: Outstanding;
   repeat_of?: string;
   hold?: Hold;
   /** The id of the hold that it confirms. */
@@ -206,6 +207,25 @@ export interface Filter {
 export interface Page {
   limit?: number;
   cursor?: string | number;
+}
+
+/** One ruling on a tool's operations in review whose recorded error is `error`, or begins with it and a colon. */
+export interface BulkRuling {
+  tool: string | { readonly name: string };
+  /** A text, or an error's class. */
+  error: string | { readonly name: string };
+  happened: boolean;
+  tenant?: string;
+  note?: string;
+  by?: string;
+  /** Only says what it would do. */
+  dryRun?: boolean;
+}
+
+export interface BulkReport {
+  ok: boolean;
+  resolved: string[];
+  left: { operation_id: string; reason: string }[];
 }
 
 /** With the operation's `attempts` as you saw them, a ruling is refused if it has been sent again since. */

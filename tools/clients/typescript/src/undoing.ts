@@ -1,6 +1,7 @@
 // What `ledger.undo` and `ledger.undoOnError` take, and how the block tells a failure from a suspended run.
 
 import type { Duration } from "./duration.js";
+import { isOfClass } from "./errors.js";
 import type { UndoReport } from "./types.js";
 
 export type UndoOptions = ({ request: string; operationId?: never } | { operationId: string; request?: never }) & {
@@ -24,14 +25,7 @@ export interface UndoOnErrorOptions extends Pick<UndoOptions, "wait"> {
 // Errors that stop a run which may go on later, or in another process. By name, since no engine is a dependency.
 const suspensions = ["DBOSWorkflowCancelledError", "DBOSWorkflowConflictError", "CancelledFailure", "GraphBubbleUp"];
 
-export function isSuspension(error: unknown): boolean {
-  if (!(error instanceof Error)) return false;
-  if (error instanceof AggregateError) return error.errors.length > 0 && error.errors.every(isSuspension);
-  for (let kind: unknown = error; kind instanceof Error; kind = Object.getPrototypeOf(kind)) {
-    if (suspensions.includes(kind.constructor.name)) return true;
-  }
-  return false;
-}
+export const isSuspension = (error: unknown): boolean => isOfClass(error, suspensions);
 
 // Not a property of the error, which may be frozen, or be serialized by a workflow engine.
 const reports = new WeakMap<object, UndoReport | undefined>();

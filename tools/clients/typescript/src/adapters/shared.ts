@@ -4,6 +4,7 @@ import type { ToolName } from "../definitions.js";
 import { LedgerError, ledgerIsAway, unknownOutcome } from "../errors.js";
 import { toJson } from "../json.js";
 import type { CallOptions, Ledger } from "../ledger.js";
+import { isRecord, noteBlock, noted } from "../protect/results.js";
 import type { Answer, Context, Format, JsonSchema } from "../types.js";
 
 export interface AdapterOptions<FrameworkContext> extends Pick<CallOptions, "wait"> {
@@ -66,4 +67,41 @@ export async function answerForModel(
     if (error instanceof LedgerError) return unknownOutcome(ledgerIsAway, error.code);
     throw error;
   }
+}
+
+/** A copy of a framework's object, of the same class and with all its hidden members. */
+export function copyWith<T extends object>(original: T, changes: object): T {
+  const members = { ...Object.getOwnPropertyDescriptors(original), ...Object.getOwnPropertyDescriptors(changes) };
+  return Object.create(Object.getPrototypeOf(original) as object, members) as T;
+}
+
+/** Finds a member that a framework keeps under a symbol which it does not export. */
+export function symbolOf(holder: object, description: string): symbol | undefined {
+  return Object.getOwnPropertySymbols(holder).find((symbol) => symbol.description === description);
+}
+
+export const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> =>
+  typeof (value as Partial<AsyncIterable<unknown>> | null)?.[Symbol.asyncIterator] === "function";
+
+interface Converted {
+  type: string;
+  value?: unknown;
+}
+export type ModelOutput = Converted | PromiseLike<Converted>;
+
+/** A tool's `toModelOutput` knows only the tool's own results. These are told by shape: they may come from a store. */
+export function outputForModel(output: unknown, convert: (output: unknown) => ModelOutput): ModelOutput {
+  if (!isRecord(output)) return convert(output);
+  const { opledger_note: note, ...rest } = output;
+  const asItIs = { type: "json", value: output };
+  if (typeof note !== "string") {
+    const isAnswer = rest.ok === false && "status" in rest && "message" in rest;
+    return isAnswer && ("operation_id" in rest || "error" in rest) ? asItIs : convert(output);
+  }
+  const withNote = async (): Promise<Converted> => {
+    const { type, value } = await convert("opledger_result" in rest ? rest.opledger_result : rest);
+    return { type, value: type === "content" ? [...(value as []), noteBlock(note)] : noted(value, note) };
+  };
+  // What a lookup has found may be of another shape.
+  return withNote().catch(() => asItIs);
 }

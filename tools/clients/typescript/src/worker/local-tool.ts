@@ -59,6 +59,10 @@ export class LocalTool {
     return !this.#optionsHold || this.options.outcome !== undefined;
   }
 
+  get mayNeedApproval(): boolean {
+    return !this.#optionsHold || this.options.approval !== undefined;
+  }
+
   /** A task's arguments, as the functions take them. */
   parse(given: Record<string, unknown>): Promise<unknown> {
     const parameters = this.options.parameters ?? {};

@@ -6,7 +6,9 @@ import { Verdict } from "../op.js";
 import type { Report, Task } from "./task.js";
 
 // Half of a surrogate pair is not text that the ledger can store.
-const storable = (text: string): string => Buffer.from(text.slice(0, 2000)).toString();
+export const storable = (text: string): string => Buffer.from(text.slice(0, 2000)).toString();
+
+export const suspension: Report = { verdict: "retry_later", suspended: true, message: "It waits for its caller." };
 
 const hasNoVerdict = (task: Task): boolean => task.do === "lookup" || task.do === "facts";
 
@@ -44,7 +46,7 @@ export function reportOfNoRun(task: Task, verdict: "failed" | "retry_later", rea
   return hasNoVerdict(task) ? { error: message } : { verdict: task.do === "send" ? verdict : "unknown", message };
 }
 
-function meansNothingWasDone(error: unknown, failsOn: AnyToolOptions["failsOn"] = []): boolean {
+export function meansNothingWasDone(error: unknown, failsOn: AnyToolOptions["failsOn"] = []): boolean {
   try {
     return typeof failsOn === "function" ? failsOn(error) === true : failsOn.some((kind) => error instanceof kind);
   } catch {

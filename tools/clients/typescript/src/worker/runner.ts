@@ -3,21 +3,31 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { durationText, stopwatch } from "../duration.js";
-import { type Log, describeError, isTransient } from "../errors.js";
+import { type Log, describeError, isInterrupt, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
-import { Op } from "../op.js";
+import { Op, runningOps } from "../op.js";
 import { type Connection, type Reply, replyGraceMs, unlessRefused } from "../transport/connection.js";
 import type { Answer, Context } from "../types.js";
 import { Heartbeats } from "./heartbeats.js";
 import type { LocalTool } from "./local-tool.js";
 import { beat } from "./pulse.js";
-import { reportOfNoRun, reportOfReturn, reportOfThrow, reportWithoutResult } from "./reports.js";
+import { reportOfNoRun, reportOfReturn, reportOfThrow, reportWithoutResult, suspension } from "./reports.js";
 import { type AnswerWithTask, type Report, type Task, taskPath } from "./task.js";
 
 /** Whoever waits for the answer: until when, by `performance.now()`, and whether they have left. */
 export interface Waiter {
   deadline: number;
   signal?: AbortSignal;
+  /** The caller's own way to make the write, in place of the tool's `send`. It never throws. */
+  send?: (task: Task) => Promise<Attempt>;
+}
+
+export interface Attempt {
+  report: Report;
+  /** The caller will not pass the ledger's answer on. */
+  isUnheard?: boolean;
+  /** Thrown to the caller, once the report is made. */
+  interrupt?: Error;
 }
 
 const confirmationsMax = 3;
@@ -51,7 +61,13 @@ export class Runner {
       const { task, ...answer } = reply.body;
       if (!task) return answer;
       const { ageMs } = reply;
-      const report = await this.heartbeats.during(task, () => this.#run(tool, task, ageMs));
+      const attempt = await this.heartbeats.during(task, () => this.#run(tool, task, ageMs, waiter));
+      const { report } = attempt;
+      if (attempt.isUnheard || report.suspended) {
+        await this.#deliverUnheard(tool, task, report);
+        if (attempt.interrupt) throw attempt.interrupt;
+        return unreported(task);
+      }
       try {
         reply = await this.#deliver(tool, task, report, waiter);
       } catch (error) {
@@ -62,20 +78,21 @@ export class Runner {
     }
   }
 
-  async #run(tool: LocalTool, task: Task, ageMs: () => number): Promise<Report> {
+  async #run(tool: LocalTool, task: Task, ageMs: () => number, waiter: Waiter): Promise<Attempt> {
     const { options } = tool;
     const run = options[task.do];
-    if (!run) return reportOfNoRun(task, "retry_later", `This process has no ${task.do} for ${task.tool}.`);
+    if (!run) return { report: reportOfNoRun(task, "retry_later", `This process has no ${task.do} for ${task.tool}.`) };
     let args: unknown;
     try {
       args = await tool.parse(task.arguments ?? {});
     } catch (error) {
-      return reportOfNoRun(task, "failed", `The arguments are not valid. ${describeError(error)}`);
+      return { report: reportOfNoRun(task, "failed", `The arguments are not valid. ${describeError(error)}`) };
     }
 
     // A reply can lie unread while the process is blocked or paused, and its write be given to another meanwhile.
     // Nothing is awaited between the last look at the clock and the function's start.
-    const tooLate = reportOfNoRun(task, "retry_later", "The task's time had run out before it could be started.");
+    const reason = "The task's time had run out before it could be started.";
+    const tooLate = { report: reportOfNoRun(task, "retry_later", reason) };
     if (task.timeout_ms <= 0) return tooLate;
     let lease = { ageMs, ms: task.timeout_ms };
     for (let tries = 0; task.do === "send" && lease.ageMs() > lease.ms / 2; tries++) {
@@ -85,10 +102,17 @@ export class Runner {
       lease = { ageMs: sinceAsked, ms: reply.timeout_ms };
     }
 
+    if (task.do === "send" && waiter.send) return waiter.send(task);
+    const op = new Op(task);
     try {
-      return reportOfReturn(task, await this.contexts.run(task.context, run, new Op(task), args));
+      const value = await runningOps.run(op, () => this.contexts.run(task.context, run, op, args));
+      return { report: reportOfReturn(task, value) };
     } catch (error) {
-      return reportOfThrow(task, error, options, this.log);
+      // One item of a list cannot wait for its caller.
+      if (task.do === "send" && isInterrupt(error) && !options.each) {
+        return { report: suspension, interrupt: error as Error };
+      }
+      return { report: reportOfThrow(task, error, options, this.log) };
     }
   }
 

@@ -22,6 +22,8 @@ export interface Report {
   message?: string;
   conclusive?: boolean;
   retry_after?: string;
+  /** With `retry_later`: the function was interrupted, and goes on when its call is made again. */
+  suspended?: boolean;
   /** A plain return value, which the ledger reads by the tool's `outcome`. */
   value?: unknown;
   /** A lookup's findings, or false for a read that found nothing. */

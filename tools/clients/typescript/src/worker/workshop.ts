@@ -11,6 +11,7 @@ import { type Log, describeError, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
 import { type Connection, type Reply, replyGraceMs, unlessRefused } from "../transport/connection.js";
 import type { Answer, Context } from "../types.js";
+import { detached } from "./detached.js";
 import { LocalTool } from "./local-tool.js";
 import { Runner, type Waiter } from "./runner.js";
 import type { AnswerWithTask } from "./task.js";
@@ -34,12 +35,15 @@ export class Workshop {
     setMaxListeners(0, this.#closing.signal);
   }
 
-  add(options: AnyToolOptions): void {
+  add(options: AnyToolOptions): LocalTool {
     const tool = new LocalTool(options, this.connection, this.log);
     if (this.tools.has(options.name)) throw new TypeError(`The tool ${options.name} is already defined.`);
     this.tools.set(options.name, tool);
     // Tools that are defined together share a poll. Breaking off an open poll to add to it could lose a task.
-    if (this.#newcomers.push(tool) === 1) queueMicrotask(() => void this.#serve(this.#newcomers.splice(0)));
+    if (this.#newcomers.push(tool) === 1) {
+      detached(() => queueMicrotask(() => void this.#serve(this.#newcomers.splice(0))));
+    }
+    return tool;
   }
 
   renamedFrom(name: string): LocalTool | undefined {
