@@ -90,6 +90,8 @@ class ToolBuilder {
     add_send();
     if (tool_.needs_caller && (tool_.send->executor || tool_.wrapped))
       declaration_["needs_caller"].refuse("is for a worker's function, with `send: caller`.");
+    if (!tool_.fails_on.empty() && tool_.send->executor)
+      declaration_["fails_on"].refuse("is for a worker's function or a wrapped tool. A step has `rules` for that.");
     if (declaration_["facts"]) add_facts();
     for (const auto& [name, server] : surroundings_.mcp_servers)
       tool_.server_addresses.set(name, mcp::origin_digest(server->address()));

@@ -13,7 +13,7 @@ Task<Json> resolve_alike(Engine& engine, const Caller& caller, LikeDoubts doubts
   Json resolved = Json::array(), left = Json::array();
   for (auto op = co_await listing.next(); op; op = co_await listing.next()) {
     co_await engine.loop().yield();
-    if (op->message != doubts.error && !op->message.starts_with(doubts.error + ':')) continue;
+    if (!is_error_of_kind(op->message, doubts.error)) continue;
     // Another attempt may have ended in another way.
     ruling.attempts = op->attempts;
     try {

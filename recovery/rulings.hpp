@@ -4,7 +4,7 @@
 
 namespace opledger {
 
-/// The operations of one tool that need review, and whose message is `error` or begins with it and a colon.
+/// The operations of one tool that need review, and whose message begins with the words of `error`.
 struct LikeDoubts {
   std::string tool, error, tenant;
 };

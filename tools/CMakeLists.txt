@@ -1,5 +1,5 @@
 # The library, its configuration, the server and the gateway use each other, so they are one target.
-opledger_part(opledger_runtime library configuration server gateway)
+opledger_part(opledger_runtime library configuration server gateway rehearsal)
 add_library(opledger::opledger ALIAS opledger_runtime)
 target_compile_definitions(opledger_runtime PRIVATE OPLEDGER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(opledger_runtime

@@ -38,6 +38,9 @@ struct IoLoop::Parts {
   std::map<TimerId, Work> timers;
   std::uint64_t timers_made = 0;
   Duration grace_until{};
+  Duration skipped{};
+
+  [[nodiscard]] Duration time() const { return uptime() + skipped; }
 
   void hand_over(asio::thread_pool& pool, Work work, Work done) {
     ++offloaded;
@@ -51,14 +54,14 @@ struct IoLoop::Parts {
   void set_alarm() {
     if (timers.empty() || std::max(timers.begin()->first.first, grace_until) >= alarm_at) return;
     alarm_at = std::max(timers.begin()->first.first, grace_until);
-    alarm.expires_after(alarm_at - uptime());
+    alarm.expires_after(alarm_at - time());
     alarm.async_wait([this](const boost::system::error_code& cancelled) {
       if (!cancelled) ring();
     });
   }
 
   void ring() {
-    const TimerId last{uptime(), timers_made};
+    const TimerId last{time(), timers_made};
     const bool has_had_grace = alarm_at == grace_until;
     if (last.first - std::exchange(alarm_at, Duration::max()) > stop_noticed && !has_had_grace)
       grace_until = last.first + reading_grace;
@@ -74,7 +77,7 @@ struct IoLoop::Parts {
 };
 
 IoLoop::IoLoop() : parts_(std::make_unique<Parts>()) {
-  use_clock([began = uptime()] { return Instant{wall_clock(), uptime() - began, 0}; });
+  use_clock([this, began = uptime()] { return Instant{wall_clock() + parts_->skipped, parts_->time() - began, 0}; });
 }
 
 IoLoop::~IoLoop() {
@@ -96,7 +99,7 @@ std::uint64_t IoLoop::random() {
 void IoLoop::post(Work work) { asio::post(parts_->context, std::move(work)); }
 
 Loop::TimerId IoLoop::after(Duration delay, Work work) {
-  const TimerId id{uptime() + std::clamp(delay, 0ms, duration_max), ++parts_->timers_made};
+  const TimerId id{parts_->time() + std::clamp(delay, 0ms, duration_max), ++parts_->timers_made};
   parts_->timers.emplace_hint(parts_->timers.end(), id, std::move(work));
   parts_->set_alarm();
   return id;
@@ -122,6 +125,12 @@ void IoLoop::wait_for_helpers() {
 
 asio::io_context& IoLoop::context() { return parts_->context; }
 void IoLoop::use_clock(std::function<Instant()> clock) { parts_->clock = std::move(clock); }
+
+void IoLoop::skip(Duration span) {
+  parts_->skipped += span;
+  parts_->alarm_at = parts_->grace_until = parts_->time();
+  parts_->ring();
+}
 
 Duration wall_clock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()); }
 

@@ -41,6 +41,8 @@ class IoLoop final : public Loop {
 
   /// Replaces the clock, which by default is this machine's with an epoch that begins now.
   void use_clock(std::function<Instant()> clock);
+  /// Moves the default clock forward, and with it every timer.
+  void skip(Duration span);
 
  private:
   template <class T>

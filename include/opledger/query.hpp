@@ -24,7 +24,8 @@ struct Filter {
   std::optional<Duration> until{};
   std::int64_t limit = 50;
   std::string cursor{};       ///< The `next_cursor` of the page before.
-  std::string outstanding{};  ///< "held", "undoing", "undo_failed" or "waiting_for_caller".
+  std::string outstanding{};  ///< "held", "undoing", "undo_failed", "waiting_for_caller" or "watched_doubt".
+  bool watched = false;       ///< Only those that opened while their tool was watched.
 };
 
 }  // namespace opledger

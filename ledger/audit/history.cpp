@@ -21,7 +21,7 @@ bool event_is_wanted(const Json& event, const Caller& caller, const Filter& filt
 }
 
 void check_event_filter(const Filter& filter) {
-  if (filter.status ||
+  if (filter.status || filter.watched ||
       !(filter.resource + filter.actor + filter.request + filter.call_id + filter.outcome_id + filter.outstanding)
            .empty()) {
     throw Error(Code::bad_request,

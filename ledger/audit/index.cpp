@@ -88,6 +88,7 @@ void IndexBuilder::add(std::int64_t position, std::string_view event_line) {
     post(operation, "all", "all");
     post(operation, "tenant", event.string("tenant"));
     post(operation, "tool", event.string("tool"));
+    if (!data["would"].empty()) post(operation, "watched", "all");
     post(operation, "resource", data.string("resource"));
   }
   if (opens || type == name_of(EventType::replay)) {

@@ -56,7 +56,8 @@ Listing::Listing(Engine& engine, const Caller& caller, Filter filter)
   if (!filter_.tenant.empty() || (caller.tenants && caller.tenants->size() == 1))
     filter_.tenant = caller.tenant_for({.tenant = filter_.tenant});
   if (!filter_.outstanding.empty() && outstanding_named(filter_.outstanding) == Outstanding::nothing)
-    throw Error(Code::bad_request, "outstanding must be held, undoing, undo_failed or waiting_for_caller.");
+    throw Error(Code::bad_request,
+                "outstanding must be held, undoing, undo_failed, waiting_for_caller or watched_doubt.");
   before_ = {filter_.until ? microseconds(*filter_.until) : latest_us, ""};
   if (!filter_.cursor.empty()) before_ = std::min(before_, read_cursor(filter_.cursor));
 
@@ -76,6 +77,7 @@ Listing::Listing(Engine& engine, const Caller& caller, Filter filter)
   consider("resource", filter_.resource, true);
   consider("call_id", filter_.call_id, false);
   consider("actor", filter_.actor, false);
+  if (filter_.watched) consider("watched", "all", true);
   if (leader.empty() && ((filter_.status && !is_settled(*filter_.status)) || !filter_.outstanding.empty())) return;
   if (filter_.status && filter_.status != Status::succeeded) consider("status", name_of(*filter_.status), true);
   consider("tenant", filter_.tenant, true);
@@ -129,7 +131,7 @@ Task<bool> Listing::matches(const Operation& op) {
   if (!caller_.covers(op.tenant) || differs(filter_.tenant, op.tenant) ||
       (!filter_.tool.empty() && !engine_.catalog().is_same_tool(op.tool, filter_.tool, op.tenant)) ||
       differs(filter_.resource, op.resource) || differs(filter_.outcome_id, op.outcome_id) ||
-      (filter_.status && filter_.status != op.status) ||
+      (filter_.status && filter_.status != op.status) || (filter_.watched && !op.is_watched()) ||
       (!filter_.outstanding.empty() && filter_.outstanding != name_of(op.outstanding()))) {
     co_return false;
   }
@@ -197,6 +199,7 @@ Json describe_operation(const Engine& engine, const Operation& op) {
   json.add("hold", describe_hold(op));
   json.add("list", describe_list(op, *tool));
   json.add("outstanding", name_of(op.outstanding()));
+  json.add("would", op.would);
   json.add("note", op.note);
   if (op.is_held) json.add("paused", true);
   if (op.erased) json.add("erased", true);

@@ -124,9 +124,9 @@ Task<Json> totals(Engine& engine, const Caller& caller, Filter filter, std::vect
   const Duration until = filter.until.value_or(4 * duration_max);
   const Duration first_hour = std::chrono::ceil<std::chrono::hours>(since);
   const Duration last_hour = std::chrono::floor<std::chrono::hours>(until);
-  const bool is_coarse =
-      (filter.resource + filter.actor + filter.request + filter.call_id + filter.outcome_id + filter.outstanding)
-          .empty();
+  const bool is_coarse = !filter.watched && (filter.resource + filter.actor + filter.request + filter.call_id +
+                                             filter.outcome_id + filter.outstanding)
+                                                .empty();
   if (is_coarse && first_hour < last_hour) {
     co_await add_whole_hours(engine, caller, filter, first_hour, last_hour, grouper);
     Filter early = filter;

@@ -38,6 +38,8 @@ class Catalog {
   [[nodiscard]] bool was_renamed(std::string_view name) const { return renamed_.contains(name); }
   /// One for each name that these tenants can call, in order. Where tenants' own differ, `default` goes first.
   [[nodiscard]] std::vector<ToolPointer> tools(const Tenants& tenants = {}) const;
+  /// Whether its calls are only watched.
+  [[nodiscard]] bool watches(const Tool& tool) const { return !tool.read_only && tool.watch.value_or(watches_all); }
   /// How many entries this tenant has of its own.
   [[nodiscard]] std::size_t count(const std::string& tenant) const;
 
@@ -57,6 +59,8 @@ class Catalog {
 
   /// A copy of `tool` that belongs to `lineage`.
   [[nodiscard]] static ToolPointer linked(Tool tool, std::shared_ptr<const Lineage> lineage);
+
+  bool watches_all = false;  // But for tools that say otherwise.
 
  private:
   [[nodiscard]] ToolPointer declared_for(std::string_view name, std::string_view tenant) const;

@@ -59,20 +59,28 @@ Task<PreparedCall> Engine::prepare_call(const Caller& caller, const Call& call, 
     prepared.tool = tool;
     co_return prepared;
   }
+  const bool is_watched = catalog_.watches(*tool);
   try {
     if (weight_of(*tool, call) < light_bytes_max) prepared = prepare(names_, tool, call, Effort::light);
   } catch (const Error& error) {
-    if (error.code() != Code::too_large) throw;
+    if (error.code() != Code::too_large && !is_watched) throw;
   }
   if (!prepared.tool) {
     const Names names = names_;
-    const auto read = [&] { return prepare(names, tool, call, Effort::full); };
+    const auto read = [&] {
+      try {
+        return prepare(names, tool, call, Effort::full);
+      } catch (const Error& error) {
+        if (!is_watched) throw;
+        return prepare_despite(error, tool, call);
+      }
+    };
     prepared = co_await compute_by_size(loop_, light_bytes_max, read);
   }
   note_caller(prepared, caller, in_turn);
   // This throws unless it replays, so that a permission check is never shown arguments that no revision took.
   const CallInput trial{prepared};
-  if (prepared.refusal) co_await load_and_decide(trial, likely_keys(prepared), nullptr, nullptr);
+  if (prepared.refusal && !is_watched) co_await load_and_decide(trial, likely_keys(prepared), nullptr, nullptr);
   co_return prepared;
 }
 
@@ -89,13 +97,30 @@ Task<> Engine::record_replay([[maybe_unused]] Locks::Lock lock, Outcome outcome)
   }
 }
 
+Task<Json> Engine::what_protection_would_do(const PreparedCall& call) {
+  const CallInput trial{.call = call, .is_trial = true};
+  try {
+    const Outcome outcome = co_await load_and_decide(trial, likely_keys(call), nullptr, nullptr, true);
+    co_return describe_trial(outcome);
+  } catch (const Error& error) {
+    if (error.code() == Code::store_unavailable) throw;
+    co_return describe_trial({.admission = {.kind = Kind::turned_away, .refusal = refusal(error)}});
+  }
+}
+
 Task<> Engine::enter(const Caller& caller, const PreparedCall& call, bool is_first, const EarlyFacts* facts,
                      Entrance& entrance) {
   Locks::Lock held = co_await lock(call.intents.front().digest);
   // Operations that open within one millisecond keep their order, unless the clock was set back.
   const std::int64_t now_us = loop_.now().wall.count() * 1000;
   const bool is_crowded = now_us <= last_opened_us_ && last_opened_us_ - now_us < 1'000'000;
-  const CallInput input{call, is_first, last_opened_us_ = is_crowded ? last_opened_us_ + 1 : now_us, facts};
+  CallInput input{call, is_first, last_opened_us_ = is_crowded ? last_opened_us_ + 1 : now_us, facts};
+  Json would;
+  if (catalog_.watches(*call.tool)) {
+    would = co_await what_protection_would_do(call);
+    input.would = &would;
+    input.runs_tasks = caller.runs_tasks;
+  }
   Outcome outcome = co_await load_and_decide(input, likely_keys(call), &caller, nullptr, entrance.sees_counters);
   entrance.admission = std::move(outcome.admission);
   const Kind kind = entrance.admission.kind;
@@ -139,12 +164,14 @@ Task<Reply> Engine::run_prepared(const Caller& caller, const Call& call, Prepare
     ticket.emplace(queues_, concat(call.context.tenant, '\0', prepared.resources.back()));
   // Of equal calls that come together, only the first then reads the facts.
   if (!ticket && prepared.tool->facts) ticket.emplace(queues_, prepared.intents.front().digest);
-  if (prepared.tool->authorize) co_await authorize(caller, prepared, deadline);
+  bool is_authorized = false;
   // Calls that came together take each stage together, which keeps its code in the processor's cache.
   co_await loop_.yield();
 
   std::optional<EarlyFacts> facts;
   for (bool has_time = true, sees_counters = false;;) {
+    if (prepared.tool->authorize && !catalog_.watches(*prepared.tool) && !std::exchange(is_authorized, true))
+      co_await authorize(caller, prepared, deadline);
     // Only a new write waits for its place in line: a retry is answered wherever it stands.
     const bool is_first = !ticket || ticket->is_first();
     Entrance entrance{sees_counters};
@@ -163,7 +190,7 @@ Task<Reply> Engine::run_prepared(const Caller& caller, const Call& call, Prepare
       again.list = std::move(prepared.list);
       again.list_intents = std::move(prepared.list_intents);
       prepared = std::move(again);
-      if (prepared.tool->authorize) co_await authorize(caller, prepared, deadline);
+      is_authorized = false;
     }
     if (entrance.admission.kind == Kind::undoing) {
       Answer& refusal = entrance.admission.refusal;
@@ -230,7 +257,7 @@ Task<Reply> Engine::run_call(const Caller& caller, const Call& call, const CallI
   }
   const std::string& scope = tool->replay_scope;
   auto& stalled = in_turn->turn->stalled_scopes;
-  if (stalled.contains(scope)) {
+  if (stalled.contains(scope) && !catalog_.watches(*tool)) {
     throw Error(Code::resource_busy,
                 "An earlier call of this turn, which this one must follow, is not settled yet. Nothing was sent. Learn "
                 "its outcome, and then call again.");

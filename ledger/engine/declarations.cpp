@@ -184,6 +184,7 @@ Task<> Engine::configure(Configuration configuration) {
   co_await upgrade_header();
   const std::function<void()> adopt = [&] {
     catalog_.configure(tools_of(edit));
+    catalog_.watches_all = configuration.watches_all;
     tenant_values_ = configuration.tenant_values;
   };
   const std::vector<Write> nothing_else;
@@ -202,6 +203,7 @@ Task<> Engine::consult(Configuration configuration) {
   const Locks::Lock held = co_await lock(catalog_lock);
   co_await load_catalog();
   catalog_.configure(tools_of(edit));
+  catalog_.watches_all = configuration.watches_all;
   catalog_.link();
 }
 

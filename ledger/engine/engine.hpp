@@ -53,6 +53,7 @@ struct Configuration {
   std::string origin;  // Tells it from others on the same store, as a file's path does. Empty if there is none at all.
   std::vector<std::string> dropped;
   std::string by;  // For the record.
+  bool watches_all = false;
 };
 
 struct DeclaredByWorker {
@@ -211,6 +212,7 @@ class Engine {
   Task<Reply> run_call(const Caller& caller, const Call& call, const CallInTurn* in_turn);
   Task<Reply> run_prepared(const Caller& caller, const Call& call, PreparedCall& prepared, const CallInTurn* in_turn,
                            Duration deadline);
+  Task<Json> what_protection_would_do(const PreparedCall& call);
   Task<> enter(const Caller& caller, const PreparedCall& call, bool is_first, const EarlyFacts* facts,
                Entrance& entrance);
   Task<> record_replay(Locks::Lock lock, Outcome outcome);

@@ -10,7 +10,8 @@ Task<ListItems> Engine::prepare_items(const Caller& caller, const Call& call, st
                                       const CallInTurn* in_turn) {
   const Names names = names_;
   const std::string list_id = loop_.random_hex().substr(0, 20);
-  const auto read = [&] { return read_items(names, tool, call, list_id); };
+  const bool is_watched = catalog_.watches(*tool);
+  const auto read = [&] { return read_items(names, tool, call, list_id, is_watched); };
   ListItems items = co_await compute_by_size(loop_, light_bytes_max, read);
   for (auto& item : items) {
     if (!item.answer) note_caller(item.prepared, caller, in_turn);

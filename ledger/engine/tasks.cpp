@@ -69,6 +69,7 @@ void Engine::give_task(const effect::Job& job, Waiter::State& worker) {
       .lookup_fits = job.inquiry.lookup_fits};
   const Duration left = op.age.read_at.steady + tool.timeout - loop_.now().steady;
   worker.task = describe_job(name_of(job.action), bindings, std::max(left, 0ms));
+  if (op.is_watched()) worker.task.set("watched", true);
   worker.task.set("id", sign(names_, task));
 }
 

@@ -38,6 +38,15 @@ Json tools(const std::vector<Definition>& definitions) {
   return tools;
 }
 
+std::vector<RecordedResult> results_in(const Json& message) {
+  std::vector<RecordedResult> found;
+  for (const auto& block : message["content"].items()) {
+    if (block["type"].is("tool_result"))
+      found.push_back({block["tool_use_id"].text(), "", block["content"], block["is_error"].is_true()});
+  }
+  return found;
+}
+
 }  // namespace
 
 const Format anthropic{
@@ -49,6 +58,8 @@ const Format anthropic{
     .read = read,
     .results = results,
     .tools = tools,
-    .output = [](const Definition& d) { return Json::object({{"type", "json_schema"}, {"schema", d.schema}}); }};
+    .output = [](const Definition& d) { return Json::object({{"type", "json_schema"}, {"schema", d.schema}}); },
+    .as_response = [](const Json& message) { return message; },
+    .results_in = results_in};
 
 }  // namespace opledger

@@ -46,15 +46,27 @@ Json output(const Definition& definition) {
   return Json::object({{"type", "json_schema"}, {"structure", Json::object({{"jsonSchema", schema}})}});
 }
 
+std::vector<RecordedResult> results_in(const Json& message) {
+  std::vector<RecordedResult> found;
+  for (const auto& block : message["content"].items()) {
+    if (const Json& result = block["toolResult"]; result.is_object())
+      found.push_back({result["toolUseId"].text(), "", result["content"], result["status"].is("error")});
+  }
+  return found;
+}
+
 }  // namespace
 
-const Format bedrock{.name = "bedrock",
-                     .dialect = Dialect::anthropic,
-                     .shape = "an `output.message` and a `stopReason`",
-                     .recognises = [](const Json& response) { return response["output"]["message"].is_object(); },
-                     .read = read,
-                     .results = results,
-                     .tools = tools,
-                     .output = output};
+const Format bedrock{
+    .name = "bedrock",
+    .dialect = Dialect::anthropic,
+    .shape = "an `output.message` and a `stopReason`",
+    .recognises = [](const Json& response) { return response["output"]["message"].is_object(); },
+    .read = read,
+    .results = results,
+    .tools = tools,
+    .output = output,
+    .as_response = [](const Json& message) { return Json::object({{"output", Json::object({{"message", message}})}}); },
+    .results_in = results_in};
 
 }  // namespace opledger

@@ -11,6 +11,8 @@ const std::array<const Format*, 5> formats{&openai_responses, &openai_chat, &ant
 
 }  // namespace
 
+std::span<const Format* const> all_formats() { return formats; }
+
 const Format& format_named(std::string_view name) {
   std::vector<std::string> names;
   for (const Format* format : formats) {

@@ -2,6 +2,7 @@
 
 // The wire formats of the model APIs.
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,13 @@ struct ToolResult {
   bool is_error;
 };
 
+/// What a tool answered, as a conversation has it.
+struct RecordedResult {
+  std::string id, name;
+  Json content;  // Text, a value, or a list of parts.
+  bool is_error = false;
+};
+
 struct Definition {
   std::string name;
   std::string description;
@@ -52,10 +60,14 @@ struct Format {
   Json::Array (*results)(const std::vector<ToolResult>& results);
   Json (*tools)(const std::vector<Definition>& definitions);
   Json (*output)(const Definition& definition);
+  /// These read one message of a conversation. The first gives a response that has only that message.
+  Json (*as_response)(const Json& message);
+  std::vector<RecordedResult> (*results_in)(const Json& message);
 };
 
 extern const Format openai_responses, openai_chat, anthropic, gemini, bedrock;
 
+[[nodiscard]] std::span<const Format* const> all_formats();
 /// Throws `bad_request`.
 [[nodiscard]] const Format& format_named(std::string_view name);
 /// Throws `bad_request` for a response in another format.

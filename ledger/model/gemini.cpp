@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "model/formats.hpp"
 
 namespace opledger {
@@ -53,6 +54,20 @@ Json tools(const std::vector<Definition>& definitions) {
   return definitions.empty() ? Json::array() : Json::array({Json::object({{"functionDeclarations", declarations}})});
 }
 
+std::vector<RecordedResult> results_in(const Json& message) {
+  std::vector<RecordedResult> found;
+  for (const auto& part : message["parts"].items()) {
+    const Json& reply = either(part, "functionResponse", "function_response");
+    if (!reply.is_object()) continue;
+    const Json& response = reply["response"];
+    const bool is_wrapped =
+        response.members().size() == 1 && contains({"output", "result", "error"}, response.members()[0].first);
+    found.push_back({reply["id"].text(), reply["name"].string(), is_wrapped ? response.members()[0].second : response,
+                     is_wrapped && !response["error"].is_null()});
+  }
+  return found;
+}
+
 }  // namespace
 
 const Format gemini{
@@ -67,6 +82,11 @@ const Format gemini{
     .output =
         [](const Definition& d) {
           return Json::object({{"responseMimeType", "application/json"}, {"responseJsonSchema", d.schema}});
-        }};
+        },
+    .as_response =
+        [](const Json& message) {
+          return Json::object({{"candidates", Json::array({Json::object({{"content", message}})})}});
+        },
+    .results_in = results_in};
 
 }  // namespace opledger

@@ -127,6 +127,17 @@ Json chat_tools(const std::vector<Definition>& definitions) {
   return tools;
 }
 
+std::vector<RecordedResult> responses_results_in(const Json& item) {
+  if (!item["type"].is("function_call_output") && !item["type"].is("custom_tool_call_output")) return {};
+  return {{item["call_id"].text(), "", item["output"]}};
+}
+
+std::vector<RecordedResult> chat_results_in(const Json& message) {
+  if (!message["role"].is("tool") && !message["role"].is("function")) return {};
+  return {
+      {message["tool_call_id"].text(), message["name"].string(), message["content"], message["status"].is("error")}};
+}
+
 }  // namespace
 
 const Format openai_responses{
@@ -140,7 +151,9 @@ const Format openai_responses{
     .output =
         [](const Definition& d) {
           return Json::object({{"type", "json_schema"}, {"name", d.name}, {"strict", d.strict}, {"schema", d.schema}});
-        }};
+        },
+    .as_response = [](const Json& item) { return Json::object({{"output", Json::array({item})}}); },
+    .results_in = responses_results_in};
 
 const Format openai_chat{
     .name = "openai-chat",
@@ -155,6 +168,11 @@ const Format openai_chat{
           return Json::object(
               {{"type", "json_schema"},
                {"json_schema", Json::object({{"name", d.name}, {"strict", d.strict}, {"schema", d.schema}})}});
-        }};
+        },
+    .as_response =
+        [](const Json& message) {
+          return Json::object({{"choices", Json::array({Json::object({{"message", message}})})}});
+        },
+    .results_in = chat_results_in};
 
 }  // namespace opledger

@@ -15,7 +15,8 @@ constexpr Duration clock_skew_allowed = 5min;
 
 constexpr std::array<std::string_view, 6> hold_states{"held", "confirming", "confirmed", "lapsed", "uncertain", "kept"};
 constexpr std::array<std::string_view, 5> undoing_states{"waiting", "running", "done", "cannot", "failed"};
-constexpr std::array<std::string_view, 5> outstanding_names{"", "held", "undoing", "undo_failed", "waiting_for_caller"};
+constexpr std::array<std::string_view, 6> outstanding_names{
+    "", "held", "undoing", "undo_failed", "waiting_for_caller", "watched_doubt"};
 
 const auto& names_of(Hold::State /*state*/) { return hold_states; }
 const auto& names_of(Undoing::State /*state*/) { return undoing_states; }
@@ -53,7 +54,7 @@ void fields(Record& r, Visit visit) {
     visit("undo_of", r.undo_of), visit("by_ledger", r.by_ledger), visit("wants_resource", r.wants_resource);
     visit("hold_from", r.hold_from), visit("hold", r.hold), visit("undo", r.undo), visit("undo_id", r.undo_id);
     visit("next_review", r.next_review), visit("waits_for_caller", r.waits_for_caller);
-    visit("was_suspended", r.was_suspended);
+    visit("is_bound", r.is_bound), visit("would", r.would);
   } else if constexpr (std::is_same_v<Plain, Hold>) {
     visit("state", r.state), visit("until", r.until), visit("expiry", r.expiry), visit("confirms", r.confirms),
         visit("restores", r.restores);
@@ -73,7 +74,8 @@ void fields(Record& r, Visit visit) {
   } else if constexpr (std::is_same_v<Plain, Doubt>) {
     visit("since", r.since), visit("ended", r.ended), visit("running_until", r.running_until);
     visit("looked_at", r.looked_at), visit("looked", r.looked), visit("server_error", r.server_error);
-    visit("contested", r.contested), visit("escalated", r.escalated), visit("answered", r.answered);
+    visit("contested", r.contested), visit("escalated", r.escalated), visit("answered", r.answered),
+        visit("was_reported", r.was_reported);
     visit("guarded", r.guarded), visit("probe", r.probe), visit("probes_began", r.probes_began);
     visit("oversized", r.oversized), visit("error_told", r.error_told), visit("scope_when_told", r.scope_when_told);
   } else {
@@ -230,6 +232,7 @@ bool Operation::hold_has_lapsed() const {
 Outstanding Operation::outstanding() const {
   if (undo && undo->state == Undoing::State::failed) return Outstanding::undo_failed;
   if (undo && undo->state <= Undoing::State::running) return Outstanding::undoing;
+  if (is_watched() && status == Status::unknown && !next_step) return Outstanding::watched_doubt;
   if (waits_for_caller) return Outstanding::waiting_for_caller;
   return hold && hold->state <= Hold::State::confirming && took_effect() ? Outstanding::held : Outstanding::nothing;
 }

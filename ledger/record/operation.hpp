@@ -38,11 +38,12 @@ struct Doubt {
   bool server_error = false;
   bool contested = false;  // A lookup showed something that could not be adopted, so absence can never be proven.
   bool escalated = false;
-  bool answered = false;    // The tool itself reported an error.
-  bool guarded = false;     // It comes from a restore, so later places in the sequence are in question too.
-  std::int64_t probe = 0;   // How many places ahead, or behind if negative, the next guarded lookup asks about.
-  Duration probes_began{};  // Least age at which the lookup for place 0 began.
-  bool oversized = false;   // The reply was too large to read, and so would a resend's be.
+  bool answered = false;      // The tool itself reported an error.
+  bool was_reported = false;  // It is watched, and its attempt ended in an error rather than being cut off.
+  bool guarded = false;       // It comes from a restore, so later places in the sequence are in question too.
+  std::int64_t probe = 0;     // How many places ahead, or behind if negative, the next guarded lookup asks about.
+  Duration probes_began{};    // Least age at which the lookup for place 0 began.
+  bool oversized = false;     // The reply was too large to read, and so would a resend's be.
   std::optional<Duration> error_told;  // When a caller was given the tool's error as the last word.
   std::string scope_when_told;         // The last success in its replay scope at that time.
   std::string unknown;
@@ -95,7 +96,7 @@ struct ListPlace {
 };
 
 /// What is left to do about an operation, apart from settling it.
-enum class Outstanding : std::uint8_t { nothing, held, undoing, undo_failed, waiting_for_caller };
+enum class Outstanding : std::uint8_t { nothing, held, undoing, undo_failed, waiting_for_caller, watched_doubt };
 
 [[nodiscard]] std::string_view name_of(Hold::State state);
 [[nodiscard]] std::string_view name_of(Undoing::State state);
@@ -130,6 +131,7 @@ struct Operation {
   std::string repeat_of;
   std::string undoes;  // The key under which the outcome that it undoes is owned.
   std::string undone_by;
+  Json would;  // If its tool was only watched: what protection would have done with the call.
   std::vector<Charge> charges;
   std::optional<ListPlace> list;
   std::string confirms;         // The id of the hold.
@@ -173,7 +175,7 @@ struct Operation {
   bool erred = false;             // The tool has reported an error of its own.
   bool is_held = false;           // A pause keeps back its send.
   bool waits_for_caller = false;  // Its send is due, and only its own caller can make it.
-  bool was_suspended = false;     // Its function was interrupted, so it goes on only in its caller.
+  bool is_bound = false;          // Only its own caller can send it, whatever its tool says.
   bool bounced = false;           // It has gone back from succeeded to pending.
 
   // The outcome.
@@ -208,11 +210,12 @@ struct Operation {
   [[nodiscard]] bool occupies_resource() const {
     return status == Status::queued || status == Status::sending || in_doubt();
   }
+  [[nodiscard]] bool is_watched() const { return !would.is_null(); }
   [[nodiscard]] bool is_replaced() const { return superseded || passed_over; }
   [[nodiscard]] bool is_on_its_way() const { return occupies_resource() && !doubt; }
   /// A state that will not change soon, so that a waiting call is answered.
   [[nodiscard]] bool is_resting() const {
-    return !occupies_resource() || status == Status::needs_review ||
+    return !occupies_resource() || status == Status::needs_review || (status == Status::unknown && is_watched()) ||
            (status == Status::queued && (is_held || waits_for_caller));
   }
   [[nodiscard]] bool is_being_undone() const { return took_effect() && undo && undo->state <= Undoing::State::running; }

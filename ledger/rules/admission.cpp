@@ -7,6 +7,7 @@
 #include "rules/consequences.hpp"
 #include "rules/facts.hpp"
 #include "rules/holds.hpp"
+#include "rules/limits.hpp"
 #include "rules/pauses.hpp"
 #include "rules/resources.hpp"
 #include "rules/undoing.hpp"
@@ -30,13 +31,14 @@ class Admitter {
   Admission run() {
     if (change_.situation.catalog.find(call_.tool, call_.context.tenant) != prepared_.tool)
       return {.kind = Kind::outdated};
-    if (tool_.is_overtaken) {
+    if (tool_.is_overtaken && input_.would == nullptr) {
       throw Error(Code::wrong_state, concat("Another node has changed the identity of ", tool_.name,
                                             ". This node needs the same declaration."));
     }
     Sequence sequence = find_sequence(change_, prepared_);
     intent_ = std::move(sequence.intent);
     head_ = sequence.head;
+    if (input_.would != nullptr) return open_watched();
     if (prepared_.refusal && head_ == nullptr) throw Error(*prepared_.refusal);
     if (auto refusal = bind_intent_key()) return std::move(*refusal);
     read_answered_places();
@@ -114,7 +116,8 @@ class Admitter {
                                : rule == Rule::latest || (rule == Rule::unsettled && ended_in_error(tool_, op));
     if (!can_lapse) return false;
     bool is_overtaken = false;
-    if (scope_applies(tool_, call_) && (op.status == Status::succeeded || ended_in_error(tool_, op))) {
+    const bool has_run = op.status == Status::succeeded || op.status == Status::reversed || ended_in_error(tool_, op);
+    if (scope_applies(tool_, call_) && has_run) {
       const std::string last = change_.read(scope_key(change_.names, tool_, op.tenant));
       is_overtaken = !last.empty() && last != (op.doubt ? op.doubt->scope_when_told : op.id) &&
                      !prepared_.has_in_its_list(ref_of(last).value_or(OperationRef()).intent);
@@ -294,7 +297,7 @@ class Admitter {
 
   // Facts that were read before another write on the resource would not show it.
   [[nodiscard]] std::optional<Admission> ask_for_facts() const {
-    if (!tool_.facts || !tool_.facts->executor) return std::nullopt;
+    if (!tool_.facts || !tool_.facts->executor || input_.is_trial) return std::nullopt;
     if (!input_.is_first) return Admission{.kind = Kind::blocked};
     if (input_.facts != nullptr && input_.facts->last_writes == last_writes_) return std::nullopt;
     return Admission{.kind = Kind::needs_facts, .last_writes = last_writes_};
@@ -306,35 +309,74 @@ class Admitter {
     if (!change_.situation.node.has_room(tool_.send->pool, call_.context.tenant))
       throw Error(Code::overloaded, concat("Already ", queued_calls_max, " calls wait for this provider."));
     if (replaced_ != nullptr) replaced_->op.passed_over = replaced_->is_edited = true;
-    Entry* held = nullptr;
-    Entry* undone = nullptr;
-    try {
-      if (tool_.confirms) held = &hold_to_confirm(change_, prepared_);
-      if (tool_.undoes) undone = write_to_undo(change_, prepared_, replaced_ != nullptr ? replaced_ : repeated_);
-    } catch (const Error& error) {
-      if (error.code() == Code::store_unavailable) throw;
-      return turn_away(error);
-    }
-    Entry& entry = open_for(change_, prepared_, {intent_, head_}, input_.opened_us);
+    if (const auto error = find_links()) return turn_away(*error);
+    Entry& entry = open_linked();
     Operation& op = entry.op;
-    op.repeat_of = repeated_ != nullptr ? repeated_->op.id : acknowledged_;
-    if (held != nullptr) op.confirms = held->op.id;
-    if (undone != nullptr) {
-      op.undo_of = undone->op.id;
-      undone->op.undo_id = op.id;
-      undone->is_edited = true;
-    }
     std::string reason;
-    if (tool_.facts && !tool_.facts->executor) {
+    if (input_.is_trial) op.would = Json::object();
+    const bool has_facts = tool_.facts && !input_.is_trial;
+    if (has_facts && !tool_.facts->executor) {
       make_provisional(entry, follows_denial_);
     } else {
       try {
-        reason = judge_new_write(change_, entry, tool_.facts ? &input_.facts->read : nullptr, follows_denial_);
+        reason = judge_new_write(change_, entry, has_facts ? &input_.facts->read : nullptr, follows_denial_);
       } catch (const Error& error) {
         return turn_away(error);
       }
     }
     if (op.status == Status::queued) take_resource(change_, entry);
+    return record_opened(entry, reason);
+  }
+
+  // It leaves what any write leaves, so that protection can later be turned on over this history.
+  Admission open_watched() {
+    check_request();
+    read_answered_places();
+    (void)find_links();
+    Entry& entry = open_linked();
+    Operation& op = entry.op;
+    op.would = *input_.would;
+    op.restores = change_.situation.state.restores;
+    // Its caller runs the function itself if this answer is lost, so no other worker may.
+    op.is_bound = input_.runs_tasks && !tool_.send->executor;
+    entry.is_only_watched = true;
+    entry.is_paused = false;
+    entry.wake_in(0ms);
+    count_without_bounds(change_, entry);
+    const auto holders = holders_of(change_, op.tenant, prepared_.resources);
+    const auto is_guarded = [](const Entry* holder) {
+      return holder->op.occupies_resource() && !holder->is_only_watched;
+    };
+    if (std::none_of(holders.begin(), holders.end(), is_guarded)) take_resource(change_, entry);
+    return record_opened(entry, "");
+  }
+
+  // The writes that the call confirms and undoes, or why it may not.
+  std::optional<Error> find_links() {
+    try {
+      if (tool_.confirms) held_ = &hold_to_confirm(change_, prepared_);
+      if (tool_.undoes) undone_ = write_to_undo(change_, prepared_, replaced_ != nullptr ? replaced_ : repeated_);
+    } catch (const Error& error) {
+      if (error.code() == Code::store_unavailable) throw;
+      return error;
+    }
+    return std::nullopt;
+  }
+
+  Entry& open_linked() {
+    Entry& entry = open_for(change_, prepared_, {intent_, head_}, input_.opened_us);
+    Operation& op = entry.op;
+    op.repeat_of = repeated_ != nullptr ? repeated_->op.id : acknowledged_;
+    if (held_ != nullptr) op.confirms = held_->op.id;
+    if (undone_ != nullptr) {
+      op.undo_of = undone_->op.id;
+      undone_->op.undo_id = op.id;
+      undone_->is_edited = true;
+    }
+    return entry;
+  }
+
+  Admission record_opened(Entry& entry, std::string_view reason) {
     remember_answer(entry);
     record_opening(entry, call_, reason);
     change_.subject = &entry;
@@ -349,6 +391,7 @@ class Admitter {
   std::string intent_;
   Entry* head_ = nullptr;
   Entry* repeated_ = nullptr;
+  Entry *held_ = nullptr, *undone_ = nullptr;
   Entry* replaced_ = nullptr;  // In doubt, and passed over if a new operation opens.
   std::string acknowledged_;   // The id of a write with another intent, which the call means to follow.
   std::string last_writes_;
@@ -401,6 +444,7 @@ void record_opening(Entry& entry, const Call& call, std::string_view reason) {
   data.add("resource", op.resource);
   data.add("revision", op.revision);
   data.add("reason", reason);
+  data.add("would", op.would);
   entry.record(EventType::call, std::move(data));
   if (!op.facts.is_null()) entry.record(EventType::facts, Json::object({{"facts", op.facts}}));
 }

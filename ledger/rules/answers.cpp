@@ -15,6 +15,10 @@ std::string read_message(const Operation& op) {
 }
 
 std::string write_message(const Operation& op, bool replayed) {
+  // The usual advice, to repeat the call, would send it again.
+  if (op.is_watched() && !replayed && op.occupies_resource())
+    return concat(op.doubt ? "It is not known whether this took effect." : "This is under way.",
+                  " Calling again would send it again.");
   if (op.status == Status::queued && op.is_held) {
     return "This is recorded, and waits because an operator has paused such writes. Repeat exactly this call later to "
            "learn the outcome, and make no different call for it.";

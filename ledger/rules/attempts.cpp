@@ -25,6 +25,13 @@ Action next_when_queued(Decision& d) {
     give_up(d, "superseded", "An earlier operation for the same write turned out to have succeeded.");
   } else if (d.op.passed_over) {
     give_up(d, "superseded", "It had no effect, and a later operation has taken its place.");
+  } else if (d.op.is_watched() && d.op.is_bound && d.lacks_caller && d.op.attempts == 0) {
+    add_doubt(d, d.op.age.least + d.tool->timeout);
+    d.op.message = "Its caller did not wait for the ledger, and has probably run it.";
+    d.decide(Status::unknown, d.op.message);
+    wait_in_doubt(d);
+  } else if (d.op.is_watched() && (d.op.attempts > d.op.attempts_waived || d.lacks_caller)) {
+    give_up(d, "not_sent", "It had no effect, and a watched call is not sent again.");
   } else if (d.op.attempts - d.op.attempts_waived >= retry.max_attempts) {
     give_up(d, "attempts_exhausted", concat("The provider did not take it in ", retry.max_attempts, " attempts."));
   } else if (d.has_expired()) {
@@ -77,13 +84,14 @@ void apply_verdict(Decision& d, const Verdict& verdict) {
   const Duration retry_after = std::min(verdict.retry_after, retry_after_max);
   if (retry_after > 0ms) op.send_after = op.age.likely + retry_after;
   if (verdict.kind == Kind::pending) d.hold_inquiries(retry_after);
-  if (verdict.suspended) op.was_suspended = true, ++op.attempts_waived;
+  if (verdict.suspended) op.is_bound = true, ++op.attempts_waived;
   if (d.tool->read_only) {
     finish_read(d, verdict);
   } else if (verdict.kind == Kind::unknown) {
     add_doubt(d, op.age.least);
     op.doubt->server_error = op.doubt->server_error || verdict.http_status >= 500;
     op.doubt->answered = verdict.answered;
+    op.doubt->was_reported = op.is_watched();
     op.doubt->oversized = verdict.oversized;
     op.erred = op.erred || verdict.answered;
     op.result = verdict.result;
@@ -158,6 +166,9 @@ Inquiry begin_inquiry(Decision& d) {
 
 void on_verdict(Decision& d, std::int64_t token, const Verdict& verdict) {
   if (!is_current(d.op, token)) return on_late_report(d, verdict);
+  const auto is_named = [&](const std::string& kind) { return is_error_of_kind(verdict.message, kind); };
+  if (verdict.kind == Kind::unknown && std::any_of(d.tool->fails_on.begin(), d.tool->fails_on.end(), is_named))
+    return on_verdict(d, token, {.kind = Kind::failed, .result = verdict.result, .message = verdict.message});
   apply_verdict(d, verdict);
   d.record(EventType::verdict, describe_verdict(verdict));
   if (d.op.in_doubt()) wait_in_doubt(d);

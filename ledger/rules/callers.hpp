@@ -7,7 +7,7 @@
 namespace opledger {
 
 [[nodiscard]] inline bool needs_its_caller(const Operation& op, const Tool& tool) {
-  return tool.needs_caller || op.was_suspended;
+  return tool.needs_caller || op.is_bound;
 }
 
 /// Whether a call in this context must be given none of the operation's tasks.

@@ -43,7 +43,8 @@ void Change::attach_request(Entry& entry) const {
   entry.request = tool.request;
   entry.provider = tool.provider;
   entry.was_edited_under_guard = was_edited_under_guard(tool, situation.state);
-  entry.is_paused = is_paused(situation.state, tool, op.tenant);
+  entry.is_only_watched = op.is_watched() && situation.catalog.watches(tool);
+  entry.is_paused = !entry.is_only_watched && is_paused(situation.state, tool, op.tenant);
   Revision frozen_under;
   if (!op.frozen.empty() && op.frozen != tool.request->digest) {
     const Record& record = situation.snapshot.at(keys::of(keys::frozen, op.frozen));

@@ -68,6 +68,16 @@ void stop_successor(Change& change, Entry& entry) {
   }
 }
 
+// Once its tool is protected, a retry is to get this success, and not the doubt that it followed.
+void pass_over_watched_doubts(Change& change, const Entry& entry) {
+  const std::string sequence = change.sequence(*change.head(entry.ref.intent));
+  for (std::int64_t place = 0; place < entry.ref.index; ++place) {
+    Entry* earlier = sequence[place] == standing::unsettled ? change.at({entry.ref.intent, place}) : nullptr;
+    if (earlier != nullptr && earlier->is_only_watched && earlier->op.in_doubt())
+      earlier->op.passed_over = earlier->is_edited = true;
+  }
+}
+
 void post_notice(Change& change, const Entry& entry, std::string_view kind, bool is_alert) {
   if (!is_alert && !change.situation.keeps_notices) return;
   const Operation& op = entry.op;
@@ -127,6 +137,7 @@ void draw_consequences(Change& change, Entry& entry) {
     if (op.status == Status::succeeded && !op.bounced && !entry.tool->replay_scope.empty() && !entry.tool->read_only) {
       change.write(scope_key(change.names, *entry.tool, op.tenant), op.id);
     }
+    if (op.status == Status::succeeded && entry.is_only_watched) pass_over_watched_doubts(change, entry);
     if (op.took_effect() && entry.tool->similar) note_last_write(change, entry);
     tell_listener(change, entry);
   }

@@ -155,6 +155,21 @@ Outcome decide(const Situation& situation, const OperationInput& input) {
   return change.finish();
 }
 
+Json describe_trial(const Outcome& outcome) {
+  using Kind = Admission::Kind;
+  const Admission& admission = outcome.admission;
+  const bool is_refused = admission.kind == Kind::refused || admission.kind == Kind::turned_away;
+  const bool is_replay = admission.kind == Kind::replayed || admission.kind == Kind::replayed_as_before;
+  const bool asks = admission.kind == Kind::opened && outcome.subject->op.status == Status::awaiting_approval;
+  Json would = Json::object({{"action", is_refused  ? "refuse"
+                                        : is_replay ? "replay"
+                                        : asks      ? "ask_approval"
+                                                    : "send"}});
+  if (is_refused) would.add("code", admission.refusal.error->code);
+  would.add("operation_id", is_replay ? outcome.subject->op.id : is_refused ? admission.refusal.operation_id : "");
+  return would;
+}
+
 std::vector<std::string> likely_keys(const PreparedCall& call) { return sequence_keys(call); }
 
 std::vector<std::string> likely_keys(const Names& names, const PreparedCall& call, const Snapshot& so_far) {

@@ -64,6 +64,11 @@ struct CallInput {
   bool is_first = true;  // No call that came earlier is still to open an operation on its resource.
   std::int64_t opened_us = 0;
   const EarlyFacts* facts = nullptr;
+  // A watched call is decided twice. First as a trial, under protection but with no facts, which is thrown away.
+  bool is_trial = false;
+  // Then with what that came to, and it opens an operation whatever that was.
+  const Json* would = nullptr;
+  bool runs_tasks = false;
 };
 
 /// What can happen to an operation that exists.
@@ -246,6 +251,9 @@ struct Outcome {
 /// These throw Missing, or Error for a refusal that changes nothing.
 [[nodiscard]] Outcome decide(const Situation& situation, const CallInput& input);
 [[nodiscard]] Outcome decide(const Situation& situation, const OperationInput& input);
+
+/// What a trial came to, for `CallInput::would`.
+[[nodiscard]] Json describe_trial(const Outcome& outcome);
 
 /// The records that a decision is likely to ask for. Giving it these at the start only saves time.
 [[nodiscard]] std::vector<std::string> likely_keys(const PreparedCall& call);

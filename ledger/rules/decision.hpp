@@ -18,8 +18,9 @@ struct Decision {
   bool lookup_fits = true;                       // The tool's lookup is known to find what that request made.
   bool was_edited_under_guard = false;
   bool is_paused = false;
-  bool lacks_caller = false;  // Only its own caller can send it, and that one is not here.
-  std::string address;        // Where the request would go now, as in `Operation::address`.
+  bool is_only_watched = false;  // It opened while its tool was watched, and that still is.
+  bool lacks_caller = false;     // Only its own caller can send it, and that one is not here.
+  std::string address;           // Where the request would go now, as in `Operation::address`.
   std::uint64_t dice = 0;
 
   std::vector<Event> events;

@@ -20,7 +20,7 @@ bool may_resend(const Decision& d) {
   const ProviderFacts& provider = d.provider;
   // A forgotten write may have had another place in the sequence, and so another key.
   if (doubt.guarded) return false;
-  if (d.op.facts_wanted) return false;
+  if (d.op.facts_wanted || d.op.is_watched()) return false;
   if (!d.tool->send || doubt.contested || doubt.oversized || d.op.is_replaced() || d.has_expired()) return false;
   // Each resend would get the stored error again, and put the quiet time off.
   if (provider.caches_errors && doubt.server_error && absence_is_provable(d)) return false;
@@ -94,6 +94,11 @@ void add_doubt(Decision& d, Duration ended) {
 
 Action next_in_doubt(Decision& d) {
   const bool is_stuck = !d.op.next_step;
+  // No person was asked about it while its tool was watched.
+  if (d.is_only_watched || (is_stuck && d.op.is_watched() && !d.tool->lookup)) {
+    wait_in_doubt(d);
+    return Action::none;
+  }
   // An operation that nothing could help is taken up again once its tool has a lookup.
   if (is_stuck ? !d.tool->lookup && !may_resend(d) : !d.is_due()) return Action::none;
   if (d.tool->lookup && !d.op.doubt->looked) {
@@ -112,6 +117,7 @@ Action next_in_doubt(Decision& d) {
 void wait_in_doubt(Decision& d) {
   Doubt& doubt = *d.op.doubt;
   doubt.looked = false;
+  if (d.is_only_watched) return d.op.next_step.reset();
   if (!may_resend(d)) d.op.waits_for_caller = false;
   if (!d.tool->lookup && !may_resend(d) && !still_runs(d)) {
     d.op.next_step.reset();

@@ -34,6 +34,7 @@ void assert_invariants(const Outcome& outcome) {
     require(op.attempt && op.attempt->token == job->token && entry.must_be_written(), "a send is on record first");
     require(!entry.is_paused, "nothing is sent under a pause");
     require(!entry.lacks_caller, "a function that needs its caller is not run without it");
+    require(!op.is_watched() || op.attempts == op.attempts_waived + 1, "a watched call is sent once");
     require(!op.is_provisional && !op.facts_wanted, "nothing is sent before its facts allow it");
     require(!op.wants_resource, "nothing is sent before it has its resource");
     require(!op.undo || op.doubt, "what is to be undone is sent only to settle a doubt");

@@ -84,6 +84,7 @@ class Reckoning {
   std::optional<std::string> reason_for_approval(const Approval& approval) {
     if (!approval.above) return "";
     const auto above = approval.above->value(bindings_);
+    if (!above && is_unread(*approval.above)) return std::nullopt;
     if (!above) return concat("There is no number at ", approval.above->reference(), " to compare it with.");
     if (size_of(entry_.op) > *above) return "";
     if (const auto& list = entry_.op.list; list && decimal(list->amount) > *above)
@@ -112,8 +113,11 @@ class Reckoning {
     return parse_integer(text.substr(0, text.find('.'))).value_or(INT64_MAX);
   }
 
+  // No facts are read for a call that is only watched.
+  [[nodiscard]] bool is_unread(const Bound& bound) const { return bound.is_from_facts() && entry_.op.is_watched(); }
+
   [[nodiscard]] std::optional<Decimal> required(const std::optional<Bound>& bound) const {
-    if (!bound) return std::nullopt;
+    if (!bound || is_unread(*bound)) return std::nullopt;
     if (auto value = bound->value(bindings_)) return value;
     throw Error(bound->is_from_facts() ? Code::facts_unavailable : Code::forbidden,
                 concat("A limit of ", entry_.tool->name, " needs a number at ", bound->reference(), ", and has none."));
@@ -218,7 +222,9 @@ std::optional<std::string> count_new_write(Change& change, Entry& entry, bool fo
   if (tool.approval && !reason) reason = reckoning.reason_for_approval(*tool.approval);
   if (tool.approval && tool.approval->sum) reckoning.count(*tool.approval->sum);
   reckoning.finish();
-  if (list) list = ListPlace{.id = list->id, .size = list->size, .amount = list->amount, .needs_approval = list->needs_approval};
+  if (list)
+    list =
+        ListPlace{.id = list->id, .size = list->size, .amount = list->amount, .needs_approval = list->needs_approval};
   return reason;
 }
 

@@ -23,7 +23,7 @@ using ListItems = std::deque<ListItem>;
 
 /// An item that is refused as it stands has its answer. Throws Error if the whole call is.
 [[nodiscard]] ListItems read_items(const Names& names, const std::shared_ptr<const Tool>& tool, const Call& call,
-                                   const std::string& list_id);
+                                   const std::string& list_id, bool is_watched);
 
 /// Has limits and approvals count a whole list. The first missing item of each currency, and of each resource, is
 /// judged together with those after it, which wait for that.

@@ -125,6 +125,13 @@ PreparedCall prepare(const Names& names, std::shared_ptr<const Tool> its_tool, c
   return prepared;
 }
 
+PreparedCall prepare_despite(const Error& refusal, std::shared_ptr<const Tool> tool, const Call& call) {
+  if (refusal.code() != Code::invalid_arguments && refusal.code() != Code::forbidden) throw Error(refusal);
+  PreparedCall prepared{.call = call, .given = &call.arguments, .tool = std::move(tool), .refusal = refusal};
+  prepared.call.arguments = packed(read_arguments_as(*prepared.tool, packed(call.arguments), Effort::full));
+  return prepared;
+}
+
 std::string request_key(const std::string& intent, const PreparedCall& call) {
   return concat(keys::request, intent, call.request_digest);
 }

@@ -50,6 +50,8 @@ struct PreparedCall {
 /// `call` must outlive the result. Throws Error for a call that is refused as it stands.
 [[nodiscard]] PreparedCall prepare(const Names& names, std::shared_ptr<const Tool> tool, const Call& call,
                                    Effort effort);
+/// For a watched call that `prepare` has refused, which is sent as it came. Throws Error if it cannot be.
+[[nodiscard]] PreparedCall prepare_despite(const Error& refusal, std::shared_ptr<const Tool> tool, const Call& call);
 /// The key of the places in a sequence that have answered the call's request.
 [[nodiscard]] std::string request_key(const std::string& intent, const PreparedCall& call);
 /// Who called, for an event.

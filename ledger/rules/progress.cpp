@@ -71,7 +71,7 @@ void drive(Change& change, Entry& entry) {
   release_from_pause(entry);
   look_for_caller(node, entry);
   entry.op.next_review.reset();
-  if (entry.tool->hold && entry.op.took_effect()) time_hold(change, entry);
+  if (entry.tool->hold && entry.op.took_effect() && !entry.op.is_watched()) time_hold(change, entry);
   if (entry.op.hold) watch_hold(change, entry);
   if (entry.op.undo) pursue_undo(change, entry);
   do_without_facts(change, entry);

@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, sizeof...(Names)> keys(const Names&... na
 }
 
 inline constexpr auto top = keys("store", "listen", "tls", "tokens", "tenants", "tools", "dropped", "mcp_servers",
-                                 "outputs", "retention", "notify", "console_url");
+                                 "outputs", "retention", "notify", "console_url", "watch");
 inline constexpr auto listen = keys("address", "tls");
 inline constexpr auto tls = keys("cert", "key");
 inline constexpr auto token = keys("name", "token", "role", "tenants");
@@ -29,7 +29,7 @@ inline constexpr auto tool =
          "replay_scope", "model_may_repeat", "resource", "amount", "currency", "timeout", "retry", "provider", "send",
          "lookup", "poll", "outcome", "read_only", "authorize", "approval", "limits", "undoes", "webhook", "listing",
          "profile", "base_url", "strict", "validate", "wrapped", "unit", "decimals", "facts", "similar", "pause_on",
-         "undo", "hold", "confirms", "each", "needs_caller");
+         "undo", "hold", "confirms", "each", "needs_caller", "watch", "fails_on");
 inline constexpr auto retry = keys("first_delay", "max_delay", "max_attempts", "review_after", "expires_after");
 inline constexpr auto provider =
     keys("key_lifetime", "commit_within", "read_lag", "idempotent", "caches_errors", "concurrency");

@@ -154,6 +154,10 @@ Tool read_tool(const std::string& name, const Field& declaration) {
   tool.read_only = declaration["read_only"].flag();
   tool.model_may_repeat = declaration["model_may_repeat"].flag(static_cast<bool>(declaration["similar"]));
   tool.needs_caller = declaration["needs_caller"].flag();
+  if (declaration["watch"]) tool.watch = declaration["watch"].flag();
+  for (const auto& error : declaration["fails_on"].list()) {
+    if (trimmed(tool.fails_on.emplace_back(error.text())).empty()) error.refuse("must not be empty.");
+  }
   tool.strict = declaration["strict"].flag(true);
   tool.identity = argument_pointers(declaration["identity"], tool, true);
   tool.ignore = argument_pointers(declaration["ignore"], tool, false);
@@ -276,8 +280,16 @@ std::string describe_recovery(const Tool& tool) {
 
 }  // namespace
 
-std::string describe_protection(const Tool& tool) {
+bool is_error_of_kind(std::string_view message, std::string_view kind) {
+  if (!message.starts_with(kind) || kind.empty()) return false;
+  const auto is_of_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c >= 0x80; };
+  return message.size() == kind.size() || !is_of_word(kind.back()) || !is_of_word(message[kind.size()]);
+}
+
+std::string describe_protection(const Tool& tool, bool is_watched) {
   std::string text = describe_recovery(tool);
+  if (is_watched)
+    text.insert(0, "ONLY WATCHED: every call is sent, duplicates too, and no rule is enforced. Once it is protected: ");
   if (!tool.each.empty()) append(text, " Each item of ", tool.each, " is a write of its own.");
   if (tool.needs_caller) text += " It runs only while its own caller is there.";
   if (tool.hold) {

@@ -98,6 +98,8 @@ struct Tool {
   bool read_only = false;
   bool model_may_repeat = false;
   bool strict = true;
+  std::optional<bool> watch;  // Nothing leaves it to the node: ask `Catalog::watches`.
+  std::vector<std::string> fails_on;
   bool needs_caller = false;           // Its function runs only in a call by the operation's own actor.
   bool validated_by_provider = false;  // Its arguments pass through as they came.
   std::optional<Wrapping> wrapped;
@@ -188,6 +190,8 @@ struct Lineage {
 /// The values of the settings that choose where a step goes; empty if none does. It may hold secrets.
 [[nodiscard]] std::string address_of(const FrozenRequest& step, const Tool& tool, const Json& tenant_values);
 /// What will happen after a timeout, in plain words.
-[[nodiscard]] std::string describe_protection(const Tool& tool);
+[[nodiscard]] std::string describe_protection(const Tool& tool, bool is_watched);
+/// Whether an error's message begins with these whole words, such as the name of its class.
+[[nodiscard]] bool is_error_of_kind(std::string_view message, std::string_view kind);
 
 }  // namespace opledger

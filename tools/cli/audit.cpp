@@ -17,11 +17,6 @@ namespace {
 
 constexpr std::int64_t page_max = 1000;
 
-const std::vector<Option> event_filters{
-    {"--tenant", "Only this tenant"},
-    {"--tool", "Only this tool"},
-    {"--since", "From this time on: 2026-03-02, an RFC 3339 time, or a span such as 24h"},
-    {"--until", "Before this time"}};
 const std::vector<Option> operation_filters{
     {"--status", "Only in this state"},
     {"--resource", "Only on this resource"},
@@ -29,10 +24,10 @@ const std::vector<Option> operation_filters{
     {"--request", "Only those that answered this request"},
     {"--call-id", "Only those that answered this call"},
     {"--outcome-id", "Only the one with this provider's id"},
-    {"--outstanding", "Only those that are held, undoing, undo_failed or waiting_for_caller"}};
+    {"--outstanding", "Only those that are held, undoing, undo_failed, waiting_for_caller or watched_doubt"}};
 
 std::vector<Option> with_filters(std::vector<Option> own, bool of_operations = true) {
-  own.insert(own.end(), event_filters.begin(), event_filters.end());
+  for (auto& filter : event_filters()) own.push_back(std::move(filter));
   if (of_operations) own.insert(own.end(), operation_filters.begin(), operation_filters.end());
   return own;
 }
@@ -217,6 +212,13 @@ int run_verify(const Arguments& arguments) {
 }
 
 }  // namespace
+
+std::vector<Option> event_filters() {
+  return {{"--tenant", "Only this tenant"},
+          {"--tool", "Only this tool"},
+          {"--since", "From this time on: 2026-03-02, an RFC 3339 time, or a span such as 24h"},
+          {"--until", "Before this time"}};
+}
 
 std::vector<CommandSpec> audit_commands() {
   return {

@@ -44,10 +44,13 @@ struct CommandSpec {
 };
 
 [[nodiscard]] std::vector<CommandSpec> start_commands();
+[[nodiscard]] std::vector<CommandSpec> try_commands();
 [[nodiscard]] std::vector<CommandSpec> write_commands();
 [[nodiscard]] std::vector<CommandSpec> recover_commands();
 [[nodiscard]] std::vector<CommandSpec> audit_commands();
 [[nodiscard]] std::vector<CommandSpec> keep_commands();
+/// The filters that events and operations share.
+[[nodiscard]] std::vector<Option> event_filters();
 
 int run_demo(const Arguments& arguments);
 int run_drill(const Arguments& arguments);

@@ -39,9 +39,9 @@ int run(int count, char** words) {
   Arguments arguments;
   for (const auto& option : common) add_option(app, option, arguments);
   int (*chosen)(const Arguments&) = nullptr;
-  for (const auto& [group, commands] : {std::pair("Start", start_commands()), std::pair("Write", write_commands()),
-                                        std::pair("Recover", recover_commands()), std::pair("Audit", audit_commands()),
-                                        std::pair("Keep", keep_commands())}) {
+  for (const auto& [group, commands] : {std::pair("Start", start_commands()), std::pair("Try", try_commands()),
+                                        std::pair("Write", write_commands()), std::pair("Recover", recover_commands()),
+                                        std::pair("Audit", audit_commands()), std::pair("Keep", keep_commands())}) {
     for (const auto& spec : commands) {
       CLI::App* command = app.add_subcommand(spec.name, spec.help)->group(group)->footer("Example:\n  " + spec.example);
       for (const auto& option : spec.options) add_option(*command, option, arguments);

@@ -117,6 +117,10 @@ int run_mcp(const Arguments& arguments) {
   if (wraps && !arguments.has("config") && !arguments.has("store")) located.values["store"] = state_folder();
   Settings settings = wraps && !arguments.has("config") ? located.bare_settings() : arguments.settings();
   const std::string only = wraps ? add_server(arguments, settings) : arguments["name"];
+  if (arguments.has("watch") && only.empty() && !settings.document.root["tools"].members().empty())
+    throw Error(Code::bad_request,
+                "--watch is for wrapped servers. For the configuration's own tools, put `watch: true` in it.");
+  if (arguments.has("watch")) settings.document.root.set("watch", true);
   const Context context{arguments.has("tenant") ? arguments["tenant"] : "default", arguments["actor"]};
 
   leave_a_stand_in();

@@ -34,7 +34,9 @@ std::string describe_lookup(const Json& data) {
 
 std::string describe_data(const std::string& type, const Json& data) {
   if (type == "call")
-    return concat("Call", who_called(data), " opened it", part(", as a repeat of ", data["repeat_of"]), ".");
+    return concat("Call", who_called(data), " opened it", part(", as a repeat of ", data["repeat_of"]), ".",
+                  part(" Only watched. Protection would: ", data["would"]["action"]),
+                  part(" as ", data["would"]["code"]), part(", because of ", data["would"]["operation_id"]));
   if (type == "replay" && data["resumed"].is_true()) return concat("Call", who_called(data), " came back for it.");
   if (type == "replay")
     return concat("Call", who_called(data), " was answered from the record.",

@@ -25,6 +25,8 @@ int report_error(const Error& error, bool as_json);
 void print_operation(const Json& operation);
 /// An operation or a row of totals, with its amount as money if that is known.
 [[nodiscard]] Json with_money(Json row);
+/// Of a rehearsal, or of watched calls.
+void print_report(const Json& report);
 /// A line for each.
 void print_pauses(const Json& pauses);
 

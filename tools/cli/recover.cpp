@@ -33,6 +33,7 @@ int run_recover(const Arguments& arguments) {
   }
   Json to_undo = status["outstanding"];
   to_undo.erase("held");
+  to_undo.erase("watched_doubt");
   auto left = count_of(status, {"queued", "sending", "unknown", "needs_review", "pending"});
   for (const auto& member : to_undo.members()) left += member.second.integer().value_or(0);
   if (arguments.has("json")) {
@@ -224,7 +225,7 @@ std::vector<CommandSpec> recover_commands() {
                            {"--outcome-id", "The provider's id for it"},
                            {"--resend", "It did not happen, and is still wanted", flag},
                            {"--tool", "With no ID: this tool's operations that need review"},
-                           {"--error", "With no ID: those whose error has this class, or this whole text"},
+                           {"--error", "With no ID: those whose error has this class, or begins with these words"},
                            {"--tenant", "With no ID: only this tenant's"},
                            {"--dry-run", "With no ID: only name them", flag}},
                           Option::Kind::value),

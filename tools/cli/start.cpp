@@ -95,18 +95,29 @@ int run_check(const Arguments& arguments) {
     for (auto& line : make_strict(schema, Dialect::openai, place).notes) notes.push_back(std::move(line));
   };
   for (const auto& tool : declarations.tools) {
-    tools.push(Json::object({{"name", tool->name}, {"protection", describe_protection(*tool)}}));
+    const bool is_watched = tool->watch.value_or(false) && !tool->read_only;
+    tools.push(Json::object(
+        {{"name", tool->name}, {"protection", describe_protection(*tool, is_watched)}, {"watched", is_watched}}));
     if (tool->strict) note(exported_parameters(*tool), child_pointer("/tools", tool->name) + "/parameters");
+  }
+  std::vector<std::string> watched_elsewhere;
+  if (declarations.watches_all) watched_elsewhere.emplace_back("every tool that a worker or a wrapped server declares");
+  for (const auto& server : declarations.servers) {
+    for (const auto& [name, declared] : server.declarations.members()) {
+      if (declared["watch"].is_true()) watched_elsewhere.push_back(concat(server.name, ':', name));
+    }
   }
   for (const auto& [name, output] : declarations.outputs)
     note(output->schema().source(), child_pointer("/outputs", name) + "/schema");
   if (arguments.has("json")) {
     Json report = Json::object({{"ok", true}, {"tools", tools}, {"strict_notes", Json::strings(notes)}});
     report.add("store_not_seen", unseen);
+    if (declarations.watches_all) report.add("watch", true);
     print(report.dump());
     return exit_status::done;
   }
   for (const auto& tool : tools.items()) print(concat(tool["name"].text(), ": ", tool["protection"].text()));
+  for (const auto& name : watched_elsewhere) print("ONLY WATCHED: " + name);
   for (const auto& line : notes) print("note: " + printable(line));
   if (!unseen.empty()) print("note: It was not compared with the store. " + printable(unseen));
   print(concat(settings.document.name, " is valid", tools.items().empty() ? ", and declares no tools." : "."));
@@ -162,6 +173,10 @@ int run_serve(const Arguments& arguments) {
   log::set_level("info");
   Settings settings = arguments.settings();
   settings.listen = arguments["listen"];
+  settings.is_for_tests = arguments.has("for-tests");
+  const bool has_own_folder = arguments.has("local") && arguments.has("store") && !settings.uses_postgres();
+  if (settings.is_for_tests && (!has_own_folder || holds_store(settings.store)))
+    throw Error(Code::bad_request, "--for-tests needs --local, and with --store a folder that holds no ledger.");
   IoLoop loop;
   Node node(loop, std::move(settings), Duty::write);
   loop.run_until_done(serve(node, arguments.has("local")));
@@ -212,64 +227,67 @@ int run_sandbox(const Arguments& arguments) {
 
 std::vector<CommandSpec> start_commands() {
   constexpr auto flag = Option::Kind::flag;
-  return {{"demo",
-           "Run refunds and reservations through faults, with plain retries and through the ledger",
-           "opledger demo",
-           {{"--console", "Leave the demo's ledger up, and print a link to its console", flag}},
-           run_demo},
-          {"init",
-           "Write a configuration that works against the sandbox",
-           "opledger init --profile stripe.refund",
-           {{"--profile", "Start from a shipped profile instead"}, {"--force", "Replace the file if it exists", flag}},
-           run_init},
-          {"check",
-           "Check the configuration, also against the store, and say what each tool does after a timeout",
-           "opledger check -c opledger.yaml",
-           {},
-           run_check},
-          {"profiles",
-           "List the shipped provider profiles, or print one",
-           "opledger profiles stripe.refund",
-           {{"NAME", "The profile to print"}},
-           run_profiles},
-          {"serve",
-           "Serve the HTTP API and the console, and recover old work",
-           "opledger serve -c opledger.yaml",
-           {{"--listen", "HOST:PORT, in place of the configuration's"},
-            {"--local", "Serve only the store's socket, and exit when its clients have gone", flag}},
-           run_serve},
-          {"reload", "Have the running server apply its edited configuration", "opledger reload", {}, run_reload},
-          {"token",
-           "Print a generated token",
-           "opledger token operator",
-           {{"ROLE", "caller (the default), worker, auditor, approver or operator"}},
-           run_token},
-          {"console",
-           "Print a link that signs you in to the console, once",
-           "opledger console",
-           {{"--url", "Where the server is reached, if not at its own address"}},
-           run_console},
-          {"mcp",
-           "Serve tools over MCP on standard input and output, or protect another MCP server's",
-           "opledger mcp -- npx -y @modelcontextprotocol/server-memory",
-           {{"COMMAND", "After --, the command that starts the server to protect", Option::Kind::rest},
-            {"--url", "The URL of the server to protect"},
-            {"--name", "The server's name in the ledger and in `mcp_servers`"},
-            {"--tenant", "The tenant; by default `default`"},
-            {"--actor", "The end user"}},
-           run_mcp},
-          {"sandbox",
-           "Run a practice shop that misbehaves on request",
-           "opledger sandbox --faults drop_after,late_commit",
-           {{"--listen", "HOST:PORT; by default 127.0.0.1:7412"},
-            {"--faults",
-             "For the first writes, in order: none, drop_before, drop_after, hang_before, hang_after, late_commit, "
-             "http500_before, http500_after, http429, http400, pending"},
-            {"--ignore-keys", "Do not dedupe on Idempotency-Key", flag},
-            {"--lag", "How long until a new object appears in lists"},
-            {"--latency", "How long each write takes"},
-            {"--hang", "How long a hang or a late commit takes; by default 3s"}},
-           run_sandbox}};
+  return {
+      {"demo",
+       "Run refunds and reservations through faults, with plain retries and through the ledger",
+       "opledger demo",
+       {{"--console", "Leave the demo's ledger up, and print a link to its console", flag}},
+       run_demo},
+      {"init",
+       "Write a configuration that works against the sandbox",
+       "opledger init --profile stripe.refund",
+       {{"--profile", "Start from a shipped profile instead"}, {"--force", "Replace the file if it exists", flag}},
+       run_init},
+      {"check",
+       "Check the configuration, also against the store, and say what each tool does after a timeout",
+       "opledger check -c opledger.yaml",
+       {},
+       run_check},
+      {"profiles",
+       "List the shipped provider profiles, or print one",
+       "opledger profiles stripe.refund",
+       {{"NAME", "The profile to print"}},
+       run_profiles},
+      {"serve",
+       "Serve the HTTP API and the console, and recover old work",
+       "opledger serve -c opledger.yaml",
+       {{"--listen", "HOST:PORT, in place of the configuration's"},
+        {"--local", "Serve only the store's socket, and exit when its clients have gone", flag},
+        {"--for-tests", "With --local and --store: keep the ledger in memory, with a clock that can be moved", flag}},
+       run_serve},
+      {"reload", "Have the running server apply its edited configuration", "opledger reload", {}, run_reload},
+      {"token",
+       "Print a generated token",
+       "opledger token operator",
+       {{"ROLE", "caller (the default), worker, auditor, approver or operator"}},
+       run_token},
+      {"console",
+       "Print a link that signs you in to the console, once",
+       "opledger console",
+       {{"--url", "Where the server is reached, if not at its own address"}},
+       run_console},
+      {"mcp",
+       "Serve tools over MCP on standard input and output, or protect another MCP server's",
+       "opledger mcp -- npx -y @modelcontextprotocol/server-memory",
+       {{"COMMAND", "After --, the command that starts the server to protect", Option::Kind::rest},
+        {"--url", "The URL of the server to protect"},
+        {"--name", "The server's name in the ledger and in `mcp_servers`"},
+        {"--tenant", "The tenant; by default `default`"},
+        {"--actor", "The end user"},
+        {"--watch", "Pass every call on, and only record what protection would have done", flag}},
+       run_mcp},
+      {"sandbox",
+       "Run a practice shop that misbehaves on request",
+       "opledger sandbox --faults drop_after,late_commit",
+       {{"--listen", "HOST:PORT; by default 127.0.0.1:7412"},
+        {"--faults",
+         "For the first writes, in order: none, drop_before, drop_after, hang_before, hang_after, late_commit, "
+         "http500_before, http500_after, http429, http400, pending"},
+        {"--ignore-keys", "Do not dedupe on Idempotency-Key", flag},
+        {"--lag", "How long until a new object appears in lists"},
+        {"--latency", "How long each write takes"},
+        {"--hang", "How long a hang or a late commit takes; by default 3s"}},
+       run_sandbox}};
 }
 
 }  // namespace opledger

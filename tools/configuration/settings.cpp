@@ -84,6 +84,8 @@ std::shared_ptr<const Tool> read_configured_tool(const std::string& name, const 
   if (field["profile"])
     declaration =
         merged(Document::parse(field["profile"].text(), std::string(profile_text(field["profile"]))).root, declaration);
+  if (settings.document.root["watch"].is_true() && field.json().is_object() && !field["watch"])
+    declaration.set("watch", true);
   const auto functions = settings.functions.find(name);
   return std::make_shared<const Tool>(
       build_tool(name, Field(declaration, field.pointer()), surroundings,
@@ -92,7 +94,7 @@ std::shared_ptr<const Tool> read_configured_tool(const std::string& name, const 
 
 Declarations read_declarations(const Settings& settings, Surroundings& surroundings) {
   const Field root(settings.document.root);
-  Declarations all{.retention = root["retention"].duration()};
+  Declarations all{.retention = root["retention"].duration(), .watches_all = root["watch"].flag()};
   if (all.retention == 0ms)
     root["retention"].refuse("must be longer than zero. Leave it out to keep payloads for ever.");
   if (surroundings.checks_environment) {
@@ -174,6 +176,7 @@ Settings Settings::read_again() const {
   edited.store = store;
   edited.functions = functions;
   edited.listen = listen;
+  edited.is_for_tests = is_for_tests;
   return edited;
 }
 

@@ -28,9 +28,10 @@ struct Settings {
   std::string folder;
   std::string store;  // An absolute path, or a PostgreSQL URL.
   std::map<std::string, Functions> functions;
-  std::string file;      // An absolute path, if it was read from one.
-  std::string listen;    // In place of the document's.
-  bool is_bare = false;  // There is no configuration at all, so it says nothing of which tools there are.
+  std::string file;           // An absolute path, if it was read from one.
+  std::string listen;         // In place of the document's.
+  bool is_bare = false;       // There is no configuration at all, so it says nothing of which tools there are.
+  bool is_for_tests = false;  // The store is in memory, its folder holds only the socket, and the clock can be moved.
 
   /// Throws `bad_configuration`.
   [[nodiscard]] static Settings from(Document document, const std::string& folder);
@@ -59,6 +60,7 @@ struct Declarations {
   std::shared_ptr<Executor> notify;
   std::optional<Duration> retention;
   std::string console_url;
+  bool watches_all = false;
 
   /// Adds the MCP servers that `surroundings` lacks to it. Throws `bad_configuration`.
   [[nodiscard]] static Declarations build(const Settings& settings, Surroundings& surroundings);

@@ -63,6 +63,7 @@ class Gateway {
   Questions questions_;
   Worker worker_;
   bool has_started_ = false;
+  Duration ledger_is_away_until_{};
   Scope scope_;
 };
 

@@ -46,13 +46,15 @@ class HolderLink final : public Link {
 
   // Asking again is safe: a call is then a replay, and a report is late evidence.
   Task<Json> ask(Request request) override {
+    const Duration began = loop_.now().steady, patience = request.patience.value_or(holder_wait);
     for (Duration waited = 0ms;; waited += retry_delay) {
       HttpRequest local = request_for(request.target, request.is_present);
+      if (request.patience) local.deadline = began + patience;
       local.method = request.method;
       if (request.method != "GET") local.body = request.body.text();
       const HttpReply reply = co_await http_.send(std::move(local));
-      if (reply.error.empty() && (reply.status != 503 || waited > holder_wait)) co_return parse_stored(reply.body);
-      if (waited > holder_wait || (reply.may_have_left && request.is_present && !request.is_present())) {
+      if (reply.error.empty() && (reply.status != 503 || waited > patience)) co_return parse_stored(reply.body);
+      if (waited > patience || (reply.may_have_left && request.is_present && !request.is_present())) {
         throw Error(Code::store_unavailable,
                     concat("The ledger does not answer. `opledger serve --local` on ", folder_.path(), " shows why."));
       }

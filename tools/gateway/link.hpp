@@ -15,6 +15,7 @@ class Link {
     Json body;
     std::optional<Token> token;  // Nothing for the store's owner.
     std::function<bool()> is_present;
+    std::optional<Duration> patience;  // With a ledger in another process: the longest wait for any reply.
   };
 
   virtual ~Link() = default;

@@ -9,7 +9,7 @@
 namespace opledger::mcp {
 namespace {
 
-constexpr Duration listener_check = 200ms;
+constexpr Duration listener_check = 200ms, watching_retry_delay = 10s;
 
 std::optional<Reply> check_envelope(const Exchange& exchange) {
   const Json& given = exchange.params["_meta"];
@@ -110,7 +110,10 @@ Task<Reply> Gateway::list(std::shared_ptr<Exchange> exchange, std::string key) {
   }
   if (is_tools && reply.result["nextCursor"].is_null()) {
     for (const auto& tool : offer_.tools) items.push(definition_of(*tool));
-    items.push(status_tool_definition());
+    const auto is_protected = [](const WrappedServer& server) { return !server.watches_all; };
+    if (!offer_.tools.empty() || offer_.servers.empty() ||
+        std::any_of(offer_.servers.begin(), offer_.servers.end(), is_protected))
+      items.push(status_tool_definition());
   }
   if (is_tools && !exchange->is_stateless()) drop_newer_schemas(items);
   reply.result.set(key, std::move(items));
@@ -131,7 +134,20 @@ Task<Reply> Gateway::call(std::shared_ptr<Exchange> exchange) {
   const auto tool = co_await server_tools_.find(name);
   if (!tool) co_return Reply::failure(Fault::invalid_params, concat("Unknown tool: ", excerpt(name, 128)));
   if (tool->passes_through()) co_return co_await forward(exchange, *tool->connection, tool);
-  Outcome outcome = co_await worker_.call(tool, exchange, ledger_call(*exchange));
+  Outcome outcome;
+  try {
+    if (!tool->is_watched() || loop_.now().steady >= ledger_is_away_until_)
+      outcome = co_await worker_.call(tool, exchange, ledger_call(*exchange));
+  } catch (const Error& error) {
+    if (!tool->is_watched()) throw;
+    ledger_is_away_until_ = loop_.now().steady + watching_retry_delay;
+    log::warn(concat("Watched calls run unrecorded for the next ", format_duration(watching_retry_delay), ". ",
+                     error.what()));
+  }
+  // An answer that names an operation is one under protection, which another gateway has declared since.
+  if (tool->is_watched() && !outcome.is_watched && outcome.answer["operation_id"].is_null() && !outcome.reply)
+    co_return co_await forward(exchange, *tool->connection, tool);
+  if (outcome.is_watched && outcome.reply) co_return std::move(*outcome.reply);
   co_return wrapped_result(*tool, std::move(outcome), offer_.place);
 }
 

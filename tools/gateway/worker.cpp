@@ -11,6 +11,8 @@ namespace {
 
 // For recovery, or for another gateway's attempt. Clients commonly give up after a minute.
 constexpr std::string_view answer_wait = "10s";
+// A watched call goes ahead without a ledger that is away for longer.
+constexpr Duration watched_patience = 2s;
 
 Json report_of(const Verdict& verdict) {
   Json report = describe_verdict(verdict);
@@ -95,10 +97,11 @@ Task<Reply> call_tool(Questions& questions, const WrappedTool& tool, std::shared
 }
 
 // Null, or the ledger's refusal.
-Task<Json> Worker::declare(WrappedTool& tool) {
+Task<Json> Worker::declare(WrappedTool& tool, std::optional<Duration> patience) {
   if (tool.is_declared) co_return nullptr;
   Link::Request request{"PUT", concat("/v1/tools/", percent_encoded(tool.ledger_name), "?revision=true"),
                         tool.declaration};
+  request.patience = patience;
   Json reply = co_await link_.ask(request);
   // Another client may keep a ledger of an earlier version running, which does not know this key.
   if (reply["error"]["message"].string().starts_with("wrapped is not a known key")) {
@@ -116,11 +119,12 @@ Task<Json> Worker::declare(WrappedTool& tool) {
 Task<Outcome> Worker::call(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Exchange> exchange, Json call) {
   // Not in the initialiser: g++ 12 destroys an aggregate's member twice if it comes from a co_await.
   Outcome outcome;
-  outcome.answer = co_await declare(*tool);
+  outcome.answer = co_await declare(*tool, tool->is_watched() ? std::optional(watched_patience) : std::nullopt);
   if (!outcome.answer.is_null()) co_return outcome;
   call.set("tool", tool->ledger_name);
   call.set("wait", answer_wait);
   Link::Request request = on_behalf_of(exchange, "/v1/calls", std::move(call));
+  if (tool->is_watched()) request.patience = watched_patience;
   // A call that has only just come gets its task even if its client has gone, or the write would be left in doubt.
   request.is_present = [this, exchange, until = loop_.now().steady + 1s] {
     return exchange->is_awaited() || loop_.now().steady < until;
@@ -136,6 +140,7 @@ Task<Outcome> Worker::call(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Ex
     request.body.set("wait", format_duration(tool->timeout));
     outcome.answer = co_await link_.ask(request);
   }
+  outcome.is_watched = outcome.answer["task"]["watched"].is_true();
   const Json is_replay = outcome.answer["replayed"];
   while (!outcome.answer["task"].is_null()) {
     Outcome next = co_await perform(tool, exchange, outcome.answer["task"]);
@@ -249,6 +254,7 @@ Task<> Worker::report(Job& job, Json report) {
   Link::Request request =
       on_behalf_of(job.exchange, concat("/v1/tasks/", job.task["id"].string(), is_awaited ? "" : "?abandoned=true"),
                    std::move(report));
+  if (job.task["watched"].is_true()) request.patience = watched_patience;
   try {
     Json answer = co_await link_.ask(request);
     if (answer["error"]["code"].is("too_large")) {

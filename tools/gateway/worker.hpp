@@ -12,6 +12,7 @@ namespace opledger::mcp {
 struct Outcome {
   Json answer;                 // The ledger's. Null if it could not be reached after the call was sent.
   std::optional<Reply> reply;  // The server's last, if the call was sent here.
+  bool is_watched = false;     // The ledger has given it out to be sent, and only records it.
 };
 
 /// Runs wrapped tools as a worker of the ledger, which decides everything.
@@ -38,7 +39,7 @@ class Worker {
     bool is_overdue = false;
   };
 
-  Task<Json> declare(WrappedTool& tool);
+  Task<Json> declare(WrappedTool& tool, std::optional<Duration> patience = std::nullopt);
   Task<Outcome> perform(std::shared_ptr<WrappedTool> tool, std::shared_ptr<Exchange> exchange, Json task);
   Task<> send(std::shared_ptr<Job> job);
   Task<> inquire(std::shared_ptr<Job> job);

@@ -128,6 +128,7 @@ WrappedTool::WrappedTool(const WrappedServer& server, Json its_definition, Loop&
   const std::string& name = definition["name"].string();
   const Json& declared = server.declarations[name];
   declaration = defaults_for(server.name, definition, declared);
+  if (server.watches_all) declaration.set("watch", true);
   if (!declared.is_null()) declaration = merged(declaration, declared);
   if (declared["formerly"].is_string()) declaration.set("formerly", Json::array({declared["formerly"]}));
   if (Json* wrapped = declaration.find("wrapped")) wrapped->add("origin", origin_digest(connection->address()));
@@ -173,7 +174,7 @@ std::vector<WrappedServer> read_servers(const Field& configuration, Surroundings
     auto& connection = surroundings.mcp_servers[name];
     if (!connection)
       connection = std::make_shared<Connection>(surroundings.loop, surroundings.http, std::move(address));
-    servers.push_back({name, connection, field["tools"].json(), &surroundings});
+    servers.push_back({name, connection, field["tools"].json(), &surroundings, configuration["watch"].flag()});
   }
   // Only now, since a tool's facts may come from any of them.
   for (const auto& server : servers) {

@@ -9,6 +9,7 @@ struct WrappedServer {
   std::shared_ptr<Connection> connection;
   Json declarations;  // What the configuration says of its tools.
   const Surroundings* surroundings;
+  bool watches_all = false;
 };
 
 /// One tool of a wrapped server: the defaults that its hints call for, under what the configuration says.
@@ -19,7 +20,8 @@ struct WrappedTool {
   /// Its definition as clients get it.
   [[nodiscard]] Json offered_as(const std::string& name) const;
   [[nodiscard]] bool passes_through() const { return declaration["read_only"].is_true(); }
-  [[nodiscard]] bool may_repeat() const { return declaration["model_may_repeat"].is_true(); }
+  [[nodiscard]] bool may_repeat() const { return declaration["model_may_repeat"].is_true() && !is_watched(); }
+  [[nodiscard]] bool is_watched() const { return declaration["watch"].is_true(); }
 
   std::shared_ptr<Connection> connection;
   Json definition;  // The server's.

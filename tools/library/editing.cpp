@@ -40,7 +40,8 @@ Configuration configuration_of(const Settings& settings, const Declarations& dec
   const std::string origin = settings.is_bare        ? ""
                              : settings.file.empty() ? program_invocation_short_name
                                                      : settings.file;
-  return {declarations.tools, declarations.tenant_values, origin, declarations.dropped, std::move(by)};
+  return {declarations.tools, declarations.tenant_values, origin, declarations.dropped,
+          std::move(by),      declarations.watches_all};
 }
 
 Task<Json> Node::declare(const Caller& caller, std::string name, Json declaration) {
@@ -54,8 +55,12 @@ Task<Json> Node::declare(const Caller& caller, std::string name, Json declaratio
   const DeclaredByWorker declared = co_await engine->declare(caller, tool);
   if (scheduler && engine->state().declarations != edits_before) scheduler->reconsider_stuck();
 
-  Json reply = Json::object(
-      {{"ok", true}, {"name", name}, {"protection", describe_protection(*tool)}, {"revision", declared.revision}});
+  const bool is_watched = engine->catalog().watches(*tool);
+  Json reply = Json::object({{"ok", true},
+                             {"name", name},
+                             {"protection", describe_protection(*tool, is_watched)},
+                             {"revision", declared.revision}});
+  if (is_watched) reply.add("watched", true);
   if (!declared.is_outdated) co_return reply;
   const std::string warning = concat("A worker that is still running has declared a newer revision of ", name,
                                      ". That one holds, for this worker too.");
@@ -82,7 +87,8 @@ Task<> Node::reload(std::string by) {
   co_await engine->configure(configuration);
 
   // Nothing below can fail.
-  const bool keeps_servers = edited.document.root["mcp_servers"] == settings.document.root["mcp_servers"];
+  const bool keeps_servers = edited.document.root["mcp_servers"] == settings.document.root["mcp_servers"] &&
+                             built.watches_all == declarations.watches_all;
   surroundings_.splice(surroundings_.end(), fresh);
   settings = std::move(edited);
   std::swap(declarations, built);

@@ -98,7 +98,8 @@ std::string Metrics::render(const Json& status) {
   for (const auto& [state, count] : status["unsettled"].members())
     set("unsettled_operations", "Operations that are not settled.", count, {{"status", state}});
   for (const auto& [kind, count] : status["outstanding"].members())
-    set("outstanding_operations", "Open holds, and writes that are to be undone or wait for their callers.", count,
+    set("outstanding_operations",
+        "Open holds, writes that are to be undone or wait for their callers, and watched doubts.", count,
         {{"kind", kind}});
   if (!status["unsettled"].is_null()) {
     set("oldest_doubt_seconds", "The age of the oldest doubt.",

@@ -9,6 +9,7 @@
 #include "library/clock.hpp"
 #include "rules/guard.hpp"
 #include "server/api/api.hpp"
+#include "store/memory.hpp"
 #include "store/postgres.hpp"
 
 namespace opledger {
@@ -53,7 +54,11 @@ void Node::close() {
 }
 
 Task<> Node::open() {
-  if (settings.uses_postgres()) {
+  if (settings.is_for_tests) {
+    folder = std::make_unique<StoreFolder>(settings.store);
+    folder->hold();
+    store = std::make_unique<VolatileStore>();
+  } else if (settings.uses_postgres()) {
     auto shared = PostgresStore::open(loop, settings.store, guard_after_failover);
     loop.use_clock(shared->clock());
     store = std::move(shared);

@@ -7,10 +7,11 @@
 namespace opledger {
 namespace {
 
-Json describe_tool(const Tool& tool) {
+Json describe_tool(const Tool& tool, bool is_watched) {
   return Json::object({{"name", tool.name},
                        {"description", tool.description},
-                       {"protection", describe_protection(tool)},
+                       {"protection", describe_protection(tool, is_watched)},
+                       {"watched", is_watched},
                        {"read_only", tool.read_only},
                        {"has_lookup", tool.lookup.has_value()},
                        {"has_undo", tool.undo.has_value()},
@@ -30,8 +31,10 @@ Task<> Node::count_unsettled(const Caller& caller, Json& status) {
   while (const Row* row = co_await rows.next()) {
     DueEntry entry = decode_due(row->key, row->value);
     if (!caller.covers(entry.tenant)) continue;
-    ++counts[entry.status];
     ++outstanding_counts[entry.outstanding];
+    // Nothing is done about it, so it must raise no alarm.
+    if (entry.outstanding == Outstanding::watched_doubt) continue;
+    ++counts[entry.status];
     if (entry.doubted_since && (!oldest || entry.doubted_since < oldest->doubted_since)) oldest = std::move(entry);
   }
   Json notices = co_await describe_notices(*engine, caller);
@@ -43,8 +46,8 @@ Task<> Node::count_unsettled(const Caller& caller, Json& status) {
     unsettled.add(name_of(state), counts[state]);
   status.set("unsettled", std::move(unsettled));
   Json outstanding;
-  for (const auto kind :
-       {Outstanding::held, Outstanding::undoing, Outstanding::undo_failed, Outstanding::waiting_for_caller})
+  for (const auto kind : {Outstanding::held, Outstanding::undoing, Outstanding::undo_failed,
+                          Outstanding::waiting_for_caller, Outstanding::watched_doubt})
     outstanding.add(name_of(kind), outstanding_counts[kind]);
   status.set("outstanding", std::move(outstanding));
   if (!oldest) co_return;
@@ -71,12 +74,15 @@ Task<Json> Node::status(const Caller& caller) {
     if (store->fault().empty()) throw;
   }
   if (Json paused = list_pauses(*engine, caller); !paused.items().empty()) status.add("paused", std::move(paused));
-  status.add("store", Json::object({{"kind", rocks != nullptr ? "rocksdb" : "postgresql"},
+  status.add("store", Json::object({{"kind", rocks != nullptr        ? "rocksdb"
+                                             : settings.is_for_tests ? "memory"
+                                                                     : "postgresql"},
                                     {"id", engine->header().store_id},
                                     {"format", engine->header().format},
                                     {"healthy", store->fault().empty()}}));
   Json tools = Json::array();
-  for (const auto& tool : engine->catalog().tools(caller.tenants)) tools.push(describe_tool(*tool));
+  for (const auto& tool : engine->catalog().tools(caller.tenants))
+    tools.push(describe_tool(*tool, engine->catalog().watches(*tool)));
   status.add("tools", std::move(tools));
   co_return status;
 }

@@ -111,6 +111,13 @@ TEST_F(Callers, AGuessedRequestReplaysForAnHour) {
   EXPECT_TRUE(call(asked).replayed);
 }
 
+TEST_F(Callers, AnErrorThatFailsOnNamesLeavesNoDoubt) {
+  declare_bound("fails_on: [Sum]");
+  EXPECT_EQ(report(ask("alice"), R"({"verdict": "unknown", "message": "Sum: 5"})").answer.status, Status::failed);
+  EXPECT_EQ(report(ask("alice"), R"({"verdict": "unknown", "message": "SumLost"})").answer.status,
+            Status::needs_review);
+}
+
 TEST_F(Callers, DoubtsWithOneErrorAreRuledOnTogether) {
   declare_bound();
   const auto raise = [&](const std::string& its_order, std::string_view error) {

@@ -91,6 +91,17 @@ TEST_F(Order, ADeclaredScopeHoldsWithinARequestAndWithAnIdentityButNotAgainstAKe
             (std::vector{false, true, false, false, true, true}));
 }
 
+TEST_F(Order, AScopeAlsoEndsTheReplayOfAWriteThatWasUndoneInItsRequest) {
+  declare("replay_scope: seats", "book");
+  declare(R"({replay_scope: seats, undoes: {tool: book, outcome_id: "${args.order}"}})", "cancel");
+  const Call booking{.tool = "book", .arguments = order(), .context = {.request = "r1"}};
+  const Answer first = call(booking);
+  call({.tool = "cancel", .arguments = order("order: " + first.outcome_id), .context = booking.context});
+  ASSERT_EQ(status_of(first), Status::reversed);
+  EXPECT_FALSE(call(booking).replayed);
+  EXPECT_TRUE(call(booking).replayed);
+}
+
 TEST_F(Order, ATurnInOneScopeRunsInOrderAndReplaysWhenItIsPostedAgain) {
   declare("replay_scope: plans", "cancel");
   declare("replay_scope: plans", "resume");

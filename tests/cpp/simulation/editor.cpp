@@ -73,27 +73,31 @@ void Simulation::edit(std::string name) {
   world_.declare(name, tool);
 }
 
+Task<> Simulation::reload_nodes() {
+  for (std::size_t node = 0; node < weather_.nodes; ++node) {
+    const std::function<Task<bool>(Engine&)> reload = [&](Engine&) -> Task<bool> {
+      co_await world_.reload(*world_.processes[node]);
+      co_return true;
+    };
+    for (bool is_done = false; !is_done; co_await world_.outside.sleep(dice_.between(0ms, 10s))) {
+      try {
+        const auto reply = co_await world_.ask(node, reload);
+        is_done = reply.has_value();
+      } catch (const Error& error) {
+        is_done = error.code() != Code::store_unavailable;
+        if (is_done) violation("*", concat("An edit was refused. ", error.what()));
+      }
+    }
+  }
+}
+
 Task<> Simulation::edit_tools() {
   for (;;) {
     co_await world_.outside.sleep(dice_.between(1s, 30s));
     if (is_calm_) co_return;
     is_editing_ = true;
     for (auto count = 1 + dice_.random() % 3; count > 0; --count) edit(any_tool().first);
-    for (std::size_t node = 0; node < weather_.nodes; ++node) {
-      const std::function<Task<bool>(Engine&)> reload = [&](Engine&) -> Task<bool> {
-        co_await world_.reload(*world_.processes[node]);
-        co_return true;
-      };
-      for (bool is_done = false; !is_done; co_await world_.outside.sleep(dice_.between(0ms, 10s))) {
-        try {
-          const auto reply = co_await world_.ask(node, reload);
-          is_done = reply.has_value();
-        } catch (const Error& error) {
-          is_done = error.code() != Code::store_unavailable;
-          if (is_done) violation("*", concat("An edit was refused. ", error.what()));
-        }
-      }
-    }
+    co_await reload_nodes();
     is_editing_ = false;
   }
 }

@@ -24,6 +24,7 @@ Weather weather_for(std::uint64_t seed, Load load) {
   weather.has_money = dice.chance(45) && !load.is_only_edits;
   weather.has_incidents = dice.chance(30) && !load.is_only_edits;
   weather.has_trips = dice.chance(35) && !load.is_only_edits;
+  weather.has_watching = dice.chance(25) && !weather.has_restore && !load.is_only_edits;
   return weather;
 }
 
@@ -33,6 +34,7 @@ Simulation::Simulation(std::uint64_t seed, Load load, bool keeps_history)
     : weather_(weather_for(seed, load)), world_(seed, weather_.nodes), keeps_history_(keeps_history) {
   declare_tools();
   if (weather_.has_trips) declare_trip_tools();
+  if (weather_.has_watching) declare_watched_tool(true);
   FakeProvider& provider = world_.provider;
   provider.next_fault = [this] {
     if (dice_.now() < outage_until_) return Fault::throttle;
@@ -47,6 +49,11 @@ Simulation::Simulation(std::uint64_t seed, Load load, bool keeps_history)
   provider.retry_after = dice_.chance(20) ? 30s : 0s;
   provider.send_webhook = [this](const Effect& effect) { actors_.spawn(send_webhook(effect)); };
   provider.on_send = [this](const Bindings& request, Duration time_left) {
+    if (request.tool == watched_tool) {
+      if (!watched_sends_.insert(request.operation_id).second)
+        violation(request.arguments["order"].text(), request.operation_id + " was watched, and was sent twice.");
+      return;
+    }
     check_not_paused(request, time_left);
     if (restores_ == 0) check_trip_send(request, time_left);
     if (replaced_.contains(request.operation_id))
@@ -131,6 +138,7 @@ Report Simulation::run() {
   }
   for (int i = 0; weather_.has_workers && i < 3; ++i) actors_.spawn(work(i == 0));
   if (weather_.has_trips) begin_trips();
+  if (weather_.has_watching) actors_.spawn(watch_then_protect());
   actors_.spawn(make_trouble());
   if (weather_.has_edits) actors_.spawn(edit_tools());
   if (weather_.has_incidents) actors_.spawn(pause_and_resume());

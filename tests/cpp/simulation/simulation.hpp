@@ -64,7 +64,7 @@ struct Weather {
   int fault_percent = 0;
   std::size_t nodes = 1;
   bool has_outages = false, has_jumps = false, has_pauses = false, has_restore = false, has_workers = false,
-       has_edits = false, has_money = false, has_incidents = false, has_trips = false;
+       has_edits = false, has_money = false, has_incidents = false, has_trips = false, has_watching = false;
 };
 
 struct Report {
@@ -78,6 +78,7 @@ struct Report {
 
 inline constexpr std::int64_t approval_above = 900, limit_per_order = 1500;
 inline constexpr std::size_t parcels_max = 3;
+inline constexpr const char* watched_tool = "a_watched";
 inline constexpr Duration hold_time = 40s;
 
 /// Its caller has no reason to ask again.
@@ -109,6 +110,7 @@ class Simulation {
   // editor.cpp
   void make_editable(Json& tool, const std::string& name);
   Task<> edit_tools();
+  Task<> reload_nodes();
   void edit(std::string name);
   /// The latest declaration of the tool that has or had this name.
   [[nodiscard]] const std::pair<Tool, Json>& declared(const std::string& name) const;
@@ -129,6 +131,11 @@ class Simulation {
   Task<> settle_hold(Trip& trip, std::string outcome_id);
   Task<> call_off(Trip& trip);
   Task<> review_undo(std::string operation_id, std::string outcome_id);
+
+  // watching.cpp
+  void declare_watched_tool(bool is_watched);
+  Task<> call_while_watched(std::string order);
+  Task<> watch_then_protect();
 
   // trip_checker.cpp
   void check_trip_send(const Bindings& request, Duration time_left);
@@ -178,6 +185,7 @@ class Simulation {
   std::map<std::string, Account> accounts_;
   std::map<std::string, std::map<std::string, Duration>> approvals_;  // When each approver first tried, by operation.
   std::map<std::string, Duration> paused_since_;                      // By the tool's first name; "" for all.
+  std::set<std::string> watched_sends_;
   std::set<std::string> under_review_;
   std::set<std::string> replaced_;  // A caller has been given another operation in their place.
   std::set<std::string> erred_;     // They have had an error in a 200.

@@ -32,7 +32,9 @@ void Simulation::trace_end() {
                                                            {"money", weather_.has_money},
                                                            {"incidents", weather_.has_incidents}})));
   for (const auto& [key, line] : world_.disk.records) {
-    if (key[0] == keys::event) report_.trace.push_back(concat(R"({"event":)", line, '}'));
+    // The model is of protection, which a watched call goes without.
+    if (key[0] == keys::event && !contains(line, watched_tool))
+      report_.trace.push_back(concat(R"({"event":)", line, '}'));
   }
   for (const auto& [order, effect] : world_.provider.effects) {
     report_.trace.push_back(

@@ -1,14 +1,6 @@
 #include "support/memory_store.hpp"
 
-#include "record/names.hpp"
-#include "store/batch.hpp"
-
 namespace opledger::testing {
-
-Record MemoryStore::read(const std::string& key) const {
-  const auto found = disk_.records.find(key);
-  return found == disk_.records.end() ? Record() : Record{found->second, version_of(found->second)};
-}
 
 // A slow read gives what was true when it began, so that it can be stale by the time it is used.
 template <class T>
@@ -21,19 +13,9 @@ Future<T> MemoryStore::answer(T value) {
   return promise.future();
 }
 
-Future<Record> MemoryStore::get(std::string key) { return answer(read(key)); }
+Future<Record> MemoryStore::get(std::string key) { return answer(disk_.read(key)); }
 
-Future<Page> MemoryStore::scan(Range range) {
-  Page page;
-  auto first = disk_.records.lower_bound(range.from);
-  auto last = disk_.records.lower_bound(std::max(range.from, range.to));
-  while (first != last && !page.more) {
-    const auto& [key, value] = range.descending ? *--last : *first++;
-    page.rows.push_back({key, value});
-    page.more = page.rows.size() >= range.limit;
-  }
-  return answer(std::move(page));
-}
+Future<Page> MemoryStore::scan(Range range) { return answer(disk_.scan(range)); }
 
 Future<CommitResult> MemoryStore::commit(Transaction transaction) {
   if (is_down_) return Future<CommitResult>(CommitResult::indeterminate);
@@ -42,18 +24,12 @@ Future<CommitResult> MemoryStore::commit(Transaction transaction) {
 }
 
 std::vector<CommitResult> MemoryStore::apply() {
-  Batch batch([this](const std::string& key) { return read(key); });
-  std::vector<CommitResult> endings;
-  endings.reserve(unsynced_.size());
-  for (const auto& waiting : unsynced_) endings.push_back(batch.add(waiting.first));
-  for (const Write* write : batch.writes()) {
-    if (write->value) bytes_written += write->value->size();
-    if (write->value) disk_.records[write->key] = *write->value;
-    if (!write->value) disk_.records.erase(write->key);
+  std::vector<const Transaction*> transactions;
+  for (const auto& waiting : unsynced_) {
+    transactions.push_back(&waiting.first);
+    for (const auto& write : waiting.first.writes) bytes_written += write.value ? write.value->size() : 0;
   }
-  for (const auto& [key, value] : batch.counters()) disk_.records[key] = value;
-  for (const auto event : batch.events()) disk_.records[keys::at(keys::event, ++disk_.last_event)] = event;
-  return endings;
+  return disk_.apply(transactions);
 }
 
 void MemoryStore::sync() {

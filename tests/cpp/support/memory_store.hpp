@@ -1,17 +1,12 @@
 #pragma once
 
-#include <map>
-
 #include "base/loop.hpp"
-#include "store/store.hpp"
+#include "store/memory.hpp"
 
 namespace opledger::testing {
 
 /// What has been synced. It outlives processes, and a copy of it is a backup.
-struct Disk {
-  std::map<std::string, std::string> records;
-  std::int64_t last_event = 0;
-};
+using Disk = MemoryRecords;
 
 /// A store whose commits take time to sync, and can fail with either outcome.
 class MemoryStore final : public Store {
@@ -36,7 +31,6 @@ class MemoryStore final : public Store {
   std::size_t bytes_written = 0;  // In records, so not in events.
 
  private:
-  [[nodiscard]] Record read(const std::string& key) const;
   template <class T>
   Future<T> answer(T value);
   std::vector<CommitResult> apply();

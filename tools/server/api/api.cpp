@@ -94,7 +94,8 @@ Context read_context(const Field& field) {
 Ruling read_remarks(const Field& body) { return {.note = body["note"].text(), .by = body["by"].text()}; }
 
 Api::Api(Node& node) : access(*node.engine, node.declarations.tokens), node_(node) {
-  for (const auto& group : {write_routes(), audit_routes(), admin_routes(), page_routes(), mcp_routes()})
+  for (const auto& group : {write_routes(), audit_routes(), admin_routes(), page_routes(), mcp_routes(),
+                            node.settings.is_for_tests ? test_routes() : std::vector<Route>()})
     routes_.insert(routes_.end(), group.begin(), group.end());
 }
 

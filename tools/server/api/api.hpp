@@ -50,6 +50,7 @@ struct Route {
 [[nodiscard]] std::vector<Route> admin_routes();
 [[nodiscard]] std::vector<Route> page_routes();
 [[nodiscard]] std::vector<Route> mcp_routes();
+[[nodiscard]] std::vector<Route> test_routes();
 
 [[nodiscard]] ServerResponse answer_response(const Answer& answer, Json task = {});
 [[nodiscard]] Context read_context(const Field& field);

@@ -1,5 +1,6 @@
 #include "audit/export.hpp"
 #include "audit/totals.hpp"
+#include "rehearsal/watched.hpp"
 #include "server/api/api.hpp"
 
 namespace opledger {
@@ -71,6 +72,12 @@ Task<ServerResponse> get_totals(ApiRequest& asked) {
   co_return json_response(co_await totals(asked.engine, asked.caller, read_filter(asked, "by"), std::move(by)));
 }
 
+Task<ServerResponse> get_report(ApiRequest& asked) {
+  const Json query = asked.http.query();
+  Field(query).allow_only({"tenant", "tool", "since", "until"});
+  co_return json_response(co_await rehearsal::report_on_watched(asked.engine, asked.caller, read_filter(asked)));
+}
+
 Task<ServerResponse> get_export(ApiRequest& asked) {
   const Json query = asked.http.query();
   const std::string format = Field(query)["format"].text("jsonl");
@@ -102,6 +109,7 @@ std::vector<Route> audit_routes() {
           {"GET", "/v1/operations", Needs::auditor_or_approver, get_operations},
           {"GET", "/v1/events", Needs::auditor, get_events},
           {"GET", "/v1/totals", Needs::auditor, get_totals},
+          {"GET", "/v1/report", Needs::auditor, get_report},
           {"GET", "/v1/status", Needs::auditor, get_status},
           {"GET", "/v1/alerts", Needs::auditor, get_alerts},
           {"GET", "/v1/export", Needs::auditor, get_export},
