@@ -203,7 +203,7 @@ class Translation:
                 found = bits(self.objects[name] for name in data.get("found", []))
                 began_ago = event["at"] - data["began_at"] if self.is_timed else 0
                 return ("Lookup", found, began_ago, self.revisions_at(data["began_at"], event["at"]))
-            case "decision" if event["status"] == was:
+            case "decision" if event["status"] in (was, "unknown"):
                 return ("Hold",)
             case "decision" if event["status"] in DECISIONS:
                 return (DECISIONS[event["status"]],)

@@ -37,6 +37,7 @@ void Simulation::trace_end() {
       report_.trace.push_back(concat(R"({"event":)", line, '}'));
   }
   for (const auto& [order, effect] : world_.provider.effects) {
+    if (effect.tool == watched_tool) continue;
     report_.trace.push_back(
         line_of("effect", Json::object({{"id", effect.id},
                                         {"operation_id", effect.reference},
