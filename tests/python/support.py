@@ -11,7 +11,7 @@ import urllib.request
 from pathlib import Path
 
 BINARY = os.environ["OPLEDGER_BIN"]
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).resolve().parents[2]
 PATIENCE = 60
 # For the agents in `life_of_an_agent`. The timeout is how long a killed attempt takes to become a doubt.
 RULES = {"refund_order": {"amount": "${args.amount}", "currency": "USD", "approval": {"above": 10000}, "timeout": "3s"}}
@@ -127,3 +127,10 @@ def calls_of(ledger):
     """The id, actor and request of each call on record."""
     events = [event for event in ledger.events() if "call_id" in event.get("data", {})]
     return [tuple(event["data"].get(name) for name in ("call_id", "actor", "request")) for event in events]
+
+
+def unwritable():
+    """A value that JSON cannot hold, even as text."""
+    circle = []
+    circle.append(circle)
+    return circle

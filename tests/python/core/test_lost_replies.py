@@ -20,10 +20,15 @@ def refusal(code):
 
 
 @contextlib.contextmanager
-def serving(respond):
-    """`respond` gives a status and a body, or None to hang up."""
+def serving(respond, tools=()):
+    """`respond` gives a status and a body, or None to hang up. `tools` are those of the ledger's status."""
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"tools": list(tools)}).encode())
+
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
             if reply := respond():

@@ -365,3 +365,11 @@ def test_the_manuals_examples(ledger, shop, refund_order):
     with pytest.raises(OSError):
         scope["tools"][0].invoke({"order_id": "A4", "amount": 5})
     assert (scope["tools"][0].invoke({"order_id": "A4", "amount": 5})["id"], shop.effects) == ("re_4", 4)
+
+
+@pytest.mark.parametrize("build", [in_tool_node, in_agent, in_middleware])
+def test_a_watched_agent_neither_pauses_nor_replays(build, refund_order, ledger, shop):
+    agent = build([refund_order], refunds(), refunds(), "Done.", rules=APPROVAL, watch=True)
+    results = [json.loads(message.content) for message in told(agent.invoke({"messages": "Refund A1"}, THREAD))]
+    assert results == shop.refunds("A1", None) and len(results) == 2
+    assert ledger.report()["tools"]["refund_order"]["approvals"] == 1

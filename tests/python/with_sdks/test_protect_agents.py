@@ -203,3 +203,10 @@ def test_the_manuals_example(ledger, shop, refund_order):
     with agents_model(refunds(), says("Done.")) as (model, requests):
         exec(example_in("docs/python.md", "approval_of"), {"ledger": ledger, "model": model, "tools": [refund_order]})
     assert (told(requests), shop.effects) == (["re_1"], 1)
+
+
+def test_a_watched_agent_neither_pauses_nor_replays(refund_order, ledger):
+    with agents_model(refunds(), refunds(), says("Done.")) as (model, _):
+        result = run(Agent(name="a", model=model, tools=protect([refund_order], rules=APPROVAL, watch=True)))
+    assert [item.output for item in result.new_items if item.type == "tool_call_output_item"] == ["re_1", "re_2"]
+    assert statuses(ledger) == ["succeeded", "succeeded"]

@@ -53,6 +53,8 @@ class Answer:
     """For a tool with `each`: every item's own answer, in order. Some may be `ok` though this answer is not."""
     item: Any = None
     """In `items`: the item that this answers."""
+    unrecorded: bool = False
+    """For a watched tool: this is the function's own word, since the ledger has not confirmed it."""
 
     @classmethod
     def read(cls, body: Mapping[str, Any]) -> "Answer":
@@ -75,6 +77,7 @@ class Answer:
             lapses_at=body.get("lapses_at"),
             items=tuple(cls.read(item) for item in body.get("items", ())),
             item=body.get("item"),
+            unrecorded=body.get("unrecorded", False),
         )
 
     def __bool__(self) -> bool:

@@ -1,6 +1,7 @@
 """Runs the function for one task, and puts what came of it into a report."""
 
 import asyncio
+import contextlib
 import contextvars
 import inspect
 import logging
@@ -13,7 +14,7 @@ from . import exact_json
 from .answers import Json
 from .context import use_context
 from .definition import Definition
-from .errors import LedgerError
+from .errors import Crash, LedgerError
 from .foreign import is_interrupt
 from .loops import Loops, NeverStarted
 from .op import Op, Report, use_op
@@ -34,38 +35,42 @@ class Attempt:
     def __init__(self, task: Json, definition: Definition, transport: Transport, asked_at: float) -> None:
         self.path = f"/v1/tasks/{task['id']}"
         self.step: str = task["do"]
+        self.is_watched: bool = task.get("watched", False)
         self.timeout: float = task["timeout_ms"] / 1000
         deadline = time.monotonic() + self.timeout
         self.op = Op(task["operation_id"], task["key"], task["context"], task.get("outcome_id"), deadline)
         self.interruption: BaseException | None = None
         """A `KeyboardInterrupt`, a framework's interrupt or the like, to raise again once it has been reported."""
         self.arguments: Json = task.get("arguments", {})
-        self._definition = definition
+        self.definition = definition
         self._transport = transport
         self._asked_at = asked_at
         self._stop = threading.Event()
         self._heartbeats = threading.Thread(target=self._keep_beating, name="opledger heartbeat", daemon=True)
 
     def run(self, loops: Loops, loop: asyncio.AbstractEventLoop | None) -> Json:
-        if self.step not in self._definition.steps:
-            return self.not_run(f"This process has no {self.step} function for {self._definition.name}.")
-        if self.step == "send" and not self._definition.has_function:
+        if self.step not in self.definition.steps:
+            return self.not_run(f"This process has no {self.step} function for {self.definition.name}.")
+        if self.step == "send" and not self.definition.has_function:
             return self.suspended("Only a call through its framework can run this tool.")
         try:
-            values = self._definition.values_of(self.arguments)
+            values = self._values()
         except Exception as error:
             reason = f"The function cannot take these arguments: {excerpt(str(error))}"
             return self.op.failed(reason).to_json() if self.step == "send" else self._no_evidence(reason)
         if not self.begin():
             return self.not_run(RAN_OUT)
         try:
-            with use_context(self.op.context), use_op(self.op):
+            with use_context(self.op.context), self.running():
                 return self._call(values, loops, loop)
         except NeverStarted:
             reason = "The event loop did not start the function in time."
             # A plain function that returned something to await may have done part of its work first.
-            is_untouched = inspect.iscoroutinefunction(self._definition.steps[self.step].function)
+            is_untouched = inspect.iscoroutinefunction(self.definition.steps[self.step].function)
             return self.not_run(reason) if is_untouched else self._no_evidence(reason)
+        except Crash as crash:
+            self.interruption = crash
+            return self._no_evidence(text_of(crash))
         except BaseException as error:
             if self.step == "send" and is_interrupt(error):
                 self.interruption = error
@@ -75,6 +80,12 @@ class Attempt:
             return self._report_of_error(error)
         finally:
             self.end()
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """Encloses the function."""
+        with self._transport.around_send(self) if self.step == "send" else contextlib.nullcontext(), use_op(self.op):
+            yield
 
     def begin(self) -> bool:
         """Whether the function may start. If so, heartbeats keep the attempt alive until `end`."""
@@ -104,9 +115,15 @@ class Attempt:
             return [report, {"value": None}, plainest]
         return [report, {name: report[name] for name in report.keys() - {"result", "message"}}, plainest]
 
+    def _values(self) -> Json:
+        return self.definition.values_of(self.arguments)
+
+    def _start_by(self) -> float:
+        return self.op.deadline
+
     def _call(self, values: Json, loops: Loops, loop: asyncio.AbstractEventLoop | None) -> Json:
-        start_by = self.op.deadline
-        returned = self._definition.steps[self.step](self.op, values)
+        start_by = self._start_by()
+        returned = self.definition.steps[self.step](self.op, values)
         if self.step == "lookup" and isinstance(returned, AsyncIterable):
             returned = _collect(returned)
         if inspect.isawaitable(returned):
@@ -129,19 +146,23 @@ class Attempt:
             return self.op.unknown(f"The function's report is not valid: {excerpt(str(error))}").to_json()
         for name in report.keys() & {"value", "result"}:
             try:
-                report[name] = exact_json.loads(exact_json.dumps(report[name], lenient=True))
-            except Exception:
-                log.exception("The result of %s cannot be written as JSON, and is left out.", self._definition.name)
+                kept = report[name] if self.definition.has_function else _without_iterators(report[name])
+                report[name] = exact_json.loads(exact_json.dumps(kept, lenient=True))
+            except Exception as error:
+                self._note_unwritable(error)
                 report[name] = None
         return report
 
+    def _note_unwritable(self, error: Exception) -> None:
+        log.error("The result of %s cannot be written as JSON, and is left out.", self.definition.name, exc_info=error)
+
     def _report_of_error(self, error: BaseException) -> Json:
-        name, text = self._definition.name, text_of(error)
-        if self.step == "send" and isinstance(error, self._definition.fails_on):
+        name, text = self.definition.name, text_of(error)
+        if self.step == "send" and isinstance(error, self.definition.fails_on):
             return self.op.failed(text).to_json()
         if self.step == "send" and _is_unset_variable(error):
             log.warning("%s reads a context variable that is not set here. Give the tool needs_caller=True.", name)
-        if self.step == "send" and not self._definition.is_read_only:
+        if self.step == "send" and not self.definition.is_read_only:
             log.warning(
                 "%s raised an exception, so it is not known whether %s took effect. If this exception means that "
                 "nothing was done, list it in `fails_on` or return `op.failed(...)`. If recovery cannot settle it, "
@@ -188,6 +209,15 @@ def _facts_in(returned: object) -> Json | None:
     if isinstance(returned, Report) or not isinstance(facts, dict | None):
         raise TypeError(f"Facts must be a mapping, or None if there is no such record, not {type(returned).__name__}.")
     return facts
+
+
+def _without_iterators(value: object) -> object:
+    """A protected tool's value goes on to its caller, and writing an iterator as JSON would use that up."""
+    if isinstance(value, dict):
+        return {key: _without_iterators(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_iterators(item) for item in value]
+    return str(value) if isinstance(value, Iterator) else value
 
 
 async def _collect(items: AsyncIterable[Any]) -> list[Any]:

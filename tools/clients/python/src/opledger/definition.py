@@ -5,9 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from .answers import Json
+from .durations import seconds
 from .foreign import check_is_plain
 from .options import ToolOptions, check_names, declared_keys, exception_classes
 from .parameters import Function, Parameters
+
+_USUAL_TIMEOUT_SECONDS = 20
 
 
 class Definition:
@@ -30,10 +33,25 @@ class Definition:
         self.parameters = Parameters(send, options.get("each"))
         self.fails_on = exception_classes(options.get("fails_on", ()), "fails_on")
         self.is_read_only = options.get("read_only", False)
+        self.watch = options.get("watch")
+        if not isinstance(self.watch, bool | None):
+            raise TypeError("watch must be True or False.")
+        self.each = options.get("each")
+        self.outcome = options.get("outcome") or {}
         self.steps = {"send": send}
         self._keys = declared_keys(options)
         undo = self._keys.get("undo")
         self.undo_tool: str | None = undo.get("tool") if isinstance(undo, dict) else None
+
+    @property
+    def timeout(self) -> float:
+        try:
+            return seconds(self._keys["timeout"])
+        except (KeyError, ValueError):
+            return _USUAL_TIMEOUT_SECONDS
+
+    def is_named(self, name: str) -> bool:
+        return name == self.name
 
     def add_step(self, step: str, function: Callable[..., Any]) -> None:
         added = Function(function)

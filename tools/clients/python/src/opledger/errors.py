@@ -9,6 +9,10 @@ class Unavailable(LedgerError):
     """The ledger could not be started or reached. It may have acted on the call, so make the same one again."""
 
 
+class Crash(BaseException):
+    """Raised only by the test kit, where the process would have died. No `except Exception` catches it."""
+
+
 class Refused(LedgerError):
     """The ledger refused a declaration, a query or a ruling. `code` is the API's refusal code."""
 

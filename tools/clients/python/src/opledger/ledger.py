@@ -21,15 +21,15 @@ from .context import Context, current_context, use_context
 from .definition import Definition
 from .durations import Duration, seconds, spelled
 from .errors import Unavailable
-from .local_server import LocalServer
 from .loops import in_thread
 from .op import Op
 from .options import CallOptions, OptionsBesideEach, ToolOptions
 from .records import Records
 from .runner import LONGEST_WAIT_SECONDS
+from .servers import Address
 from .sockets import Line
 from .tools import Arguments, AsyncTool, Format, LedgerTool, Tool, definitions_of
-from .transport import RemoteServer, unless_refused
+from .transport import unless_refused
 from .undoing import UndoCall, UndoOnError
 
 P = ParamSpec("P")
@@ -68,6 +68,8 @@ class Ledger(Records):
         autostart: Whether defining a tool starts its recovery. If not, its first call or `start` does.
     """
 
+    _attaches = True
+
     def __init__(
         self,
         url: str | None = None,
@@ -79,17 +81,8 @@ class Ledger(Records):
         patience: Duration = 10,
         autostart: bool = True,
     ) -> None:
-        wants_local = store is not None or config is not None
-        if url and wants_local:
-            raise ValueError("Give a URL, or a local store and configuration, not both.")
-        url = None if wants_local else url or os.environ.get("OPLEDGER_URL")
-        server: LocalServer | RemoteServer
-        if url:
-            server = RemoteServer(url, token or os.environ.get("OPLEDGER_TOKEN"), tls)
-        else:
-            server = LocalServer(store, config)
-            server.attach()
-        super().__init__(Client(server, seconds(patience), autostart))
+        connect = Address(url, token, store, config, tls).connector(seconds(patience), self._attaches)
+        super().__init__(Client(connect, autostart))
 
     @overload
     def tool(
@@ -257,7 +250,7 @@ class Ledger(Records):
             **({} if wait is None else {"wait": spelled(wait)}),
         }
         longest = LONGEST_WAIT_SECONDS if wait is None else seconds(wait)
-        reply = self._client.transport.ask("POST", "/v1/turns", exact_json.dumps(body), wait=longest, line=line)
+        reply = self._client.calls.post("/v1/turns", exact_json.dumps(body), longest, line, tool=None)
         if line.is_in_doubt and any(each.get("status") == "refused" for each in [reply, *reply.get("answers", [])]):
             raise Unavailable("A turn's reply was lost, and its repeat refused. Its calls may have taken effect.")
         return Turn.read(unless_refused(reply))

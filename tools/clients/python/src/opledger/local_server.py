@@ -17,6 +17,7 @@ from .errors import Unavailable
 from .sockets import has_input, track
 
 _JOIN_SECONDS_MAX = 60
+_CLOSE_SECONDS = 1
 _STARTS_MAX = 3
 _SOCKET_PATH_BYTES_MAX = 100
 _EXIT_BAD_CONFIGURATION = 2
@@ -44,12 +45,11 @@ class _UnixConnection(HTTPConnection):
 class LocalServer:
     def __init__(self, store: str | os.PathLike[str] | None, config: str | os.PathLike[str] | None) -> None:
         # Absolute from the start: the application may change its folder before a server is started again.
-        if config is None and Path("opledger.yaml").exists():
-            config = "opledger.yaml"
-        self._config = None if config is None else Path(config).absolute()
-        self.store = (_store_in(self._config) if store is None else Path(store)).absolute()
+        self._config = config_file(config)
+        self.store = (store_in(self._config) if store is None else Path(store)).absolute()
         self._lock = threading.Lock()
         self._attachment: tuple[HTTPConnection, HTTPResponse] | None = None
+        self._started: _Process | None = None
 
     def __str__(self) -> str:
         return f"the ledger in {self.store}"
@@ -68,8 +68,12 @@ class LocalServer:
                 self._join()
 
     def close(self) -> None:
-        with self._lock:
-            self._detach()
+        # Another thread may be waiting to join a frozen server, and that must not hold up an exit.
+        if self._lock.acquire(timeout=_CLOSE_SECONDS):
+            try:
+                self._detach()
+            finally:
+                self._lock.release()
 
     def forget_parent(self) -> None:
         self._lock = threading.Lock()
@@ -83,7 +87,7 @@ class LocalServer:
     def _join(self) -> None:
         give_up_at = time.monotonic() + _JOIN_SECONDS_MAX
         started: _Process | None = None
-        starts = 0
+        starts, pause = 0, 0.002
         while time.monotonic() < give_up_at:
             # Asked before the socket is tried, since a server that lost the race exits once the winner answers.
             has_exited = started is not None and started.has_exited()
@@ -96,9 +100,10 @@ class LocalServer:
                 if started and has_exited and (starts == _STARTS_MAX or started.status == _EXIT_BAD_CONFIGURATION):
                     raise Unavailable(f"The server for {self.store} did not start:\n{started.log}") from None
                 if started is None or has_exited:
-                    started = _Process(self._command())
+                    started = self._started = _Process(self._command(), self._folder_to_run_in())
                     starts += 1
-            time.sleep(0.02)
+            time.sleep(pause)
+            pause = min(pause * 1.2, 0.02)
         raise Unavailable(f"The server for {self.store} has not answered in {_JOIN_SECONDS_MAX} seconds.")
 
     def _try_attach(self) -> bool:
@@ -126,34 +131,55 @@ class LocalServer:
                 "in OPLEDGER_BIN. Or set OPLEDGER_URL and OPLEDGER_TOKEN to use a server that runs elsewhere."
             )
         config = ["-c", str(self._config)] if self._config else []
-        return [binary, "serve", "--local", "--store", str(self.store), *config]
+        return [os.path.abspath(binary), "serve", "--local", "--store", str(self.store), *config]
+
+    def _folder_to_run_in(self) -> Path | None:
+        return None
 
 
 class _Process:
     """A server in a session of its own, which outlives this process for as long as others use it."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], folder: Path | None) -> None:
         self.status: int | None = None
         self.log = ""
-        threading.Thread(target=self._run, args=(command,), name="opledger server", daemon=True).start()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_launched = threading.Event()
+        threading.Thread(target=self._run, args=(command, folder), name="opledger server", daemon=True).start()
+
+    def kill(self) -> None:
+        self._is_launched.wait()
+        if self._process is not None:
+            self._process.kill()
+            self._process.wait()
 
     def has_exited(self) -> bool:
         return self.status is not None
 
-    def _run(self, command: list[str]) -> None:
+    def _run(self, command: list[str], folder: Path | None) -> None:
         try:
             with tempfile.TemporaryFile() as log:
-                status = subprocess.call(
-                    command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=log, start_new_session=True
+                nothing = subprocess.DEVNULL
+                self._process = subprocess.Popen(
+                    command, stdin=nothing, stdout=nothing, stderr=log, cwd=folder, start_new_session=True
                 )
+                self._is_launched.set()
+                status = self._process.wait()
                 log.seek(max(log.seek(0, os.SEEK_END) - 4000, 0))
                 self.log = log.read().decode(errors="replace").strip()
         except OSError as error:
             status, self.log = 1, str(error)
         self.status = status
+        self._is_launched.set()
 
 
-def _store_in(config: Path | None) -> Path:
+def config_file(given: str | os.PathLike[str] | None) -> Path | None:
+    if given is None and Path("opledger.yaml").exists():
+        given = "opledger.yaml"
+    return None if given is None else Path(given).absolute()
+
+
+def store_in(config: Path | None) -> Path:
     """The store that the command line would use. Another would be a second ledger, blind to the first one's writes."""
     if config is None:
         return Path("ledger-data")

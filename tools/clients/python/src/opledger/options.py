@@ -42,6 +42,7 @@ class WriteOptions(TypedDict, total=False):
     hold: Duration
     confirms: Mapping[str, Any]
     strict: bool
+    watch: bool
     key_lifetime: Duration
     commit_within: Duration
     read_lag: Duration

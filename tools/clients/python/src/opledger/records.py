@@ -78,6 +78,17 @@ class Records:
     def alerts(self, **filters: Unpack[Filters]) -> list[Json]:
         return list(self._query("alerts", **filters)["alerts"])
 
+    def report(
+        self,
+        *,
+        tenant: str | None = None,
+        tool: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+    ) -> Json:
+        """What protection would do with the watched calls: counts for each of the `tools`, and the `cases`."""
+        return self._query("report", tenant=tenant, tool=tool, since=since, until=until)
+
     def status(self) -> Json:
         return self._query("status")
 

@@ -1,4 +1,4 @@
-"""Makes calls, and carries out the tasks that come back: run, report, and on to the next."""
+"""Carries out the tasks that come back from the ledger: run, report, and on to the next."""
 
 import asyncio
 import contextlib
@@ -12,7 +12,7 @@ from .answers import Answer, Json, answer_without_ledger
 from .attempt import RAN_OUT, Attempt, log
 from .definition import Definition
 from .durations import spelled
-from .errors import Unavailable
+from .errors import Crash, Unavailable
 from .loops import Loops
 from .sockets import HungUp, Line
 from .transport import Transport
@@ -34,19 +34,19 @@ class Runner:
         self._sending: set[str] = set()
         self._closed = threading.Event()
 
-    def call(
+    def follow(
         self,
-        body: str,
+        reply: Json,
+        began: float,
         wait: float | None,
         line: Line,
         loop: asyncio.AbstractEventLoop | None,
-        is_repeatable: bool,
         own: Definition | None = None,
     ) -> Answer | Attempt:
-        """With `own`, a send is not run here. Its attempt is given back, begun, and the caller must `finish` it."""
-        began = time.monotonic()
-        longest = LONGEST_WAIT_SECONDS if wait is None else wait
-        reply = self._transport.ask("POST", "/v1/calls", body, wait=longest, line=line, is_repeatable=is_repeatable)
+        """Carries a call on from its first reply.
+
+        With `own`, a send is not run here. Its attempt is given back, begun, and the caller must `finish` it.
+        """
         if reply["status"] == "refused" and line.is_in_doubt:
             log.warning("A call may have taken effect before the ledger refused it. %s", reply["error"]["message"])
             return answer_without_ledger()
@@ -59,10 +59,11 @@ class Runner:
 
     def carry_out_alone(self, task: Json, asked_at: float) -> None:
         """For a task with no caller. A thread may inherit context variables, which are not this task's."""
-        contextvars.Context().run(self._carry_out, task, asked_at, 0, Line(), None, None, is_heard=False)
+        with contextlib.suppress(Crash):
+            contextvars.Context().run(self._carry_out, task, asked_at, 0, Line(), None, None, is_heard=False)
 
     def finish(self, attempt: Attempt, report: Json, line: Line, is_heard: bool) -> Answer:
-        """Reports an attempt that `call` gave back, and does not wait for recovery."""
+        """Reports an attempt that `follow` gave back, and does not wait for recovery."""
         try:
             attempt.end()
             self._release(attempt)
@@ -74,6 +75,14 @@ class Runner:
             return Answer.read(reply)
         finally:
             self._count(-1)
+
+    def report_now(self, attempt: Attempt, report: Json, is_heard: bool) -> Json:
+        """The ledger's reply, or `Unavailable` after `patience`. It waits for no recovery."""
+        asked_at = time.monotonic()
+        reply = self._report(attempt.path + ("" if is_heard else _ABANDONED), attempt.forms_of(report), 0, Line())
+        if "task" in reply:
+            self._in_background(lambda: self.carry_out_alone(reply["task"], asked_at))
+        return reply
 
     def abandon(self, attempt: Attempt, report: Json) -> None:
         """As `finish`, for a caller that has gone. It does not block."""
@@ -90,7 +99,7 @@ class Runner:
 
     def close(self, wait: float) -> None:
         with self._changed:
-            if not self._changed.wait_for(lambda: self._busy == 0, wait):
+            if not self._changed.wait_for(lambda: self._busy <= 0, wait):
                 log.warning("Closing with %d tasks unfinished. The ledger will hold them as in doubt.", self._busy)
         self._closed.set()
         self.loops.close()
@@ -144,7 +153,7 @@ class Runner:
     def _release(self, attempt: Attempt) -> None:
         if attempt.step == "send":
             with self._changed:
-                self._sending.remove(attempt.op.id)
+                self._sending.discard(attempt.op.id)
 
     def _deliver(self, attempt: Attempt, report: Json, wait: float, line: Line, is_heard: bool) -> Json:
         forms, unknown = attempt.forms_of(report), dict(answer_without_ledger(attempt.op.id).json)

@@ -7,7 +7,8 @@ from urllib.parse import quote, urlencode
 from typing_extensions import Unpack
 
 from .answers import Answer, Json
-from .client import Client, PreparedCall
+from .calls import PreparedCall
+from .client import Client
 from .context import current_context
 from .definition import Definition
 from .errors import LedgerError, Refused
@@ -32,23 +33,27 @@ class LedgerTool:
 
     def call(self, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Answer:
         """`arguments` is a mapping, or a model's JSON text as it came."""
-        call = self._prepare(arguments, options)
-        with self._client.loops.blocking():
-            return call(Line(), None)
+        return self._make(self._prepare(arguments, options))
 
     async def acall(self, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Answer:
         """Cancelling it stops the wait, never the write: a function that has begun runs on, and is reported."""
-        call = self._prepare(arguments, options)
-        loop = self._client.loops.note_running()
-        return await in_thread(lambda line: call(line, loop))
+        return await self._amake(self._prepare(arguments, options))
 
     def definition(self, format: Format) -> Json:
         """This tool as that model API wants it described."""
         definition: Json = definitions_of(self._client, format, [self.name])[0]
         return definition
 
-    def _prepare(self, arguments: Arguments, options: CallOptions) -> PreparedCall:
-        return self._client.prepare_call(self.name, arguments, options)
+    def _prepare(self, arguments: Arguments, options: CallOptions, is_direct: bool = False) -> PreparedCall:
+        return self._client.calls.prepare(self.name, arguments, options, is_direct)
+
+    def _make(self, call: PreparedCall) -> Answer:
+        with self._client.loops.blocking():
+            return call(Line(), None)
+
+    async def _amake(self, call: PreparedCall) -> Answer:
+        loop = self._client.loops.note_running()
+        return await in_thread(lambda line: call(line, loop))
 
     def __repr__(self) -> str:
         return f"<opledger tool {self.name}>"
@@ -77,9 +82,9 @@ class _FunctionTool(LedgerTool):
         """Names the function that reads the record which `require` and `${facts.…}` refer to. None is no record."""
         return self._add_step("facts", function)
 
-    def _prepare(self, arguments: Arguments, options: CallOptions) -> PreparedCall:
+    def _prepare(self, arguments: Arguments, options: CallOptions, is_direct: bool = False) -> PreparedCall:
         self._check_is_current()
-        return super()._prepare(arguments, options)
+        return super()._prepare(arguments, options, is_direct)
 
     def _check_is_current(self) -> None:
         # A notebook defines a tool again and again. But two functions with one name must not stand in for each other.
@@ -101,14 +106,14 @@ class Tool(_FunctionTool, Generic[P]):
     """A plain function behind the ledger. Call it as before, less `op`."""
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Answer:
-        return self.call(self._by_name(args, kwargs))
+        return self._make(self._prepare(self._by_name(args, kwargs), {}, is_direct=True))
 
 
 class AsyncTool(_FunctionTool, Generic[P]):
     """An `async` function behind the ledger. Await it as before, less `op`."""
 
     async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Answer:
-        return await self.acall(self._by_name(args, kwargs))
+        return await self._amake(self._prepare(self._by_name(args, kwargs), {}, is_direct=True))
 
 
 def definitions_of(client: Client, format: Format, names: Iterable[str] | None) -> list[Any]:

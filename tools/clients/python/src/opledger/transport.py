@@ -1,16 +1,21 @@
 """Requests to the ledger's HTTP API, over a Unix socket or the network."""
 
+import contextlib
 import ssl
 import time
 from collections import deque
+from collections.abc import Callable
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
 
 from . import exact_json
 from .answers import Json
 from .errors import Refused, Unavailable
-from .local_server import LocalServer
 from .sockets import HungUp, Line, has_input, track
+
+if TYPE_CHECKING:
+    from .attempt import Attempt
 
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 60
@@ -20,6 +25,12 @@ _IDLE_CONNECTIONS_MAX = 16
 
 class _Overloaded(HTTPException):
     """The one failure that says that the ledger did not act."""
+
+
+class Server(Protocol):
+    def connect(self) -> HTTPConnection: ...
+    def close(self) -> None: ...
+    def forget_parent(self) -> None: ...
 
 
 class RemoteServer:
@@ -48,9 +59,27 @@ class RemoteServer:
         track(connection.sock)
         return connection
 
+    def close(self) -> None:
+        pass
+
+    def forget_parent(self) -> None:
+        pass
+
+
+class NoServer(RemoteServer):
+    """Takes the place of one whose settings are wrong, for tools that are only watched and so must still run."""
+
+    def __init__(self, problem: Exception) -> None:
+        self.token = self.prefix = ""
+        self._address = "no address"
+        self._problem = str(problem)
+
+    def connect(self) -> HTTPConnection:
+        raise Unavailable(self._problem)
+
 
 class Transport:
-    def __init__(self, server: LocalServer | RemoteServer, patience: float) -> None:
+    def __init__(self, server: Server, patience: float) -> None:
         self.server = server
         self.patience = patience
         self._is_closed = False
@@ -71,11 +100,12 @@ class Transport:
         line: Line | None = None,
         once: bool = False,
         is_repeatable: bool = True,
+        may_repeat_for: Callable[[list[Json]], bool] | None = None,
     ) -> Json:
         """The reply, even a refusal. Unless `once`, it asks again for `patience` seconds while the ledger is away.
 
         `wait` is how long the server may take on purpose. Unless `is_repeatable`, it does not ask again once the
-        ledger may have acted.
+        ledger may have acted. With `may_repeat_for`, it first has that judge the tools in the ledger's status.
         """
         line = line or Line()
         give_up_at: float | None = None
@@ -84,6 +114,14 @@ class Transport:
             if self._is_closed:
                 raise Unavailable("This Ledger has been closed.")
             try:
+                if line.is_in_doubt and may_repeat_for is not None:
+                    # A token that may not read the status is refused, and so learns of no watched tool.
+                    status = self._exchange("GET", "/v1/status", None, 0, line)
+                    if not may_repeat_for(status.get("tools", [])):
+                        raise Unavailable(
+                            f"A reply from {self.server} was lost. It may have acted on the request, and would do so "
+                            "again, since it only watches the tool."
+                        )
                 return self._exchange(method, path, body, wait, line)
             except (OSError, HTTPException) as error:
                 if line.hung_up.is_set():
@@ -101,8 +139,11 @@ class Transport:
         self._is_closed = True
         while connection := self._take_idle():
             connection.close()
-        if isinstance(self.server, LocalServer):
-            self.server.close()
+        self.server.close()
+
+    def around_send(self, attempt: "Attempt") -> contextlib.AbstractContextManager[None]:
+        """Encloses each run of a tool's function. Only the test kit's transport does anything here."""
+        return contextlib.nullcontext()
 
     def _exchange(self, method: str, path: str, body: str | None, wait: float, line: Line) -> Json:
         connection = self._take_idle() or self.server.connect()

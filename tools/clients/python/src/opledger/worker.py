@@ -1,5 +1,6 @@
 """Declares this process's tools, and takes their tasks in the background."""
 
+import logging
 import sys
 import threading
 import time
@@ -35,6 +36,7 @@ class _Declared:
     is_outdated: bool = False
     was_refused: bool = False
     redeclare_at: float = 0
+    is_watched: bool = False
 
     def note(self, is_outdated: bool) -> None:
         if is_outdated and not self.is_outdated:
@@ -66,6 +68,8 @@ class Worker:
         self._timer: threading.Timer | None = None
         self._line = Line()
         self._slots = threading.Semaphore(_TASKS_AT_ONCE_MAX)
+        self.said_watched: set[str] = set()
+        """The tools of which the log last said that they are only watched."""
 
     def start_soon(self) -> None:
         """Not at once: the tool's lookup, and names that its function uses, may stand further down in its module."""
@@ -106,6 +110,50 @@ class Worker:
         """Whether another worker's declaration held when the ledger last said."""
         return name in self._declared and self._declared[name].is_outdated
 
+    def declared_names(self) -> list[str]:
+        return list(self._declared)
+
+    def is_watched(self, name: str) -> bool:
+        """The tool's own option holds only until the ledger has spoken: a replica must not lift another's rules."""
+        definition, declared = self._definitions[name], self._declared.get(name)
+        if definition.watch and definition.is_read_only:  # The ledger calls no read watched.
+            return True
+        if declared is not None and (declared.definition is definition or definition.watch is None):
+            return declared.is_watched
+        return bool(definition.watch)
+
+    def ask_if_watched(self, name: str) -> bool | None:
+        """Asks the ledger again. None if it does not tell this token."""
+        is_watched = self._watched_in(name, self._put(self._declared[name], once=True))
+        if is_watched is not None:
+            self.note_watched(name, is_watched)
+        return is_watched
+
+    def note_watched(self, name: str, is_watched: bool) -> None:
+        declared = self._declared[name]
+        declared.is_watched = is_watched
+        if is_watched and name not in self.said_watched:
+            self.said_watched.add(name)
+            log.warning("%s is ONLY WATCHED, not protected: every call runs, duplicates too.", name)
+        elif not is_watched and name in self.said_watched:
+            self.said_watched.discard(name)
+            log.warning("%s is not watched any more: the declaration that holds in the ledger protects it.", name)
+
+    def _watched_in(self, name: str, reply: Json) -> bool | None:
+        if not reply.get("outdated") and not reply.get("runs_in_caller"):
+            return bool(reply.get("watched"))
+        # The reply is about a declaration that does not hold.
+        try:
+            tools = self._transport.ask("GET", "/v1/status", once=True).get("tools", [])
+        except Unavailable:
+            return None
+        said = [bool(tool.get("watched")) for tool in tools if tool["name"] == name]
+        return all(said) if said else None
+
+    def _level(self, level: int) -> int:
+        """Where nothing is protected, there is no recovery to miss, and the calls give their own warning."""
+        return logging.DEBUG if all(map(self.is_watched, list(self._definitions))) else level
+
     def _with_its_undo(self, name: str | None) -> list[str]:
         """The ledger calls an undo with no caller, so it must know that tool before the write is made."""
         if name is None:
@@ -129,7 +177,9 @@ class Worker:
         declared.revision = reply.get("revision")
         declared.is_outdated = self.is_outdated(name)
         declared.note(bool(reply.get("outdated")))
+        declared.is_watched = bool(self._watched_in(name, reply))
         self._declared[name] = declared
+        self.note_watched(name, declared.is_watched)
 
     def _put(self, declared: _Declared, line: Line | None = None, once: bool = False) -> Json:
         path = f"/v1/tools/{quote(declared.definition.name, safe='')}?revision=true"
@@ -152,9 +202,9 @@ class Worker:
                 return self.start()
             except Unavailable as error:
                 if not self._line.hung_up.wait(_RETRY_SECONDS):
-                    log.warning("Recovery has not started yet. %s", error)
+                    log.log(self._level(logging.WARNING), "Recovery has not started yet. %s", error)
             except Refused as error:
-                return log.error("%s", error)
+                return log.log(self._level(logging.ERROR), "%s", error)
 
     def _poll_declared(self) -> None:
         revisions = {name: declared.revision for name, declared in self._declared.items()}
@@ -177,7 +227,7 @@ class Worker:
                 except LedgerError as error:
                     if poll.line.hung_up.wait(_RETRY_SECONDS):
                         return
-                    log.warning("Cannot take recovery tasks for now. %s", error)
+                    log.log(self._level(logging.WARNING), "Cannot take recovery tasks for now. %s", error)
         except HungUp:
             return
         finally:
@@ -212,6 +262,8 @@ class Worker:
         try:
             # Only once: a retry could reach a restarted ledger before the newer worker has shown that it is alive.
             reply = self._put(declared, line, once=True)
+            if not reply.get("outdated"):
+                self.note_watched(declared.definition.name, bool(self._watched_in(declared.definition.name, reply)))
         except Refused as error:
             if not declared.was_refused:
                 log.warning("%s cannot be declared again. %s", declared.definition.name, error)

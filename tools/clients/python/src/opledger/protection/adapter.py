@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import difflib
+import functools
 import json
 import threading
 import weakref
@@ -12,10 +13,13 @@ from typing import Any, Generic, TypeVar, cast
 
 from typing_extensions import Unpack
 
+from ..client import Client
 from ..context import Context, current_context
+from ..errors import LedgerError
 from ..foreign import is_interrupt
 from ..ledger import Ledger
 from ..options import check_names
+from ..transport import NoServer, Transport
 from .guard import Guard
 from .notices import say_once
 from .rules import ProtectedDefinition, ProtectOptions, Rule
@@ -25,6 +29,8 @@ Tools = TypeVar("Tools", bound=Iterable[Any])
 
 _default_ledger: Ledger | None = None
 _default_ledger_lock = threading.Lock()
+_serverless: dict[str, Client] = {}
+"""By what is wrong with the default ledger's settings."""
 # By `id`, since tools are seldom hashable. Protecting a list twice must not wrap its writes again, nor its reads.
 _protected: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
 _reads: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
@@ -103,6 +109,7 @@ class Protection(Generic[T]):
             current_context(context)
         self._adapter = adapter
         self._options = options
+        self._watched: set[str] = set()
 
     def of_all(self, tools: Iterable[T]) -> list[T]:
         """Checks that each rule has its tool, and says which tools are taken for writes."""
@@ -115,7 +122,13 @@ class Protection(Generic[T]):
                 raise ValueError(f"There is a rule for {name!r}, but no such function tool.{hint}")
         protected = [self._of(tool, info) for tool, info in described]
         writes = [info.name for (tool, info), new in zip(described, protected, strict=True) if info and new is not tool]
-        if writes:
+        if watched := [name for name in writes if name in self._watched]:
+            say_once(
+                "opledger ONLY WATCHES these tools, and does not protect them: %s. Every call runs, duplicates too, "
+                "and `opledger report` shows what protection would have done.",
+                ", ".join(watched),
+            )
+        if writes := [name for name in writes if name not in self._watched]:
             say_once(
                 "opledger takes these tools for writes, so an equal call is answered from the record: %s. Mark a read "
                 'with rules={NAME: {"read_only": True}}.',
@@ -137,7 +150,8 @@ class Protection(Generic[T]):
         if rule.get("read_only", info.is_read or (id(tool) in _reads and not rule)):
             return _noted(tool, _reads)
         definition = ProtectedDefinition(info.name, info.schema or {}, rule, self._options)
-        client = (self._options.get("ledger") or _shared_ledger())._client
+        ledger = self._options.get("ledger")
+        client = ledger._client if ledger else _shared_client(bool(definition.watch))
         earlier = client.definition_of(definition.name)
         if isinstance(earlier, ProtectedDefinition) and earlier.terms() != definition.terms():
             say_once(
@@ -148,6 +162,9 @@ class Protection(Generic[T]):
         # An application may make its tools anew for each request. Equal ones need not be declared again.
         if earlier is None or len(definition.steps) > 1 or earlier.declaration() != definition.declaration():
             client.define(definition)
+        if client.worker.is_watched(definition.name):
+            self._watched.add(info.name)
+            client.worker.said_watched.add(definition.name)
         guard = Guard(self._adapter, info, definition, client, self._options.get("context"))
         return behind_ledger(self._adapter.wrap(tool, guard))
 
@@ -163,8 +180,22 @@ def _noted(tool: T, among: "weakref.WeakValueDictionary[int, Any]") -> T:
     return tool
 
 
-def _shared_ledger() -> Ledger:
+class _UnattachedLedger(Ledger):
+    _attaches = False
+
+
+def _shared_client(is_watched: bool) -> Client:
+    """For a tool that is only watched, it neither waits for the server nor fails."""
     global _default_ledger
     with _default_ledger_lock:
-        _default_ledger = _default_ledger or Ledger()
-        return _default_ledger
+        try:
+            if _default_ledger is None:
+                _default_ledger = _UnattachedLedger() if is_watched else Ledger()
+        except (ValueError, OSError, LedgerError) as error:
+            if not is_watched:
+                raise
+            if str(error) not in _serverless:
+                absent = functools.partial(Transport, NoServer(error), 0)
+                _serverless[str(error)] = Client(absent, autostart=False)
+            return _serverless[str(error)]
+        return _default_ledger._client

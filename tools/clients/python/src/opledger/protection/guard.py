@@ -14,8 +14,8 @@ from ..client import Client
 from ..context import Context, current_context, use_context
 from ..errors import Unavailable
 from ..loops import in_thread
-from ..op import use_op
 from ..sockets import Line
+from ..watched import WatchedAttempt
 from .notices import advise_on_exception, advise_on_value, say_once
 from .rules import ProtectedDefinition
 from .schemas import as_number, numbers_in
@@ -78,7 +78,7 @@ class Guard:
 
         It is given `call.arguments` itself, or the operation's arguments if those are worded otherwise.
         """
-        origin, body = self._read(call)
+        origin, body = self._read_unless_watched(call)
         with self._client.loops.blocking():
             attempt = self._ask(body, Line(), None)
         if isinstance(attempt, Answer):
@@ -94,7 +94,7 @@ class Guard:
 
     async def arun(self, call: Call, function: Callable[[Mapping[str, Any]], Awaitable[object]]) -> Result:
         """As `run`, in this task. A cancellation reaches `function`, and is a doubt if that has begun."""
-        origin, body = self._read(call)
+        origin, body = self._read_unless_watched(call)
         loop = self._client.loops.note_running()
         attempt = await in_thread(lambda line: self._ask(body, line, loop), self._give_back)
         if isinstance(attempt, Answer):
@@ -109,6 +109,15 @@ class Guard:
         report = self._judge(attempt, value)
         await in_thread(lambda line: self._report_value(attempt, report, line))
         return Result(value)
+
+    def _read_unless_watched(self, call: Call) -> tuple[_Origin, str | Exception]:
+        """What cannot be read or written stops only a tool that is protected."""
+        try:
+            return self._read(call)
+        except Exception as error:
+            if not self._client.calls.is_watched(self._definition.name):
+                raise
+            return _Origin(current_context(), call.thread, None), error
 
     def _read(self, call: Call) -> tuple[_Origin, str]:
         with use_context(self._adapter.context_in(call.run)):
@@ -149,32 +158,40 @@ class Guard:
 
     def _arguments_for(self, attempt: Attempt, call: Call) -> Mapping[str, Any]:
         # The operation's are what was approved, and what its key was first used with.
-        is_same = attempt.arguments == self._spelled(call.arguments)
+        is_same = isinstance(attempt, WatchedAttempt) or attempt.arguments == self._spelled(call.arguments)
         return call.arguments if is_same else dict(exact_json.with_floats(attempt.arguments))
 
-    def _ask(self, body: str, line: Line, loop: asyncio.AbstractEventLoop | None) -> Answer | Attempt:
+    def _ask(self, body: str | Exception, line: Line, loop: asyncio.AbstractEventLoop | None) -> Answer | Attempt:
         try:
-            is_repeatable = self._client.declare(self._definition.name)
-            return self._client.runner.call(body, None, line, loop, is_repeatable, self._definition)
+            got = self._client.calls.ask(self._definition, body, None, line, loop)
         except Unavailable as error:
             log.error("A call to %s was not answered. %s", self._tool.name, error)
             return answer_without_ledger()
+        if isinstance(got, WatchedAttempt):
+            got.begin()
+        return got
+
+    def _abandon(self, attempt: Attempt, report: Json) -> None:
+        if isinstance(attempt, WatchedAttempt):
+            self._client.watcher.abandon(attempt, report)
+        else:
+            self._client.runner.abandon(attempt, report)
 
     def _give_back(self, attempt: Answer | Attempt) -> None:
         if isinstance(attempt, Attempt):
-            self._client.runner.abandon(attempt, attempt.suspended("The call was cancelled before the function began."))
+            self._abandon(attempt, attempt.suspended("The call was cancelled before the function began."))
 
     @contextlib.contextmanager
     def _running(self, attempt: Attempt, origin: _Origin) -> Iterator[None]:
         token = _outer.set(origin)
         try:
-            with use_context(origin.context), use_op(attempt.op):
+            with use_context(origin.context), attempt.running():
                 yield
         except Exception:
             raise
         except BaseException as error:
             # A cancellation or an exit must not wait for the ledger.
-            self._client.runner.abandon(attempt, self._verdict_on(attempt, error))
+            self._abandon(attempt, self._verdict_on(attempt, error))
             raise
         finally:
             _outer.reset(token)
@@ -185,7 +202,7 @@ class Guard:
                 return attempt.suspended(INTERRUPTED)
             if isinstance(error, self._definition.fails_on) or self._adapter.is_refusal(self._tool, error):
                 return attempt.op.failed(text_of(error)).to_json()
-            if isinstance(error, Exception):
+            if isinstance(error, Exception) and not isinstance(attempt, WatchedAttempt):
                 advise_on_exception(self._definition.name, error)
             return attempt.op.unknown(text_of(error)).to_json()
         except Exception:
@@ -206,9 +223,15 @@ class Guard:
             return attempt.op.unknown(f"The result cannot be judged. {text_of(error)}").to_json()
 
     def _report_error(self, attempt: Attempt, error: Exception, line: Line) -> None:
-        self._client.runner.finish(attempt, self._verdict_on(attempt, error), line, is_heard=False)
+        if isinstance(attempt, WatchedAttempt):
+            self._client.watcher.finish(attempt, self._verdict_on(attempt, error))
+        else:
+            self._client.runner.finish(attempt, self._verdict_on(attempt, error), line, is_heard=False)
 
     def _report_value(self, attempt: Attempt, report: Json, line: Line) -> None:
+        if isinstance(attempt, WatchedAttempt):
+            self._client.watcher.finish(attempt, report)
+            return
         answer = self._client.runner.finish(attempt, report, line, is_heard="value" in report)
         if "value" in report and answer.status == "needs_review":
             advise_on_value(self._definition.name)

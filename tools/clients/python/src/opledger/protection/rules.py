@@ -36,6 +36,8 @@ class ProtectOptions(TypedDict, total=False):
     """Exceptions which mean that nothing was done. A rule's own are added."""
     fails_if: Callable[[Any], object] | None
     """Whether a returned value means that nothing was done. A rule's own takes its place."""
+    watch: bool | None
+    """Run every call, and only record what protection would have done. A rule's own takes its place."""
 
 
 def _never_called(**_: Any) -> None:
@@ -48,11 +50,14 @@ class ProtectedDefinition(Definition):
     def __init__(self, name: str, schema: Mapping[str, Any], rule: Rule, options: ProtectOptions) -> None:
         keys: Json = {key: value for key, value in rule.items() if key not in (*_STEPS, "fails_if")}
         keys = {"name": re.sub(r"[^\w.:-]", "_", name, flags=re.ASCII), **keys, "needs_caller": True}
+        if keys.get("watch") is None:
+            keys["watch"] = options.get("watch")
         super().__init__(_never_called, cast(ToolOptions, keys))
         self.fails_on += exception_classes(options.get("fails_on", ()), "fails_on")
         self.fails_if = rule.get("fails_if") or options.get("fails_if")
         if self.fails_if is not None and not callable(self.fails_if):
             raise TypeError("fails_if must be a function of the returned value.")
+        self._framework_name = name
         self.schema = reduced(schema)
         self.defaults = defaults_in(self.schema)
         self.ignored = rule.get("ignore") or ()
@@ -60,6 +65,9 @@ class ProtectedDefinition(Definition):
         for step in _STEPS:
             if (function := rule.get(step)) is not None:
                 self.add_step(step, cast(Callable[..., Any], function))
+
+    def is_named(self, name: str) -> bool:
+        return name in (self.name, self._framework_name)
 
     def takes(self, name: str) -> bool:
         return name in self.schema.get("properties", [name])
