@@ -81,6 +81,8 @@ class Ledger {
   [[nodiscard]] Json list(const Filter& filter = {});
   [[nodiscard]] Json events(const Filter& filter = {});
   [[nodiscard]] Json totals(const Filter& filter = {}, const std::vector<std::string>& by = {});
+  /// What protection would do with the calls of tools that have `watch`.
+  [[nodiscard]] Json report(const Filter& filter = {});
   [[nodiscard]] Json status();
   [[nodiscard]] Json verify(const std::string& earlier_head = {});
 

@@ -182,7 +182,9 @@ Task<> Worker::recover(const ServerTools& server_tools, std::string tenant) {
     if (reply["error"]["message"].string().starts_with("revisions is not a known key")) names_revisions = false;
     for (const auto& name : reply["outdated"].items()) {
       const auto tool = tools.find(name.string());
-      if (tool != tools.end() && std::exchange(tool->second->is_declared, false))
+      // It may have been declared from here while this poll waited.
+      if (tool != tools.end() && revisions[name.string()].is(tool->second->revision) &&
+          std::exchange(tool->second->is_declared, false))
         log::warn(
             concat("Another gateway has declared ", name.string(), " differently. The newest declaration holds."));
     }

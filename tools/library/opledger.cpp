@@ -11,6 +11,7 @@
 #include "library/node.hpp"
 #include "model/turn.hpp"
 #include "pauses.hpp"
+#include "rehearsal/watched.hpp"
 #include "undo.hpp"
 
 namespace opledger {
@@ -185,6 +186,9 @@ Json Ledger::events(const Filter& filter) {
 }
 Json Ledger::totals(const Filter& filter, const std::vector<std::string>& by) {
   return parts_->run<Json>([&] { return opledger::totals(parts_->engine(), parts_->caller, filter, by); });
+}
+Json Ledger::report(const Filter& filter) {
+  return parts_->run<Json>([&] { return rehearsal::report_on_watched(parts_->engine(), parts_->caller, filter); });
 }
 Json Ledger::status() {
   return parts_->run<Json>([&] { return parts_->node->status(parts_->caller); });

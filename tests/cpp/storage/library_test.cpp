@@ -55,10 +55,14 @@ TEST_F(Library, AnErrorUndoesEachItemOfItsRequest) {
     returned.push_back(op.arguments["id"].text());
     return Verdict::succeeded();
   };
-  Ledger ledger = open(Config{.store = folder.path,
-      .tools = {{.name = "pay", .parameters = "properties: {id: {type: array}}", .identity = {"id"},
-                 .more = R"({each: id, undo: {tool: give_back, arguments: {id: "${args.id}"}}})", .functions = counting},
-                {.name = "give_back", .identity = {"id"}, .functions = {.send = give_back}}}});
+  Ledger ledger =
+      open(Config{.store = folder.path,
+                  .tools = {{.name = "pay",
+                             .parameters = "properties: {id: {type: array}}",
+                             .identity = {"id"},
+                             .more = R"({each: id, undo: {tool: give_back, arguments: {id: "${args.id}"}}})",
+                             .functions = counting},
+                            {.name = "give_back", .identity = {"id"}, .functions = {.send = give_back}}}});
   const Context context{.request = "r1"};
   const auto work = [&] {
     EXPECT_EQ(ledger.call({.tool = "pay", .arguments = R"({"id": [1, 2]})", .context = context}).items.size(), 2);
@@ -67,6 +71,15 @@ TEST_F(Library, AnErrorUndoesEachItemOfItsRequest) {
   EXPECT_THROW(ledger.undo_on_error(context, work), std::domain_error);
   EXPECT_EQ(returned, (std::vector<std::string>{"2", "1"}));
   EXPECT_TRUE(ledger.undo({.request = "r1"})["ok"].is_true());
+}
+
+TEST_F(Library, AWatchedFunctionRunsEachTimeAndIsReportedOn) {
+  Ledger ledger =
+      open(Config{.store = folder.path,
+                  .tools = {{.name = "pay", .identity = {"id"}, .more = "watch: true", .functions = counting}}});
+  for (int i = 0; i < 2; ++i) EXPECT_FALSE(ledger.call({.tool = "pay", .arguments = R"({"id": 1})"}).replayed);
+  EXPECT_EQ(runs, 2);
+  EXPECT_EQ(ledger.report().at("/tools/pay/replayed").integer(), 1);
 }
 
 TEST_F(Library, AFunctionPastItsTimeoutIsNotStartedAgainWhileItRuns) {
