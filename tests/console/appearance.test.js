@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 import axe from "axe-core";
 import { enterToken, follow, launch, press, sees, signIn, visit } from "./browser.js";
 import { Ledger, tokenOf } from "./ledger.js";
-import { setScene } from "./scene.js";
+import { WATCHED_TOOLS, setScene, setWatchedScene } from "./scene.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -108,4 +108,21 @@ test("nor has a request, a failed undo, or a list that awaits approval", async (
   await inspect(page, "request");
   await press(page, "Undo this request");
   await inspect(page, "undo-request");
+});
+
+test("nor has the report, or what is only watched", async (t) => {
+  const ledger = await Ledger.start(t, WATCHED_TOOLS);
+  const { conflict, doubt } = await setWatchedScene(ledger);
+  const page = await signIn(t, browser, ledger, "support");
+  for (const [name, hash, text] of [
+    ["report", "report", "Writes between them"],
+    ["watched-history", "history", "Would be replayed"],
+    ["watched-overview", "overview", "Totals by tool"],
+    ["watched-refusal", `operations/${conflict.operation_id}`, "Because of"],
+    ["watched-doubt", `operations/${doubt.operation_id}`, "nobody needs to settle it"],
+  ]) {
+    await page.goto(`${ledger.url}/#/${hash}`);
+    await sees(page, text);
+    await inspect(page, name);
+  }
 });

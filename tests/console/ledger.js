@@ -42,11 +42,12 @@ export async function start(folder, args, pattern = /http:\/\/127\.0\.0\.1:\d+(?
 export class Ledger {
   folder = mkdtempSync(join(tmpdir(), "console-"));
 
-  static async start(t) {
+  /** `moreTools` is YAML that goes on where opledger.yaml ends. */
+  static async start(t, moreTools = "") {
     const ledger = new Ledger();
     t.after(() => ledger.close());
     ledger.shop = await start(ledger.folder, ["sandbox", "--listen", "127.0.0.1:0"]);
-    const configuration = readFileSync(new URL("opledger.yaml", import.meta.url), "utf8")
+    const configuration = (readFileSync(new URL("opledger.yaml", import.meta.url), "utf8") + moreTools)
       .replaceAll("SHOP_URL", ledger.shop.url)
       .replaceAll("FOLDER", ledger.folder);
     writeFileSync(join(ledger.folder, "opledger.yaml"), configuration);

@@ -15,3 +15,31 @@ export async function setScene(ledger) {
   const doubt = await ledger.call("goodwill_credit", credit, { fault: "drop_after", context: context("jonas") });
   return { recovered, doubt };
 }
+
+export const WATCHED_TOOLS = `
+  book_courier:
+    watch: true
+    send: &courier
+      http: {url: "SHOP_URL/couriers", json: {order: "\${args.order}"}}
+    outcome: {id: /id}
+  move_courier: {watch: true, identity: [order], send: *courier, outcome: {id: /id}}
+`;
+
+/** One case of each kind, on the tools above. */
+export async function setWatchedScene(ledger) {
+  const context = { actor: "maria", request: "req_21" };
+  const call = (tool, args, fault) => ledger.call(tool, args, { context, fault });
+  const booking = {
+    order: "A1070",
+    day: "Monday",
+    address: { street: "12 Harbour Road", city: "Leith" },
+    card: "visa",
+  };
+  const first = await call("book_courier", booking);
+  const move = await call("move_courier", { order: "A1070", day: "Friday" });
+  const replay = await call("book_courier", booking);
+  const near = await call("book_courier", { ...booking, card: "gift" });
+  const conflict = await call("move_courier", { order: "A1070", day: "Sunday" });
+  const doubt = await call("book_courier", { order: "A1071" }, "http500_after");
+  return { first, move, replay, near, conflict, doubt };
+}

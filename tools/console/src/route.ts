@@ -24,6 +24,10 @@ export function historyLink(query: Query): string {
   return withQuery("#/history", query);
 }
 
+export function reportLink(query: Query): string {
+  return withQuery("#/report", query);
+}
+
 /** Two tenants may use one name for their requests. */
 export function requestLink(request: string, tenant: string): string {
   return withQuery("#/request", { id: request, tenant });

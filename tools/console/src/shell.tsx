@@ -9,6 +9,7 @@ import { History } from "./pages/history";
 import { Inbox } from "./pages/inbox";
 import { OperationPage } from "./pages/operation";
 import { Overview } from "./pages/overview";
+import { ReportPage } from "./pages/report";
 import { RequestPage } from "./pages/request";
 import { Empty, Notice } from "./parts/states";
 import { Title } from "./parts/title";
@@ -17,13 +18,14 @@ import { useRoute, type Route } from "./route";
 import { LedgerContext, seesOnlyApprovals, useLedger, type Session } from "./session";
 import { waitingForPeople } from "./statuses";
 
-const PAGES = { "/": "Inbox", "/history": "History", "/overview": "Overview" };
+const PAGES = { "/": "Inbox", "/history": "History", "/overview": "Overview", "/report": "Report" };
 
 function Page({ path, query }: Route): VNode {
   const seesAll = !seesOnlyApprovals(useLedger().me);
   if (path === "/") return <Inbox />;
   if (path === "/history" && seesAll) return <History query={query} />;
   if (path === "/overview" && seesAll) return <Overview period={query.period} />;
+  if (path === "/report" && seesAll) return <ReportPage query={query} />;
   if (path === "/request" && query.id && seesAll) {
     const tenant = query.tenant || "default";
     return <RequestPage key={JSON.stringify([query.id, tenant])} request={query.id} tenant={tenant} />;

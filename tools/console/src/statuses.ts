@@ -49,7 +49,12 @@ const OUTSTANDING: Record<Outstanding, Standing> = {
   waiting_for_caller: {
     label: "Waiting for its caller",
     tone: "busy",
-    meaning: "It is sent when the agent that asked for it goes on.",
+    meaning: "It has had no effect so far. Only the agent that asked for it can send it, and does so when it goes on.",
+  },
+  watched_doubt: {
+    label: "In doubt",
+    tone: "plain",
+    meaning: "It may or may not have taken effect. Its tool is only watched, so nobody needs to settle it.",
   },
 };
 
@@ -59,14 +64,28 @@ const UNCERTAIN_HOLD: Standing = {
   meaning: "It took effect, and the ledger cannot tell whether to release it. A person must decide.",
 };
 
-export function outstandingOf({ outstanding, hold }: Operation): Standing | undefined {
+const DOUBT_WITHOUT_CALLER: Standing = {
+  ...OUTSTANDING.waiting_for_caller,
+  meaning:
+    "It may or may not have taken effect. It can safely be sent again, once the agent that asked for it goes on.",
+};
+
+export function outstandingOf(op: Operation): Standing | undefined {
+  const { outstanding, hold } = op;
+  if (outstanding === "waiting_for_caller" && isInDoubt(op)) return DOUBT_WITHOUT_CALLER;
   if (outstanding === "undo_failed" && hold?.state === "uncertain") return UNCERTAIN_HOLD;
   return outstanding && OUTSTANDING[outstanding];
 }
 
-/** Its status, unless that is a success that may not last. */
+/** True if its status alone would mislead: a success that may not last, or a wait in which the ledger does nothing. */
+export function hasOutstandingForStatus({ status, outstanding }: Operation): boolean {
+  if (outstanding === "waiting_for_caller") return status !== "needs_review";
+  return outstanding === "watched_doubt" || (outstanding !== undefined && status === "succeeded");
+}
+
+/** Its status, unless what is outstanding says more. */
 export function standingOf(op: Operation): Standing {
-  return (op.status === "succeeded" && outstandingOf(op)) || STATUSES[op.status];
+  return (hasOutstandingForStatus(op) && outstandingOf(op)) || STATUSES[op.status];
 }
 
 export function waitingForPeople(status?: LedgerStatus): number {

@@ -11,7 +11,7 @@ export interface Me {
   tenants: "all" | string[];
 }
 
-export type Outstanding = "held" | "undoing" | "undo_failed" | "waiting_for_caller";
+export type Outstanding = "held" | "undoing" | "undo_failed" | "waiting_for_caller" | "watched_doubt";
 
 export interface Hold {
   state: "held" | "confirming" | "confirmed" | "lapsed" | "uncertain" | "kept";
@@ -22,6 +22,13 @@ export interface Hold {
 export interface Undo {
   state: "waiting" | "running" | "done" | "cannot" | "failed";
   reason?: string;
+  operation_id?: string;
+}
+
+/** What protection would have done with a call that was only watched. */
+export interface Would {
+  action: "send" | "replay" | "refuse" | "ask_approval";
+  code?: string;
   operation_id?: string;
 }
 
@@ -58,6 +65,7 @@ export interface Operation {
   /** The whole call that it is one item of. The amount is the sum of the items in this one's currency. */
   list?: { id: string; size: Digits; amount?: Digits; amount_text?: string };
   outstanding?: Outstanding;
+  would?: Would;
   erased?: boolean;
   error?: { code: string; message: string };
   next_step_at?: string;
@@ -105,9 +113,11 @@ export interface Tool {
   name: string;
   description: string;
   protection: string;
+  watched: boolean;
   read_only: boolean;
   has_lookup: boolean;
   has_undo: boolean;
+  runs_in_caller: boolean;
 }
 
 /** The writes that a pause holds. What is left out means all. */

@@ -11,6 +11,7 @@ import { Filters } from "../parts/filters";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
 import { Amount, Badges, Time } from "../parts/values";
+import { WatchedNotice, wouldInShort } from "../parts/watched";
 import { historyLink, operationLink, requestLink } from "../route";
 import { useLedger } from "../session";
 
@@ -25,6 +26,7 @@ function Row({ op }: { op: Operation }): VNode {
       <td>
         <Badges of={op} />
         {count(op.replays) > 0 && <div class="muted">{plural(count(op.replays), "duplicate")} prevented</div>}
+        {op.would && op.would.action !== "send" && <div class="muted">{wouldInShort(op.would)}</div>}
       </td>
       <td class="figure">
         <Amount of={op} />
@@ -112,6 +114,7 @@ export function History({ query }: { query: Query }): VNode {
         <Title>History</Title>
         {load.value?.filters && load.value.operations.length > 0 && <Export filters={load.value.filters} />}
       </div>
+      <WatchedNotice tool={query.tool} />
       <Filters query={query} onSameSearch={load.reload} />
       <Loaded load={load}>{(found) => <Results query={query} found={found} />}</Loaded>
     </>

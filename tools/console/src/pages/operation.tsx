@@ -10,6 +10,7 @@ import { PartOfList, listField } from "../parts/list";
 import { Empty, Loaded } from "../parts/states";
 import { Title } from "../parts/title";
 import { Amount, Arguments, Badges, Fields, Text, Time, Value, type Field } from "../parts/values";
+import { OnlyWatched } from "../parts/watched";
 import { historyLink, operationLink, requestLink } from "../route";
 import { useRulings } from "../rulings/use-rulings";
 import { seesOnlyApprovals, useLedger } from "../session";
@@ -83,13 +84,14 @@ export function OperationPage({ id }: { id: string }): VNode {
                 {op.error && <Text>{op.error.message}</Text>}
               </p>
               {awaitsWithOthers(op) && <PartOfList of={op} />}
+              <OnlyWatched of={op} />
               {(op.hold ?? op.undo) && (
                 <section class={`card item ${standingOf(op).tone}`} aria-labelledby="hold">
                   <h2 id="hold">{op.hold ? "The hold" : "The undo"}</h2>
                   <Fields fields={[...holdFields(op), ...undoFields(op)]} />
                 </section>
               )}
-              {op.doubt && (
+              {op.doubt && op.outstanding !== "watched_doubt" && (
                 <section class="card item warn" aria-labelledby="doubt">
                   <h2 id="doubt">The doubt</h2>
                   <div class="columns">

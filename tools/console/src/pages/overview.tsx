@@ -3,13 +3,14 @@ import { useCallback } from "preact/hooks";
 import { count } from "../api/json";
 import { useLoad } from "../api/load";
 import { OUTCOMES, PERIODS, WEEK, loadTotals, sum, type Totals } from "../api/totals";
-import type { LedgerStatus, Total } from "../api/types";
+import type { LedgerStatus, Tool, Total } from "../api/types";
 import { formatCount, formatSpan, plural } from "../format";
 import { WritesChart } from "../parts/chart";
 import { Empty, Loaded, Notice } from "../parts/states";
 import { Title } from "../parts/title";
-import { Amount, Fields, Time } from "../parts/values";
+import { Amount, Fields, Time, WatchedBadge } from "../parts/values";
 import { Verify } from "../parts/verify";
+import { WatchedNotice } from "../parts/watched";
 import { historyLink, operationLink } from "../route";
 import { useLedger } from "../session";
 import { waitingForPeople } from "../statuses";
@@ -27,7 +28,7 @@ function Figure({ name, hint, children }: { name: string; hint: string; children
 }
 
 function Unsettled({ status }: { status: LedgerStatus }): VNode {
-  const { oldest_doubt: oldest, unsettled } = status;
+  const { oldest_doubt: oldest, unsettled, outstanding } = status;
   if (!unsettled) {
     return (
       <>
@@ -39,12 +40,13 @@ function Unsettled({ status }: { status: LedgerStatus }): VNode {
       </>
     );
   }
+  const allKnown = count(outstanding?.watched_doubt) > 0 ? "Watched calls are left out" : "Every outcome is known";
   return (
     <>
       <Figure name="Waiting for a person" hint="Approvals, reviews and failed undos, now">
         {formatCount(waitingForPeople(status))}
       </Figure>
-      <Figure name="Oldest doubt" hint={oldest ? "Its outcome is still unknown" : "Every outcome is known"}>
+      <Figure name="Oldest doubt" hint={oldest ? "Its outcome is still unknown" : allKnown}>
         {oldest ? (
           <a href={operationLink(oldest.operation_id)}>
             {count(oldest.age_seconds) < 2 ? "Just now" : formatSpan(1000 * count(oldest.age_seconds))}
@@ -91,7 +93,7 @@ function isRawSum(row: Total): boolean {
   return row.status === "succeeded" && hasMoney(row) && !row.amount_text;
 }
 
-function ToolTotals({ rows }: { rows: Total[] }): VNode {
+function ToolTotals({ rows, tools }: { rows: Total[]; tools: Tool[] }): VNode {
   const groups = new Map<string, [Total, ...Total[]]>();
   for (const row of rows) {
     const key = JSON.stringify([row.tool, row.currency?.toUpperCase()]);
@@ -117,7 +119,8 @@ function ToolTotals({ rows }: { rows: Total[] }): VNode {
             return (
               <tr key={key}>
                 <th scope="row">
-                  <a href={historyLink({ tool })}>{tool}</a>
+                  <a href={historyLink({ tool })}>{tool}</a>{" "}
+                  {tools.some(({ name, watched }) => watched && name === tool) && <WatchedBadge />}
                 </th>
                 <td class="figure">
                   {paid
@@ -154,6 +157,7 @@ function Guard({ guard }: Pick<LedgerStatus, "guard">): VNode {
 function Report({ totals, status }: { totals: Totals; status: LedgerStatus }): VNode {
   return (
     <>
+      <WatchedNotice />
       <Backlog notices={status.notices} />
       <Figures rows={totals.byTool} status={status} />
       {totals.byTool.length === 0 ? (
@@ -166,7 +170,7 @@ function Report({ totals, status }: { totals: Totals; status: LedgerStatus }): V
           </section>
           <section class="card stack">
             <h2 id="totals">Totals by tool and currency</h2>
-            <ToolTotals rows={totals.byTool} />
+            <ToolTotals rows={totals.byTool} tools={status.tools} />
             {totals.byTool.some(isRawSum) && (
               <p class="muted">
                 A sum with a grey currency code, or none, includes writes with no declared <code>unit</code>, and may be

@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { isObject, prettyJson, type Digits, type Json } from "../api/json";
 import type { Operation, Status } from "../api/types";
 import { formatAge, formatCount, formatSpan, formatTime } from "../format";
-import { STATUSES, outstandingOf } from "../statuses";
+import { STATUSES, hasOutstandingForStatus, outstandingOf } from "../statuses";
 
 const SHOWN_AT_FIRST = 600;
 
@@ -38,15 +38,23 @@ export function PausedBadge({ of }: { of: Operation }): VNode | null {
   return of.paused ? <span class="badge bad">Paused</span> : null;
 }
 
+export function WatchedBadge(): VNode {
+  return <span class="badge warn">Only watched</span>;
+}
+
 /** A success that is held or is being taken back shows as that, and never in green. */
 export function Badges({ of }: { of: Operation }): VNode {
   const outstanding = outstandingOf(of);
+  // A doubt must stay in sight while it waits for its caller.
+  const hasStatus =
+    !hasOutstandingForStatus(of) || (of.outstanding === "waiting_for_caller" && of.status === "unknown");
   return (
     <span class="badges">
-      {!(outstanding && of.status === "succeeded") && <Badge status={of.status} />}
+      {hasStatus && <Badge status={of.status} />}
       {outstanding && <span class={`badge ${outstanding.tone}`}>{outstanding.label}</span>}
       {of.status === "succeeded" && of.undo?.state === "cannot" && <span class="badge warn">Not undone</span>}
       <PausedBadge of={of} />
+      {of.would && <WatchedBadge />}
     </span>
   );
 }

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Pause } from "../api/types";
 import { Notice } from "../parts/states";
 import { Text, Time } from "../parts/values";
+import { NotPaused } from "../parts/watched";
 import { useLedger } from "../session";
 import { describeScope } from "./scope";
 
@@ -11,7 +12,8 @@ export function PauseWords({ pause }: { pause: Pause }): VNode {
     <div>
       <strong>Paused: {describeScope(pause)}</strong>
       <p>
-        By <bdi>{who}</bdi>, since <Time at={pause.since} />. {pause.note && <Text>{pause.note}</Text>}
+        By <bdi>{who}</bdi>, since <Time at={pause.since} />. {pause.note && <Text>{pause.note}</Text>}{" "}
+        <NotPaused tool={pause.tool} />
       </p>
     </div>
   );

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { isRefusal, type Api } from "../api/client";
 import type { Pause, Scope } from "../api/types";
 import { FormDialog } from "../parts/form-dialog";
+import { NotPaused } from "../parts/watched";
 import { useLedger } from "../session";
 import { PauseWords } from "./banner";
 import { covers, describeScope } from "./scope";
@@ -38,7 +39,12 @@ export function PauseDialog({ onClose }: { onClose: OnClose }): VNode {
   return (
     <FormDialog
       question="Pause writes?"
-      consequence={`This stops ${what} until someone resumes. New calls are refused, and resends and approved writes wait. A request that has already left may still land.`}
+      consequence={
+        <>
+          This stops {what} until someone resumes. New calls are refused, and resends and approved writes wait. A
+          request that has already left may still land. <NotPaused tool={tool} />
+        </>
+      }
       button="Pause now"
       isRisky
       onSubmit={submit}

@@ -132,6 +132,7 @@ export function verbsFor(op: Operation, me: Me, tool?: Tool): Verb[] {
   if (me.role !== "operator") return [];
   if (op.outstanding === "undo_failed") return ["undo", "undone_by_hand", "let_stand"];
   if (op.status === "pending") return ["recheck", "resolve"];
+  if (op.outstanding === "watched_doubt") return [];
   // Without a lookup or a next step, the ledger has nothing to try.
   if (isInDoubt(op)) return tool?.has_lookup || op.next_step_at ? ["resolve", "recheck"] : ["resolve"];
   return op.status === "succeeded" && tool?.has_lookup && !op.erased ? ["recheck"] : [];
@@ -149,14 +150,24 @@ function allowingForDelay(choice: Choice, verb: Verb, op: Operation, isPaused: b
   return { ...choice, consequence: `${delay} The console cannot take your approval back.`, button: "Give my approval" };
 }
 
+/** A function may have to wait for its own agent. An approver, who cannot read the tools, is told so of any write. */
+function allowingForCaller(choice: Choice, verb: Verb, tool?: Tool): Choice {
+  if (tool?.runs_in_caller === false) return choice;
+  const when = "now, or when the agent that asked goes on, if only it can send it";
+  if (verb === "approve")
+    return { ...choice, consequence: `It will be sent once: ${when}. The console cannot take it back.` };
+  if (!choice.body?.resend) return choice;
+  return { ...choice, consequence: `It will be sent again: ${when}. If you are wrong, it takes effect twice.` };
+}
+
 export function questionFor(verb: Verb, op: Operation): string {
   return awaitsWithOthers(op) ? `${VERBS[verb].label} this whole list?` : VERBS[verb].question;
 }
 
-export function choicesFor(verb: Verb, op: Operation, isPaused = false): Choice[] {
+export function choicesFor(verb: Verb, op: Operation, isPaused: boolean, tool?: Tool): Choice[] {
   return VERBS[verb].choices
     .filter((choice) => op.status !== "pending" || !choice.body?.resend)
-    .map((choice) => allowingForDelay(choice, verb, op, isPaused));
+    .map((choice) => allowingForDelay(allowingForCaller(choice, verb, tool), verb, op, isPaused));
 }
 
 /** Goes by the ledger's reply, since a colleague may have approved while the dialog was open. */

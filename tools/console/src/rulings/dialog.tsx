@@ -21,7 +21,8 @@ interface Props {
 export function RulingDialog({ op, verb, onClose }: Props): VNode {
   const { api, status } = useLedger();
   const isPaused = Boolean(op.paused || status?.paused?.some((pause) => covers(pause, op)));
-  const choices = choicesFor(verb, op, isPaused);
+  const tool = status?.tools.find(({ name }) => name === op.tool);
+  const choices = choicesFor(verb, op, isPaused, tool);
   // Among several choices none is the default: each must be meant.
   const [chosen, setChosen] = useState<string>();
   const choice = choices.find(({ label }) => label === chosen);
@@ -35,6 +36,10 @@ export function RulingDialog({ op, verb, onClose }: Props): VNode {
     if (isList && verb === "approve" && !items.value) throw new Error("The list's items have not been read yet.");
     const outcome = asksForOutcome ? { outcome_id: outcomeId.trim() } : {};
     const after = await submitRuling(api, op, verb, { ...choice.body, ...outcome, ...signature });
+    // The reply does not say what a queued write waits for. The ruling stands whether or not this look succeeds.
+    const mayWait = after === "queued" && tool?.runs_in_caller;
+    const now = mayWait ? await api.operation(op.operation_id).catch(() => undefined) : undefined;
+    if (now?.outstanding === "waiting_for_caller") return `${choice.done}, and it waits for its agent to go on`;
     return receiptFor(choice, op, after, isPaused);
   };
 

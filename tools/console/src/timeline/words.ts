@@ -80,6 +80,7 @@ export function describeEvent(event: LedgerEvent, isUndo = false): Description {
   const verdict = VERDICTS[textIn(event, "verdict")] ?? ["The provider's answer was recorded", "plain"];
   switch (event.type) {
     case "call":
+      if (event.data?.would) return say("Calls", "An agent asked for it, and it was only watched", "busy");
       return say("Calls", isUndo ? "It was opened to undo a write" : "An agent asked for it", "busy");
     case "replay":
       if (event.data?.resumed) return say("Calls", "Its caller came back for it", "plain");
