@@ -17,6 +17,7 @@ struct Caller {
   bool runs_tasks = false;
   std::function<bool()> is_present;  // False once it has hung up. An answer that nobody reads tells nobody.
   std::string approver;              // Who it counts as among a write's approvers, if not `token`.
+  bool is_retrying = false;          // Its program repeats a request by itself, after losing the reply.
 
   [[nodiscard]] bool has_left() const { return is_present && !is_present(); }
   [[nodiscard]] bool covers(std::string_view tenant) const { return !tenants || contains(*tenants, tenant); }

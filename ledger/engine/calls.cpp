@@ -231,6 +231,8 @@ Task<Reply> Engine::run_prepared(const Caller& caller, const Call& call, Prepare
 Task<Reply> Engine::run_call(const Caller& caller, const Call& call, const CallInTurn* in_turn) {
   PreparedCall prepared = co_await prepare_call(caller, call, in_turn);
   const std::shared_ptr<const Tool> tool = prepared.tool;
+  // Without the ledger there would have been no such reply to lose, and no second send.
+  if (caller.is_retrying && catalog_.watches(*tool)) co_return Reply{lost_while_watched(), {}};
   const Duration wait = std::min(call.wait.value_or(default_wait(*tool)), wait_max);
   std::optional<ListItems> items;
   if (!tool->each.empty()) items = co_await prepare_items(caller, call, tool, in_turn);

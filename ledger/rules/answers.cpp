@@ -156,6 +156,11 @@ Answer being_undone(const Operation& op) {
   return answer;
 }
 
+Answer lost_while_watched() {
+  return {.status = Status::unknown,
+          .message = "It is not known whether this took effect. Calling again would send it again."};
+}
+
 Answer similar_to(const Operation& earlier, const Tool& tool) {
   const std::string amount = amount_text(earlier, tool);
   Answer answer =

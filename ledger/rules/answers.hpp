@@ -17,5 +17,7 @@ namespace opledger {
 [[nodiscard]] Answer being_undone(const Operation& op);
 /// For a new write that comes soon after `earlier`, on the same resource.
 [[nodiscard]] Answer similar_to(const Operation& earlier, const Tool& tool);
+/// For a watched call that its client has repeated after losing the reply.
+[[nodiscard]] Answer lost_while_watched();
 
 }  // namespace opledger

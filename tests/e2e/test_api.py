@@ -41,7 +41,8 @@ class Description(Case):
         lists = re.findall(r"(?:body|field|report)\.allow_only\(\s*\{(.*?)\}", source, re.DOTALL)
         coded = {frozenset(re.findall(r'"(\w+)"', names)) for names in lists}
         self.assertIn({"note", "by"}, coded)
-        self.assertEqual(coded - set(field_sets(DESCRIPTION)), set())
+        # The clock of a ledger for tests is no part of the API.
+        self.assertEqual(coded - set(field_sets(DESCRIPTION)), {frozenset({"advance"})})
 
     def test_it_has_every_query_parameter_that_the_source_reads(self):
         source = "".join(path.read_text() for path in (ROOT / "tools/server/api").glob("*_routes.cpp"))

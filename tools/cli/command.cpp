@@ -42,8 +42,14 @@ Duration Arguments::duration(const std::string& name, Duration otherwise) const 
 
 Settings Arguments::settings() const {
   namespace fs = std::filesystem;
-  if (has("config") || fs::exists("opledger.yaml"))
-    return with_store(Settings::load(has("config") ? (*this)["config"] : "opledger.yaml"), (*this)["store"]);
+  const std::string file = has("config") ? (*this)["config"] : "opledger.yaml";
+  if (has("config") || fs::exists(file)) {
+    if (!has("for-tests")) return with_store(Settings::load(file), (*this)["store"]);
+    // It may name a database by a variable that tests do not have.
+    Document document = Document::load(file);
+    if (document.root.is_object()) document.root.erase("store");
+    return with_store(Settings::from(std::move(document), fs::absolute(file).parent_path()), (*this)["store"]);
+  }
   // The Python and TypeScript clients keep a ledger in ./ledger-data with no configuration at all.
   if (has("store") || has("local") || fs::exists("ledger-data")) return bare_settings();
   std::error_code error;

@@ -47,8 +47,10 @@ class HolderLink final : public Link {
   // Asking again is safe: a call is then a replay, and a report is late evidence.
   Task<Json> ask(Request request) override {
     const Duration began = loop_.now().steady, patience = request.patience.value_or(holder_wait);
+    bool may_have_acted = false;
     for (Duration waited = 0ms;; waited += retry_delay) {
       HttpRequest local = request_for(request.target, request.is_present);
+      if (may_have_acted) local.headers.emplace_back("Opledger-Retry", "true");
       if (request.patience) local.deadline = began + patience;
       local.method = request.method;
       if (request.method != "GET") local.body = request.body.text();
@@ -58,6 +60,7 @@ class HolderLink final : public Link {
         throw Error(Code::store_unavailable,
                     concat("The ledger does not answer. `opledger serve --local` on ", folder_.path(), " shows why."));
       }
+      may_have_acted = may_have_acted || (reply.may_have_left && !contains(reply.body, R"("code":"overloaded")"));
       co_await loop_.sleep(retry_delay);
     }
   }

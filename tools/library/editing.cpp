@@ -55,7 +55,9 @@ Task<Json> Node::declare(const Caller& caller, std::string name, Json declaratio
   const DeclaredByWorker declared = co_await engine->declare(caller, tool);
   if (scheduler && engine->state().declarations != edits_before) scheduler->reconsider_stuck();
 
-  const bool is_watched = engine->catalog().watches(*tool);
+  const auto holding =
+      engine->catalog().find(name, caller.tenants && !caller.tenants->empty() ? caller.tenants->front() : "default");
+  const bool is_watched = engine->catalog().watches(holding ? *holding : *tool);
   Json reply = Json::object({{"ok", true},
                              {"name", name},
                              {"protection", describe_protection(*tool, is_watched)},

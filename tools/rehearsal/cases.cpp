@@ -25,6 +25,8 @@ class Finder {
       if (calls_[i].ending != RecordedCall::Ending::succeeded) continue;
       if (fate.is_stopped()) add(Kind::stopped, i, fate.because_of);
       if (fate.writes()) note_success(i);
+      if (fate.action != Fate::Action::read && !seems_to_read(calls_[i].tool))
+        remember(writes_by_[owner_of(i)], i, writes_between_max);
     }
     return std::move(cases_);
   }
@@ -51,9 +53,11 @@ class Finder {
     const std::size_t count = std::max(one.members().size(), other.members().size());
     if (differing.empty() || 2 * differing.size() != count) return differing.empty() || 2 * differing.size() < count;
     const auto is_shared_id = [&](const Json::Member& member) {
-      return member.second.string().find_first_of("0123456789") != std::string::npos && !contains(differing, member.first);
+      return member.second.string().find_first_of("0123456789") != std::string::npos &&
+             !contains(differing, member.first);
     };
-    return std::any_of(one.members().begin(), one.members().end(), is_shared_id);
+    return std::any_of(one.members().begin(), one.members().end(), is_shared_id) &&
+           std::none_of(differing.begin(), differing.end(), looks_like_id);
   }
 
   static void remember(std::deque<std::size_t>& latest, std::size_t call, std::size_t count) {
@@ -68,7 +72,6 @@ class Finder {
     const auto near = std::find_if(alike.rbegin(), alike.rend(), [&](std::size_t each) { return is_near(each, call); });
     if (near != alike.rend()) add(Kind::near_repeat, call, *near);
     remember(alike, call, successes_compared_max);
-    if (!seems_to_read(calls_[call].tool)) remember(writes_by_[owner_of(call)], call, writes_between_max);
   }
 
   const Conversation& calls_;
@@ -115,10 +118,15 @@ std::string kind_of_error(std::string_view message) {
   return std::string(message.substr(0, end));
 }
 
+bool looks_like_id(std::string_view argument) {
+  return argument == "id" || argument.ends_with("_id") || argument.ends_with("Id");
+}
+
 bool seems_to_read(std::string_view tool) {
   const std::string_view name = tool.substr(tool.find_last_of(".:") + 1);
   const std::string_view verb = name.substr(0, name.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
-  return contains({"get", "list", "search", "find", "read", "fetch", "lookup", "query", "describe", "calculate", "think"}, verb);
+  return contains(
+      {"get", "list", "search", "find", "read", "fetch", "lookup", "query", "describe", "calculate", "think"}, verb);
 }
 
 }  // namespace opledger::rehearsal

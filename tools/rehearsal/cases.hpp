@@ -29,7 +29,8 @@ struct Edit {
 [[nodiscard]] std::vector<std::string> differences(const Json& one, const Json& other);
 /// The words that an error begins with, as far as they are likely to be the same for its like.
 [[nodiscard]] std::string kind_of_error(std::string_view message);
-/// Only by its name.
+/// These two go only by the name.
+[[nodiscard]] bool looks_like_id(std::string_view argument);
 [[nodiscard]] bool seems_to_read(std::string_view tool);
 
 /// Guesses, which have yet to be rehearsed.

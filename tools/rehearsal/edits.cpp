@@ -26,18 +26,22 @@ Names with(Names names, const Names& others) {
   return names;
 }
 
-bool looks_like_id(const std::string& name) { return name == "id" || name.ends_with("_id") || name.ends_with("Id"); }
-
 // After such an error the write may well have been made.
 bool may_have_written(const std::string& error) {
-  static const auto signs = Pattern::compile(R"(time[d ]*out|connection|socket|reset|unavailable|internal|gateway|\b5\d\d\b)");
+  static const auto signs =
+      Pattern::compile(R"(time[d ]*out|connection|socket|reset|unavailable|internal|gateway|\b5\d\d\b)");
   return signs->found_in(lowercase(error));
 }
 
 class Guesser {
  public:
   Guesser(const Case& found, const Conversation& calls, const std::vector<Fate>& fates, const ToolDeclarations& all)
-      : case_(found), calls_(calls), fates_(fates), all_(all), call_(calls[found.call]), declared_(declared(call_.tool)) {
+      : case_(found),
+        calls_(calls),
+        fates_(fates),
+        all_(all),
+        call_(calls[found.call]),
+        declared_(declared(call_.tool)) {
     if (found.earlier) differing_ = differences(calls[*found.earlier].arguments, call_.arguments);
   }
 
@@ -82,7 +86,8 @@ class Guesser {
       link_undo(calls_[write]);
       const Json scope = declared_["replay_scope"].is_null() ? Json(call_.tool) : declared_["replay_scope"];
       offer({{"replay_scope", scope}},
-            "A scope is the whole tenant's, so any user's write in it ends a replay. Conversations that are rehearsed apart do not show that.");
+            "A scope is the whole tenant's, so any user's write in it ends a replay. Conversations that are rehearsed "
+            "apart do not show that.");
       edits_.back().lines.set(other, Json::object({{"replay_scope", scope}}));
     }
   }
@@ -119,8 +124,7 @@ class Guesser {
     if (!declared_["resource"].is_null()) return offer({{"similar", within}});
     auto subject = std::find_if(equal.begin(), equal.end(), looks_like_id);
     if (subject == equal.end()) subject = equal.begin();
-    if (subject != equal.end())
-      offer({{"resource", concat(*subject, ":${args.", *subject, '}')}, {"similar", within}});
+    if (subject != equal.end()) offer({{"resource", concat(*subject, ":${args.", *subject, '}')}, {"similar", within}});
   }
 
   const Case& case_;

@@ -21,10 +21,12 @@ Json describe(const RecordedCall& call) {
   Json arguments = Json::object();
   for (const auto& [name, value] : call.arguments.members()) {
     if (arguments.members().size() == arguments_shown) break;
-    arguments.set(excerpt(name), value.size_in_bytes() > value_bytes_shown ? excerpt(value.text(), value_bytes_shown) : value);
+    arguments.set(excerpt(name),
+                  value.size_in_bytes() > value_bytes_shown ? excerpt(value.text(), value_bytes_shown) : value);
   }
   if (!call.arguments.is_object()) arguments = excerpt(call.arguments.text(), value_bytes_shown);
-  return Json::object({{"place", call.place}, {"tool", excerpt(call.tool)}, {"arguments", arguments}, {"result", excerpt(call.text)}});
+  return Json::object(
+      {{"place", call.place}, {"tool", excerpt(call.tool)}, {"arguments", arguments}, {"result", excerpt(call.text)}});
 }
 
 Json describe(const Case& found, const Conversation& calls, const Fate& fate) {
@@ -54,15 +56,21 @@ struct Counts {
 
   void add(const Fate& fate) {
     ++calls;
-    ++(fate.action == Action::replayed   ? replayed
-       : fate.action == Action::approval ? approvals
-       : fate.action == Action::sent || fate.action == Action::read ? sent : refused);
+    ++(fate.action == Action::replayed                              ? replayed
+       : fate.action == Action::approval                            ? approvals
+       : fate.action == Action::sent || fate.action == Action::read ? sent
+                                                                    : refused);
     reviews += fate.needs_review ? 1 : 0;
   }
 
   [[nodiscard]] Json to_json() const {
-    return Json::object({{"calls", calls}, {"sent", sent}, {"replayed", replayed}, {"refused", refused},
-                         {"approvals", approvals}, {"reviews", reviews}, {"near_repeats", near_repeats}});
+    return Json::object({{"calls", calls},
+                         {"sent", sent},
+                         {"replayed", replayed},
+                         {"refused", refused},
+                         {"approvals", approvals},
+                         {"reviews", reviews},
+                         {"near_repeats", near_repeats}});
   }
 };
 
@@ -85,7 +93,8 @@ struct Shown {
 
 class Reporter {
  public:
-  Reporter(const ToolDeclarations& declarations, bool has_history) : declarations_(declarations), has_history_(has_history) {}
+  Reporter(const ToolDeclarations& declarations, bool has_history)
+      : declarations_(declarations), has_history_(has_history) {}
 
   Json run(const Recording& recording) {
     Stage stage(declarations_);
@@ -123,7 +132,8 @@ class Reporter {
       } else {
         if (found.kind == Kind::review) reviews_[group] = first + found.call;
         Shown& shown = shown_[first + found.call] = {found.kind, describe(found, calls, fates[found.call])};
-        for (auto& edit : edits_for(found, calls, fates, declarations_)) shown.trials.insert(&guess(std::move(edit), call.tool));
+        for (auto& edit : edits_for(found, calls, fates, declarations_))
+          shown.trials.insert(&guess(std::move(edit), call.tool));
       }
     }
   }
@@ -131,8 +141,10 @@ class Reporter {
   Trial& guess(Edit edit, const std::string& tool) {
     for (auto& [name, keys] : edit.lines.edit_members()) {
       const Json declared = declarations_.contains(name) ? declarations_.at(name) : Json();
-      const bool is_new_identity = !keys["identity"].is_null() || (!keys["ignore"].is_null() && declared["identity"].is_null());
-      if (has_history_ && is_new_identity) keys.set("identity_version", declared["identity_version"].integer().value_or(1) + 1);
+      const bool is_new_identity =
+          !keys["identity"].is_null() || (!keys["ignore"].is_null() && declared["identity"].is_null());
+      if (has_history_ && is_new_identity)
+        keys.set("identity_version", declared["identity_version"].integer().value_or(1) + 1);
     }
     Trial& trial = trials_[edit.lines.dump()];
     if (trial.guessed++ == 0) trial.edit = std::move(edit), trial.tool = tool;
@@ -154,11 +166,11 @@ class Reporter {
   }
 
   std::vector<Trial*> choose_trials() {
-    std::vector<Trial*> all, chosen;
-    for (auto& entry : trials_) all.push_back(&entry.second);
-    std::stable_sort(all.begin(), all.end(), [](const Trial* a, const Trial* b) { return a->guessed > b->guessed; });
+    std::multimap<std::int64_t, Trial*, std::greater<>> likeliest_first;
+    for (auto& entry : trials_) likeliest_first.emplace(entry.second.guessed, &entry.second);
+    std::vector<Trial*> chosen;
     std::map<std::string, std::size_t> of_tool;
-    for (Trial* trial : all) {
+    for (const auto& [guessed, trial] : likeliest_first) {
       if (chosen.size() == edits_max || of_tool[trial->tool] == edits_of_a_tool_max) continue;
       try {
         trial->stage = std::make_unique<Stage>(edited(trial->edit.lines));
@@ -191,10 +203,11 @@ class Reporter {
 
   static Json describe_trial(const Trial& trial, const Shown& shown) {
     const bool stops_it = shown.kind == Kind::near_repeat && !trial.edit.lines[trial.tool]["read_only"].is_true();
-    Json json = Json::object({{"lines", trial.edit.lines},
-                              {"elsewhere", Json::object({{"run", trial.now_run - (shown.kind == Kind::stopped ? 1 : 0)},
-                                                          {"stopped", trial.now_stopped - (stops_it ? 1 : 0)}})},
-                              {"fewer_reviews", trial.fewer_reviews}});
+    Json json =
+        Json::object({{"lines", trial.edit.lines},
+                      {"elsewhere", Json::object({{"run", trial.now_run - (shown.kind == Kind::stopped ? 1 : 0)},
+                                                  {"stopped", trial.now_stopped - (stops_it ? 1 : 0)}})},
+                      {"fewer_reviews", trial.fewer_reviews}});
     json.add("caution", trial.edit.caution);
     return json;
   }
@@ -203,16 +216,13 @@ class Reporter {
     Json tools = Json::object(), cases = Json::array();
     for (const auto& [name, counts] : counts_) tools.edit_members().emplace_back(name, counts.to_json());
     for (auto& [call, shown] : shown_) {
-      Json::Array suggestions;
-      for (const auto& entry : trials_) {
-        if (shown.trials.contains(&entry.second) && entry.second.cures.contains(call))
-          suggestions.push_back(describe_trial(entry.second, shown));
+      std::multimap<std::pair<std::int64_t, bool>, const Trial*> cheapest_first;
+      for (const auto& [lines, trial] : trials_) {
+        if (shown.trials.contains(&trial) && trial.cures.contains(call))
+          cheapest_first.emplace(std::pair(trial.now_run + trial.now_stopped, !trial.edit.caution.empty()), &trial);
       }
-      const auto cost = [](const Json& each) {
-        return std::pair(each["elsewhere"]["run"].integer().value_or(0) + each["elsewhere"]["stopped"].integer().value_or(0),
-                         !each["caution"].is_null());
-      };
-      std::stable_sort(suggestions.begin(), suggestions.end(), [&](const Json& a, const Json& b) { return cost(a) < cost(b); });
+      Json suggestions = Json::array();
+      for (const auto& entry : cheapest_first) suggestions.push(describe_trial(*entry.second, shown));
       if (shown.kind == Kind::review) shown.json.add("count", shown.count);
       shown.json.add("suggestions", std::move(suggestions));
       cases.push(std::move(shown.json));

@@ -1,7 +1,6 @@
 """A watched tool runs exactly once for each call, whatever becomes of the ledger."""
 
 import asyncio
-import contextlib
 import json
 import signal
 import subprocess
@@ -235,7 +234,7 @@ def test_nor_for_a_configured_tool_that_is_watched(lose_reply, watch, is_turn):
         use = {"type": "tool_use", "id": "call_1", "name": "pay", "input": {}}
         response = {"role": "assistant", "stop_reason": "tool_use", "content": [use]}
         lose_reply("/v1/turns" if is_turn else "/v1/calls")
-        outcome = pytest.raises(Unavailable, match="only watches") if watch else contextlib.nullcontext()
-        with Ledger() as ledger, outcome:
-            assert (ledger.turn("anthropic", response).answers[0] if is_turn else ledger.call("pay")).ok
+        with Ledger() as ledger:
+            answer = ledger.turn("anthropic", response).answers[0] if is_turn else ledger.call("pay")
+    assert answer.status == ("unknown" if watch else "succeeded")
     assert sent == [1]

@@ -156,6 +156,7 @@ Task<ServerResponse> Api::dispatch(const ServerRequest& request, const std::opti
                                                            : "local caller";
     if (token->is_session && token->name == "console") asked.caller.approver = "local operator";
     asked.caller.tenants = token->tenants;
+    asked.caller.is_retrying = find_header(asked.http.headers, "opledger-retry").has_value();
     asked.caller.runs_tasks = permits(*token, Needs::worker);
   }
   co_return co_await route.run(asked);

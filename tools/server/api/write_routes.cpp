@@ -130,6 +130,7 @@ Task<ServerResponse> put_tool(ApiRequest& asked) {
     Json refused =
         refusal(Code::forbidden, name + " is in the ledger's configuration, and a worker cannot replace it.").to_json();
     refused.add("runs_in_caller", true);
+    if (asked.engine.catalog().watches(*tool)) refused.add("watched", true);
     co_return json_response(refused, 403);
   }
   if (!asked.http.is_local && asked.node.surroundings().mcp_servers.contains(name.substr(0, name.find(':'))) &&

@@ -65,7 +65,7 @@ class Calls:
 
         def call(line: Line, loop: asyncio.AbstractEventLoop | None) -> Answer:
             if own is None:
-                return self._call_other(tool, str(body), wait, line, loop)
+                return self._call_other(str(body), wait, line, loop)
             with use_context(context):
                 got = self.ask(own, body, wait, line, loop)
                 if isinstance(got, WatchedAttempt):
@@ -112,32 +112,20 @@ class Calls:
                 self._worker.start(name)
         return self._worker.is_watched(name)
 
-    def post(self, path: str, body: str, wait: float | None, line: Line, tool: str | None) -> Json:
-        """A call of `tool`, or with None a turn. After a lost reply it is not repeated if it may be watched."""
-
-        def may_repeat_for(tools: list[Json]) -> bool:
-            named = [each for each in tools if each["name"] == tool]
-            return not any(each.get("watched") for each in named or tools)
-
-        is_repeatable = tool is not None or not any(map(self._worker.is_watched, list(self._definitions)))
+    def post(self, path: str, body: str, wait: float | None, line: Line, is_repeatable: bool = True) -> Json:
         longest = LONGEST_WAIT_SECONDS if wait is None else wait
-        return self._transport.ask(
-            "POST", path, body, wait=longest, line=line, is_repeatable=is_repeatable, may_repeat_for=may_repeat_for
-        )
+        return self._transport.ask("POST", path, body, wait=longest, line=line, is_repeatable=is_repeatable)
 
-    def _call_other(
-        self, tool: str, body: str, wait: float | None, line: Line, loop: asyncio.AbstractEventLoop | None
-    ) -> Answer:
+    def _call_other(self, body: str, wait: float | None, line: Line, loop: asyncio.AbstractEventLoop | None) -> Answer:
         began = time.monotonic()
-        answer = self._runner.follow(self.post("/v1/calls", body, wait, line, tool), began, wait, line, loop)
+        answer = self._runner.follow(self.post("/v1/calls", body, wait, line), began, wait, line, loop)
         assert isinstance(answer, Answer)
         return answer
 
     def _post_own(self, name: str, body: str, wait: float | None, line: Line) -> Json:
         # Under another declaration's `repeat`, a repeated call could write again.
         is_repeatable = not self._worker.is_outdated(name) and not self._worker.is_watched(name)
-        longest = LONGEST_WAIT_SECONDS if wait is None else wait
-        return self._transport.ask("POST", "/v1/calls", body, wait=longest, line=line, is_repeatable=is_repeatable)
+        return self.post("/v1/calls", body, wait, line, is_repeatable)
 
     def _post_watched_list(
         self, definition: Definition, body: str, wait: float | None, line: Line

@@ -250,7 +250,7 @@ class Ledger(Records):
             **({} if wait is None else {"wait": spelled(wait)}),
         }
         longest = LONGEST_WAIT_SECONDS if wait is None else seconds(wait)
-        reply = self._client.calls.post("/v1/turns", exact_json.dumps(body), longest, line, tool=None)
+        reply = self._client.calls.post("/v1/turns", exact_json.dumps(body), longest, line)
         if line.is_in_doubt and any(each.get("status") == "refused" for each in [reply, *reply.get("answers", [])]):
             raise Unavailable("A turn's reply was lost, and its repeat refused. Its calls may have taken effect.")
         return Turn.read(unless_refused(reply))

@@ -4,7 +4,6 @@ import contextlib
 import ssl
 import time
 from collections import deque
-from collections.abc import Callable
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import TYPE_CHECKING, Protocol
 from urllib.parse import urlsplit
@@ -100,12 +99,11 @@ class Transport:
         line: Line | None = None,
         once: bool = False,
         is_repeatable: bool = True,
-        may_repeat_for: Callable[[list[Json]], bool] | None = None,
     ) -> Json:
         """The reply, even a refusal. Unless `once`, it asks again for `patience` seconds while the ledger is away.
 
         `wait` is how long the server may take on purpose. Unless `is_repeatable`, it does not ask again once the
-        ledger may have acted. With `may_repeat_for`, it first has that judge the tools in the ledger's status.
+        ledger may have acted.
         """
         line = line or Line()
         give_up_at: float | None = None
@@ -114,14 +112,6 @@ class Transport:
             if self._is_closed:
                 raise Unavailable("This Ledger has been closed.")
             try:
-                if line.is_in_doubt and may_repeat_for is not None:
-                    # A token that may not read the status is refused, and so learns of no watched tool.
-                    status = self._exchange("GET", "/v1/status", None, 0, line)
-                    if not may_repeat_for(status.get("tools", [])):
-                        raise Unavailable(
-                            f"A reply from {self.server} was lost. It may have acted on the request, and would do so "
-                            "again, since it only watches the tool."
-                        )
                 return self._exchange(method, path, body, wait, line)
             except (OSError, HTTPException) as error:
                 if line.hung_up.is_set():
@@ -147,10 +137,12 @@ class Transport:
 
     def _exchange(self, method: str, path: str, body: str | None, wait: float, line: Line) -> Json:
         connection = self._take_idle() or self.server.connect()
+        # So that the ledger does not send a watched call again.
+        headers = {**self._headers, "Opledger-Retry": "true"} if line.is_in_doubt else self._headers
         try:
             connection.sock.settimeout(wait + _REPLY_SECONDS)
             with line.holding(connection.sock):
-                connection.request(method, self._prefix + path, body and body.encode(), self._headers)
+                connection.request(method, self._prefix + path, body and body.encode(), headers)
                 response = connection.getresponse()
                 reply = _read_reply(response.status, response.read())
         except BaseException as error:

@@ -122,11 +122,9 @@ class Worker:
             return declared.is_watched
         return bool(definition.watch)
 
-    def ask_if_watched(self, name: str) -> bool | None:
-        """Asks the ledger again. None if it does not tell this token."""
-        is_watched = self._watched_in(name, self._put(self._declared[name], once=True))
-        if is_watched is not None:
-            self.note_watched(name, is_watched)
+    def ask_if_watched(self, name: str) -> bool:
+        is_watched = bool(self._put(self._declared[name], once=True).get("watched"))
+        self.note_watched(name, is_watched)
         return is_watched
 
     def note_watched(self, name: str, is_watched: bool) -> None:
@@ -138,17 +136,6 @@ class Worker:
         elif not is_watched and name in self.said_watched:
             self.said_watched.discard(name)
             log.warning("%s is not watched any more: the declaration that holds in the ledger protects it.", name)
-
-    def _watched_in(self, name: str, reply: Json) -> bool | None:
-        if not reply.get("outdated") and not reply.get("runs_in_caller"):
-            return bool(reply.get("watched"))
-        # The reply is about a declaration that does not hold.
-        try:
-            tools = self._transport.ask("GET", "/v1/status", once=True).get("tools", [])
-        except Unavailable:
-            return None
-        said = [bool(tool.get("watched")) for tool in tools if tool["name"] == name]
-        return all(said) if said else None
 
     def _level(self, level: int) -> int:
         """Where nothing is protected, there is no recovery to miss, and the calls give their own warning."""
@@ -177,7 +164,7 @@ class Worker:
         declared.revision = reply.get("revision")
         declared.is_outdated = self.is_outdated(name)
         declared.note(bool(reply.get("outdated")))
-        declared.is_watched = bool(self._watched_in(name, reply))
+        declared.is_watched = bool(reply.get("watched"))
         self._declared[name] = declared
         self.note_watched(name, declared.is_watched)
 
@@ -263,7 +250,7 @@ class Worker:
             # Only once: a retry could reach a restarted ledger before the newer worker has shown that it is alive.
             reply = self._put(declared, line, once=True)
             if not reply.get("outdated"):
-                self.note_watched(declared.definition.name, bool(self._watched_in(declared.definition.name, reply)))
+                self.note_watched(declared.definition.name, bool(reply.get("watched")))
         except Refused as error:
             if not declared.was_refused:
                 log.warning("%s cannot be declared again. %s", declared.definition.name, error)
