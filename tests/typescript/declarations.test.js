@@ -140,9 +140,11 @@ async function scripted(t, respond) {
   const bodies = { tools: [], tasks: [], calls: [] };
   const server = createServer(async (request, response) => {
     const route = request.url.split("/")[2];
-    bodies[route].push(await json(request).catch(() => undefined));
+    bodies[route]?.push(await json(request).catch(() => undefined));
     await sleep(10);
-    const [status, body] = respond(route, bodies[route].length) ?? [];
+    // A worker's token may not read the status.
+    const forbidden = [403, { status: "refused", error: { code: "forbidden", message: "No." } }];
+    const [status, body] = route === "status" ? forbidden : (respond(route, bodies[route].length) ?? []);
     if (!status) return response.destroy();
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   }).listen(0, "127.0.0.1");

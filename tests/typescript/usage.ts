@@ -10,6 +10,7 @@ import { generateText, tool as aiTool } from "ai";
 import { createAgent, tool as langChainTool } from "langchain";
 import OpenAI from "openai";
 import { Decimal, Ledger, type Op, undoReportOf } from "opledger";
+import { kit } from "opledger/testing";
 import { aiTools, protect as protectAi } from "opledger/ai";
 import * as claude from "opledger/claude-agent-sdk";
 import { protect as protectAdk } from "opledger/google-adk";
@@ -145,3 +146,14 @@ query({ prompt: "", options: { mcpServers, hooks: { PreToolUse: [claude.protectH
 
 // @ts-expect-error: there is no such key.
 protectAi(forAi, { rules: { refund: { read_only: true } } });
+
+const watched = ledger.tool({ name: "watched", parameters: z.object(shape), watch: true, send: () => "" });
+protectAi(forAi, { watch: true, rules: { refund: { watch: false } } });
+export const replayed: number = (await ledger.report({ tool: "watched" })).tools.watched.replayed;
+ledger.operations({ outstanding: "watched_doubt" });
+kit.loseReply(forAgents[0]);
+await kit.assertOnce(watched, { order: "A1" });
+await kit.assertOnce(watched, { order: "A1" }, { another: { order: "A2" }, effects: async () => 1 });
+await kit.assertOnce(() => watched({ order: "A1" }), { tool: watched });
+// @ts-expect-error: the order is text.
+await kit.assertOnce(watched, { order: 1 });

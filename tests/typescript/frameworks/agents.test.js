@@ -6,13 +6,13 @@ import { Declined } from "../agents/shop.js";
 import { startAgent } from "../support/agents.js";
 import { allOperations } from "../support/setting.js";
 
-const all = { seesTurns: true, hasThreads: true };
+const all = { hasThreads: true };
 const agents = [
   ["LangChain", "langchain", { ...all, namesOperation: true, pausesAgain: true }],
   ["LangChain, as middleware", "langchain", { ...all, namesOperation: true, pausesAgain: true, variant: true }],
   ["OpenAI Agents SDK", "openai-agents", {}],
-  ["Vercel AI SDK 7", "ai", { seesTurns: true }],
-  ["Vercel AI SDK 6", "ai", { seesTurns: true, variant: true }],
+  ["Vercel AI SDK 7", "ai", {}],
+  ["Vercel AI SDK 6", "ai", { variant: true }],
   ["Mastra", "mastra", { ...all, namesOperation: true, pausesAgain: true }],
   ["Google ADK", "google-adk", { ...all, namesOperation: true }],
   ["Claude Agent SDK", "claude-agent-sdk", { ...all, pausesAgain: true }],
@@ -25,11 +25,11 @@ const made = { order: "A1", amount: 500, reason: null, user: "alice" };
 const replay = /re_1.*Already done/s;
 const approval = { rules: { refund: { approval: "always" } } };
 
-for (const [title, framework, { variant, seesTurns, hasThreads, namesOperation, pausesAgain }] of agents) {
+for (const [title, framework, { variant, hasThreads, namesOperation, pausesAgain }] of agents) {
   describe(title, () => {
     const start = (t, options) => startAgent(t, framework, { variant, ...options });
 
-    test(`a retry runs once, and the same call in a later turn ${seesTurns ? "runs again" : "replays"}`, async (t) => {
+    test("a retry runs once, and the same call in a later turn runs again", async (t) => {
       const { say, world, ledger, logged } = await start(t);
       const { heard } = await say(ask, [a1, a1]);
       assert.match(heard[0], /\{"id":"re_1"\}/);
@@ -42,10 +42,22 @@ for (const [title, framework, { variant, seesTurns, hasThreads, namesOperation, 
       assert.doesNotMatch(JSON.stringify(await ledger.operation(operation.operation_id)), /alice|please/);
 
       await say(ask, [a1]);
-      assert.equal(world.refunds.length, seesTurns ? 2 : 1);
+      assert.equal(world.refunds.length, 2);
       if (!hasThreads) return assert.match(logged[1], /no thread and no actor/);
       await say(ask, [a1], { thread: "t2", user: "bob" });
       assert.deepEqual(world.refunds[2], { ...made, user: "bob" });
+    });
+
+    test("only watched, every call runs, with no note and no pause", async (t) => {
+      const { say, world, ledger, logged } = await start(t, { ...approval, watch: true });
+      const { heard, pause } = await say(ask, [a1, a1, { ...a1, amount: -5 }]);
+      assert.deepEqual([world.refunds, pause], [[made, made], undefined]);
+      assert.match(heard.join("|"), /re_1.*re_2.*The amount does not add up/s);
+      assert.doesNotMatch(heard.join(), /op_|done/i);
+      assert.match(logged[0], /^ONLY WATCHED, not protected: refund\./);
+      const operations = (await allOperations(ledger)).reverse();
+      assert.deepEqual(operations.map(({ status }) => status).slice(0, 2), ["succeeded", "succeeded"]);
+      assert.deepEqual([operations.length, operations[0].would.action], [3, "ask_approval"]);
     });
 
     test("killed inside the tool, it does not run it again", async (t) => {

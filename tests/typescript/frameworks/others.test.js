@@ -68,6 +68,69 @@ test("OpenAI Agents SDK: arguments that are not JSON pause nothing", async (t) =
   assert.match(heard[0], /valid JSON/);
 });
 
+/** Each turn has a new agent, and the model refunds twice in it. Gives the count of runs after each turn. */
+async function runsByTurn(t, settings, options) {
+  const [{ ledger }, world] = [newLedger(t), await startWorld(t)];
+  const modelProvider = new agents.OpenAIProvider({ baseURL: world.url, apiKey: "unused", useResponses: false });
+  const counts = [];
+  let runs = 0;
+  for (const text of ["Refund it.", "Refund it again."]) {
+    world.script = [a1, a1];
+    const refund = agents.tool({ name: "refund", description, parameters: schema, execute: () => `Run ${++runs}.` });
+    const tools = protectAgents([refund], { ledger });
+    const agent = new agents.Agent({ name: "Support", model: "scripted", tools, ...settings });
+    await new agents.Runner({ modelProvider }).run(agent, text, options);
+    counts.push(runs);
+  }
+  return counts;
+}
+
+test("OpenAI Agents SDK: a session's later turn runs again, also where a tool ends each turn", async (t) => {
+  for (const settings of [{}, { toolUseBehavior: "stop_on_first_tool" }]) {
+    assert.deepEqual(await runsByTurn(t, settings, { session: new agents.MemorySession() }), [1, 2]);
+  }
+});
+
+test("OpenAI Agents SDK: a session forgets a failed run, and other words for it are the same turn", async (t) => {
+  const [{ ledger }, world] = [newLedger(t), await startWorld(t)];
+  const modelProvider = new agents.OpenAIProvider({ baseURL: world.url, apiKey: "unused", useResponses: false });
+  let runs = 0;
+  const refund = agents.tool({ name: "refund", description, parameters: schema, execute: () => `Run ${++runs}.` });
+  const agent = new agents.Agent({ name: "Support", model: "scripted", tools: protectAgents([refund], { ledger }) });
+  const [runner, session] = [new agents.Runner({ modelProvider }), new agents.MemorySession()];
+  for (const turn of [1, 2]) {
+    world.script = [a1, (reply) => reply.writeHead(400).end("{}"), a1];
+    await assert.rejects(runner.run(agent, "Refund it.", { session }));
+    await runner.run(agent, "Try again.", { session });
+    assert.equal(runs, turn);
+  }
+});
+
+test("OpenAI Agents SDK: a streamed run has its turn too", async (t) => {
+  const { ledger } = newLedger(t);
+  const call = { type: "function_call", name: "refund", arguments: JSON.stringify(a1) };
+  const content = [{ type: "output_text", text: "Done." }];
+  const answer = { type: "message", role: "assistant", status: "completed", content };
+  const usage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
+  let [steps, runs] = [0, 0];
+  async function* getStreamedResponse() {
+    const output = [++steps % 3 ? { ...call, callId: `call_${steps}` } : answer];
+    yield { type: "response_done", response: { id: `r${steps}`, usage, output } };
+  }
+  const refund = agents.tool({ name: "refund", description, parameters: schema, execute: () => `Run ${++runs}.` });
+  const tools = protectAgents([refund], { ledger });
+  const agent = new agents.Agent({ name: "Support", model: { getStreamedResponse }, tools });
+  const session = new agents.MemorySession();
+  for (const turn of [1, 2]) {
+    await (await agents.run(agent, "Refund it.", { session, stream: true })).completed;
+    assert.equal(runs, turn);
+  }
+});
+
+test("OpenAI Agents SDK: a conversation that the vendor keeps has no turns", async (t) => {
+  assert.deepEqual(await runsByTurn(t, {}, { conversationId: "conv_1" }), [1, 1]);
+});
+
 test("OpenAI Agents SDK: the group is the thread, and agents and hosted tools pass through", async (t) => {
   // With no processor, a trace goes nowhere.
   agents.setTraceProcessors([]);

@@ -14,6 +14,7 @@ import type {
   Page,
   Pause,
   Ruling,
+  WatchReport,
 } from "./types.js";
 
 type Grouping = "tool" | "tenant" | "currency" | "status" | "day";
@@ -57,6 +58,11 @@ export class Audit {
   async totals(by: Grouping[] = [], filter: Filter = {}): Promise<Total[]> {
     const query = { ...filter, by: by.join(",") || undefined };
     return (await this.#get<{ totals: Total[] }>("/v1/totals", query)).totals;
+  }
+
+  /** What protection would do with the watched calls. */
+  report(filter: Pick<Filter, "tenant" | "tool" | "since" | "until"> = {}): Promise<WatchReport> {
+    return this.#get("/v1/report", filter);
   }
 
   status(): Promise<Record<string, unknown> & { paused?: Pause[]; outstanding?: Record<Outstanding, number> | null }> {

@@ -45,6 +45,8 @@ interface CommonOptions<Input, Args, Returned> {
   readOnly?: boolean;
   /** `send` runs only inside a call for that very write, never in the background. */
   needsCaller?: boolean;
+  /** Runs every call, and only records what protection would have done. */
+  watch?: boolean;
   strict?: boolean;
   timeout?: Duration;
   resource?: string;

@@ -15,6 +15,27 @@ export class LedgerError extends Error {
   }
 }
 
+export class NoAnswer extends LedgerError {
+  constructor(
+    message: string,
+    /** The ledger may have acted on the request. */
+    readonly isInDoubt: boolean,
+  ) {
+    super("store_unavailable", message);
+  }
+}
+
+/** What the caller gets where the test kit has crashed a function. */
+export class Crash extends Error {
+  override name = "Crash";
+}
+
+/** The test kit's, in place of a function's result. It is a `TypeError`, as is that of `fetch` for a lost reply. */
+export class LostReply extends TypeError {
+  override name = "LostReply";
+  readonly code = "ECONNRESET";
+}
+
 export const ledgerIsAway = "The ledger that records this call is not available.";
 
 /** For a call that the ledger may have acted on. `refused` would tell a model that it is free to try another way. */

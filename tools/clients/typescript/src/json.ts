@@ -69,6 +69,11 @@ export function toJson(root: unknown, { refuseRounded = false } = {}): string {
   return JSON.stringify(root, replace).replace(markedNumbers, "$1");
 }
 
+/** A request's body, with another `wait`. */
+export function withWait(body: string, ms: number): string {
+  return toJson({ ...(parseJson(body, (digits) => new Decimal(digits)) as object), wait: `${ms}ms` });
+}
+
 /** The same value with its exact numbers as strings, for SDKs that will pass it to `JSON.stringify`. */
 export function withPlainNumbers<T>(value: T): T {
   return parseJson(toJson(value), String) as T;

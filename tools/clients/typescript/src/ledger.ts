@@ -14,10 +14,11 @@ import {
 import { type ToolName, pickDefinitions } from "./definitions.js";
 import { type Duration, durationMs, durationText } from "./duration.js";
 import { type Log, describeError, ledgerIsAway, unknownOutcome } from "./errors.js";
-import { toJson, withPlainNumbers } from "./json.js";
+import { toJson, withPlainNumbers, withWait } from "./json.js";
 import type { PlainSchema, StandardSchema } from "./parameters.js";
-import { type AddressOptions, addressOf } from "./transport/address.js";
+import { type AddressOptions, addressOf, targetOf } from "./transport/address.js";
 import { type Ask, Connection, type Reply, replyGraceMs, unlessRefused } from "./transport/connection.js";
+import { standIn } from "./transport/stand-in.js";
 import type { Answer, Checks, Claim, Context, Format, OutputChecks, Turn, UndoReport } from "./types.js";
 import { type UndoOnErrorOptions, type UndoOptions, isSuspension, keepReport } from "./undoing.js";
 import type { LocalTool } from "./worker/local-tool.js";
@@ -69,6 +70,10 @@ interface Manner {
   send?: (task: Task, waiter: Waiter) => Promise<Attempt>;
   takesTasks?: boolean;
   guessedRequest?: boolean;
+  /** It is made by the function that `ledger.tool` gave. */
+  isDirect?: boolean;
+  /** Why the call cannot be written. That stops only a tool that is protected. */
+  problem?: { error: unknown };
 }
 
 /** What `protect` needs of a ledger. It is no part of the package's interface. */
@@ -76,10 +81,29 @@ export interface Internals {
   log: Log;
   add(options: AnyToolOptions): LocalTool;
   contextWith(inner?: Context): Context;
+  isWatched(name: string): boolean;
   call(name: string, args: string, options: CallOptions, manner: Manner): Promise<Answer>;
 }
 
 export let internalsOf: (ledger: Ledger) => Internals;
+
+/** On the function that `ledger.tool` gives, for the test kit. */
+export const ownerKey = Symbol.for("opledger.tool");
+export interface Owner {
+  tool: LocalTool;
+  connection: Connection;
+}
+
+const problemKey = Symbol("problem");
+
+/** Takes the place of one whose settings are wrong, for tools that are only watched and so must still run. */
+export const ledgerWithout = (problem: string): Ledger => new Ledger({ [problemKey]: problem } as LedgerOptions);
+
+function connect(options: LedgerOptions, workshop: () => Workshop | undefined): Connection {
+  const patienceMs = durationMs(options.patience ?? "10s");
+  if (problemKey in options) return new Connection({ problem: options[problemKey] as string }, 0);
+  return standIn.kit?.connect(targetOf(options), workshop) ?? new Connection(addressOf(options), patienceMs);
+}
 
 export class Ledger extends Audit {
   readonly #contexts = new AsyncLocalStorage<Context>();
@@ -92,13 +116,14 @@ export class Ledger extends Audit {
       log: ledger.#log,
       add: (options) => ledger.#add(options),
       contextWith: (inner) => ledger.#contextWith(inner),
+      isWatched: (name) => ledger.#workshop?.tools.get(name)?.isWatched === true,
       call: (...all) => ledger.#call(...all),
     });
   }
 
   /** Uses the server at OPLEDGER_URL. Without one, its first use starts or joins a private local server. */
   constructor(options: LedgerOptions = {}) {
-    super(new Connection(addressOf(options), durationMs(options.patience ?? "10s")));
+    super(connect(options, () => this.#workshop));
     this.#log = options.log ?? ((line) => console.warn(`opledger: ${line}`));
   }
 
@@ -116,9 +141,12 @@ export class Ledger extends Audit {
   ): Tool<CalledWith<Input, Args>, ResultOf<Returned>>;
   tool(options: { name: string }): Tool<never, unknown> {
     checkIsOwn(options as AnyToolOptions);
-    this.#add(options as AnyToolOptions);
-    const call = (args: object, more?: CallOptions): Promise<Answer> => this.call(options.name, args, more);
-    return Object.defineProperty(call, "name", { value: options.name });
+    const tool = this.#add(options as AnyToolOptions);
+    tool.logIfWatched();
+    const call = (args: object = {}, more: CallOptions = {}): Promise<Answer> =>
+      this.#callUnlessAborted(options.name, args, more, { isDirect: typeof args !== "string" });
+    const owner: Owner = { tool, connection: this.connection };
+    return Object.defineProperties(call, { name: { value: options.name }, [ownerKey]: { value: owner } });
   }
 
   /** Calls made by `work`, and by all that it starts, have this context, laid over any that surrounds it. */
@@ -137,9 +165,7 @@ export class Ledger extends Audit {
     args: object | string = {},
     options: CallOptions = {},
   ): Promise<Answer<Result>> {
-    const answer = await this.#call(name, args, options);
-    options.signal?.throwIfAborted();
-    return answer as Answer<Result>;
+    return (await this.#callUnlessAborted(name, args, options)) as Answer<Result>;
   }
 
   /** Undoes a request's writes and closes it, or undoes one write. Asking again tells how far it has come. */
@@ -228,13 +254,22 @@ export class Ledger extends Audit {
     return this.#workshop.add(options);
   }
 
+  async #callUnlessAborted(name: string, args: object | string, options: CallOptions, manner?: Manner) {
+    options.signal?.throwIfAborted();
+    const answer = await this.#call(name, args, options, manner);
+    options.signal?.throwIfAborted();
+    return answer;
+  }
+
   async #call(name: string, args: object | string, options: CallOptions, manner: Manner = {}): Promise<Answer> {
     const { signal } = options;
     const workshop = this.#workshop;
-    const tool = workshop?.tools.get(name);
+    // A watched call must run here, so it cannot wait for a poll as one by a former name does.
+    const renamed = workshop?.tools.has(name) ? undefined : workshop?.renamedFrom(name);
+    const tool = renamed?.isWatched ? renamed : workshop?.tools.get(name);
     const waitMs = options.wait === undefined ? tool?.defaultWaitMs : durationMs(options.wait);
     const call = {
-      tool: name,
+      tool: tool?.options.name ?? name,
       arguments: args,
       context: this.#contextWith(options.context),
       call_id: options.callId,
@@ -245,18 +280,32 @@ export class Ledger extends Audit {
       guessed_request: manner.guessedRequest || undefined,
     };
     const timeoutMs = waitMs === undefined ? undefined : waitMs + replyGraceMs;
-    const request = { method: "POST", path: "/v1/calls", body: toJson(call, strictly), signal } as const;
+    let { problem } = manner;
+    let body = "";
+    try {
+      body = toJson(call, strictly);
+    } catch (error) {
+      problem ??= { error };
+    }
+    // Only the ledger knows whether its configuration watches the tool.
+    if (problem && tool && !tool.isWatched) await workshop?.ready([tool]).catch(() => undefined);
+    if (problem && !tool?.isWatched) throw problem.error;
+    const request = { method: "POST", path: "/v1/calls", body, signal, timeoutMs } as const;
     // The ledger knows a former name only once the rename is declared.
-    const renamed = tool ? undefined : workshop?.renamedFrom(name);
-    if (renamed) await workshop?.ready(workshop.withItsUndo(renamed));
-    if (!workshop || !tool) return (await this.#askCall({ ...request, timeoutMs })).body;
+    const needed = tool ?? renamed;
+    if (needed && !needed.isWatched) await workshop?.ready(workshop.withItsUndo(needed));
+    if (!workshop || !tool) return (await this.#askCall(request)).body;
 
-    await workshop.ready(workshop.withItsUndo(tool));
-    const asked = this.#askCall({ ...request, timeoutMs, isRepeatable: tool.isSafeToAskAgain });
-    const { send } = manner;
+    const post = async (atOnce?: "at once"): Promise<Reply<AnswerWithTask>> => {
+      if (problem) throw problem.error;
+      if (!atOnce) return this.#askCall({ ...request, isRepeatable: tool.isSafeToAskAgain });
+      const hasty = { body: withWait(body, 0), signal: undefined, patienceMs: 0, isBackground: true };
+      return this.connection.ask({ ...request, ...hasty });
+    };
+    const { send, isDirect } = manner;
     const waiter: Waiter = { deadline: performance.now() + (waitMs ?? 0), signal };
     if (send) waiter.send = (task) => send(task, waiter);
-    return workshop.track(tool, asked, waiter);
+    return workshop.call({ tool, args, context: call.context, waiter, isDirect, post });
   }
 
   #requestOfBlock({ request }: UndoOnErrorOptions): string {

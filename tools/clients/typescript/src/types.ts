@@ -54,6 +54,8 @@ export interface Answer<Result = unknown> {
   lapses_at?: string;
   /** For a tool with `each`: every item's own answer, in order. Some may be `ok` though this answer is not. */
   items?: ItemAnswer<Result>[];
+  /** For a watched tool: this is the function's own word, since the ledger has not confirmed it. */
+  unrecorded?: true;
 }
 
 export interface ItemAnswer<Result = unknown> extends Omit<Answer<Result>, "items"> {
@@ -86,8 +88,11 @@ export interface UndoReport {
   operations: { operation_id: string; tool: string; status: Status; undo: Undo }[];
 }
 
-/** An open hold, a write that is being undone, one whose undo waits for a person, or one that waits for its caller. */
-export type Outstanding = "held" | "undoing" | "undo_failed" | "waiting_for_caller";
+/**
+ * An open hold, a write that is being undone, one whose undo waits for a person, one that waits for its caller, or a
+ * watched one that ended in doubt.
+ */
+export type Outstanding = "held" | "undoing" | "undo_failed" | "waiting_for_caller" | "watched_doubt";
 
 export interface Turn<Item> {
   status: "ok" | "no_calls" | "refusal" | "incomplete";
@@ -159,6 +164,8 @@ export interface Operation {
   /** A pause holds its send. */
   paused?: true;
   outstanding?: Outstanding;
+  /** For a watched call: what protection would have done with it. */
+  would?: { action: "send" | "replay" | "refuse" | "ask_approval"; code?: string; operation_id?: string };
   repeat_of?: string;
   hold?: Hold;
   /** The id of the hold that it confirms. */
@@ -177,6 +184,20 @@ export interface Operation {
   events_left_out?: number;
   /** Set while more events follow: the `cursor` for `ledger.operation`. */
   next_cursor?: string;
+}
+
+/** What protection would do with the watched calls. */
+export interface WatchReport {
+  calls: number;
+  tools: Record<
+    string,
+    Record<"calls" | "sent" | "replayed" | "refused" | "approvals" | "reviews" | "near_repeats", number>
+  >;
+  /** The server's /openapi.json has their members. */
+  cases: { kind: "replayed" | "refused" | "near_repeat" | "review"; tool: string; [member: string]: unknown }[];
+  cases_left_out: number;
+  /** Set if there were more watched calls than a report covers. */
+  only_since?: string;
 }
 
 /** Without a `tool` it holds for every tool, and without a `tenant` for every tenant. */

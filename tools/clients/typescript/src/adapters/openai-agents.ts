@@ -9,6 +9,7 @@ import { isRecord, noteBlock } from "../protect/results.js";
 import type { ProtectOptions } from "../protect/rules.js";
 import { protectTools } from "../protect/tools.js";
 import { hasOwnPolicy, invokeWatched, parsedInput } from "./openai-internals.js";
+import { argumentsIn, historyOf, observeRuns } from "./openai-turns.js";
 import {
   type AdapterOptions,
   answerForModel,
@@ -51,15 +52,8 @@ export async function agentTools<Context = unknown>(
 
 function callOf<Context>(run: RunContext, args: unknown, callId?: string): ToolCall<Context> {
   const thread = getCurrentTrace()?.groupId ?? undefined;
-  return { arguments: isRecord(args) ? args : { input: args }, callId, thread, from: run.context as Context };
-}
-
-function argumentsIn(input: string): unknown {
-  try {
-    return JSON.parse(input);
-  } catch {
-    return input;
-  }
+  const turns = { history: historyOf(run, callId), turnsMayLookAlike: true };
+  return { arguments: isRecord(args) ? args : { input: args }, callId, thread, ...turns, from: run.context as Context };
 }
 
 function wrap<Context>(tool: FunctionTool, guard: Guard<Context>): FunctionTool {
@@ -87,7 +81,8 @@ function wrap<Context>(tool: FunctionTool, guard: Guard<Context>): FunctionTool 
     invoke,
     // With any policy but its own fixed ones, the SDK pauses even for a call that is not JSON.
     get needsApproval() {
-      return guard.mayNeedApproval || hasOwnPolicy(tool) ? needsApproval : tool.needsApproval;
+      const mayPause = guard.mayNeedApproval && !guard.isWatched;
+      return mayPause || hasOwnPolicy(tool) ? needsApproval : tool.needsApproval;
     },
   });
 }
@@ -109,5 +104,6 @@ export function protect<Tools extends readonly object[], Context = unknown>(
   tools: Tools,
   options: ProtectOptions<Context> = {},
 ): Tools {
+  observeRuns();
   return protectTools(tools, options, { describe, wrap: wrap<Context> });
 }

@@ -3,7 +3,7 @@
 import type { ToolName } from "../definitions.js";
 import { LedgerError, ledgerIsAway, unknownOutcome } from "../errors.js";
 import { toJson } from "../json.js";
-import type { CallOptions, Ledger } from "../ledger.js";
+import { type CallOptions, type Ledger, internalsOf } from "../ledger.js";
 import { isRecord, noteBlock, noted } from "../protect/results.js";
 import type { Answer, Context, Format, JsonSchema } from "../types.js";
 
@@ -60,7 +60,8 @@ export async function answerForModel(
   options: CallOptions,
 ): Promise<Answer> {
   try {
-    return refusalOfNumbers(args) ?? (await ledger.call(name, args, options));
+    const refusal = internalsOf(ledger).isWatched(name) ? undefined : refusalOfNumbers(args);
+    return refusal ?? (await ledger.call(name, args, options));
   } catch (error) {
     // A framework's timeout for one tool aborts the signal, and then the run goes on.
     if (options.signal?.aborted) return unknownOutcome("The wait for this call was cut short.", "aborted");

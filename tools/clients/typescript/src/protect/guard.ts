@@ -2,10 +2,9 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { isDeepStrictEqual } from "node:util";
-import { LedgerError, describeError, isInterrupt, ledgerIsAway, unknownOutcome } from "../errors.js";
+import { Crash, LedgerError, LostReply, describeError, isInterrupt, ledgerIsAway, unknownOutcome } from "../errors.js";
 import { toJson, withPlainNumbers } from "../json.js";
 import type { CallOptions, Internals } from "../ledger.js";
-import { Op, runningOps } from "../op.js";
 import type { Answer } from "../types.js";
 import type { LocalTool } from "../worker/local-tool.js";
 import { meansNothingWasDone, reportOfReturn, storable, suspension } from "../worker/reports.js";
@@ -23,6 +22,8 @@ export interface ToolCall<From = unknown> {
   callId?: string;
   thread?: string;
   history?: readonly HistoryItem[];
+  /** Even within a thread. A result is then replayed for only an hour after it was told. */
+  turnsMayLookAlike?: boolean;
   signal?: AbortSignal;
   /** What a `context` function is given. */
   from?: From;
@@ -89,6 +90,11 @@ export class Guard<From = unknown> {
     return this.tool.mayNeedApproval;
   }
 
+  /** Every call runs, as far as this process has heard. */
+  get isWatched(): boolean {
+    return this.tool.isWatched;
+  }
+
   /** Throws only what `run` or the `context` function throws, or the reason of an aborted signal. */
   async call<Value>(call: GuardedCall<From, Value>): Promise<Outcome<Value>> {
     const outer = guarded.getStore();
@@ -97,13 +103,13 @@ export class Guard<From = unknown> {
     }
     let end: { value: Value } | { error: unknown } | undefined;
     const send = async (task: Task, waiter: Waiter): Promise<Attempt> => {
-      if (end || call.signal?.aborted) return { report: suspension };
+      if (end || (call.signal?.aborted && !task.watched)) return { report: suspension };
       // The model gets the function's own result, so there is nothing more to wait for.
       waiter.deadline = 0;
-      const args = withChanges(call.arguments, call.arguments, task.arguments ?? {});
+      const args = task.watched ? call.arguments : withChanges(call.arguments, call.arguments, task.arguments ?? {});
       const running = { tool: this.tool, callId: call.callId, arguments: args };
       try {
-        end = { value: await runningOps.run(new Op(task), () => guarded.run(running, call.run, args)) };
+        end = { value: await this.tool.perform(task, () => guarded.run(running, call.run, args)) };
       } catch (error) {
         end = { error };
       }
@@ -119,21 +125,29 @@ export class Guard<From = unknown> {
   /** For a framework that asks before it runs a tool. Gives the ledger's answer if the call awaits approval. */
   async awaitsApproval(call: ToolCall<From>): Promise<Answer | undefined> {
     // Only the ledger knows whether its configuration declares the tool. The call itself will tell of a failure.
-    await this.tool.declare().catch(() => undefined);
-    if (!this.mayNeedApproval) return undefined;
+    if (!this.isWatched) await this.tool.declare().catch(() => undefined);
+    if (this.isWatched || !this.mayNeedApproval) return undefined;
     const answer = await this.#ask(call, { takesTasks: false });
     return answer.status === "awaiting_approval" ? answer : undefined;
   }
 
   async #ask(call: ToolCall<From>, manner: Parameters<Internals["call"]>[3]): Promise<Answer> {
-    const { context, guessedRequest } = this.#contextOf(call);
-    const options: CallOptions = { context, callId: call.callId, signal: call.signal, wait: this.options.wait };
+    const options: CallOptions = { callId: call.callId, signal: call.signal, wait: this.options.wait };
     // Facts decide whether approval is needed, so they are waited for.
     if (!manner.send && !this.rule.facts) options.wait = 0;
+    let args = "{}";
     try {
-      const args = toJson(call.arguments);
-      return await this.shared.call(this.tool.options.name, args, options, { ...manner, guessedRequest });
+      const { context, guessedRequest } = this.#contextOf(call);
+      options.context = context;
+      args = toJson(call.arguments);
+      manner = { ...manner, guessedRequest };
     } catch (error) {
+      manner = { ...manner, problem: { error } };
+    }
+    try {
+      return await this.shared.call(this.tool.options.name, args, options, manner);
+    } catch (error) {
+      if (manner.problem) throw error;
       if (!(error instanceof LedgerError)) throw call.signal?.aborted ? call.signal.reason : error;
       this.shared.logOnce(`${this.name} was not run. ${error.message}`);
       return unknownOutcome(ledgerIsAway, error.code);
@@ -154,7 +168,8 @@ export class Guard<From = unknown> {
     }
     if (context.request) return { context };
     const turn = turnFor({ ...call, name: this.name }, (one, other) => this.#isEqual(one, other));
-    return turn ? { context: { ...context, request: `turn:${turn}` }, guessedRequest: !thread } : { context };
+    const guessedRequest = !thread || call.turnsMayLookAlike;
+    return turn ? { context: { ...context, request: `turn:${turn}` }, guessedRequest } : { context };
   }
 
   /** Only to pick a turn. Whether two calls are one write is for the ledger to say. */
@@ -163,6 +178,7 @@ export class Guard<From = unknown> {
     const { properties = {} } = this.tool.options.parameters as { properties?: Record<string, Arguments> };
     const valueIn = (args: Arguments, key: string): unknown => args[key] ?? properties[key]?.default;
     if (!isRecord(other) || !isRecord(own)) return false;
+    if (other === own) return true;
     const keys = Object.keys({ ...other, ...own }).filter((key) => !ignore.includes(key));
     const named = keys.filter((key) => identity.includes(key));
     return (named.length > 0 ? named : keys).every((key) => isSameJson(valueIn(other, key), valueIn(own, key)));
@@ -170,11 +186,12 @@ export class Guard<From = unknown> {
 
   #attemptOf<Value>(task: Task, call: GuardedCall<From, Value>, end: { value: Value } | { error: unknown }): Attempt {
     const isUnheard = call.signal?.aborted;
+    if ("error" in end && end.error instanceof Crash) return { report: suspension };
     try {
       const reading = "error" in end ? this.#readError(call, end.error) : this.#readValue(call, end.value);
       if ("paused" in reading) return { report: suspension };
       if ("refused" in reading) return { report: { verdict: "failed", message: storable(reading.refused) }, isUnheard };
-      if ("thrown" in reading) return this.#attemptOfThrow(reading.thrown, isUnheard);
+      if ("thrown" in reading) return this.#attemptOfThrow(reading.thrown, isUnheard || task.watched);
       return { report: reportOfReturn(task, reading.result), isUnheard };
     } catch (error) {
       const message = storable(describeError(error));
@@ -195,7 +212,7 @@ export class Guard<From = unknown> {
     return { refused: typeof result === "string" ? result : toJson(result ?? null) };
   }
 
-  #attemptOfThrow(error: unknown, wasCancelled: boolean | undefined): Attempt {
+  #attemptOfThrow(error: unknown, needsNoAdvice: boolean | undefined): Attempt {
     // A class that sets no `name` of its own is still what `failsOn` would list.
     const isPlain = error instanceof Error && error.name === "Error";
     const kind = error instanceof Error ? (isPlain && error.constructor.name) || error.name : "Error";
@@ -204,7 +221,9 @@ export class Guard<From = unknown> {
     if ([this.rule, this.options].some(({ failsOn }) => meansNothingWasDone(error, failsOn))) {
       return { report: { verdict: "failed", message }, isUnheard: true };
     }
-    if (!wasCancelled) this.shared.logOnce(this.#advice(kind, message), `${this.name} threw ${kind}`);
+    if (!needsNoAdvice && !(error instanceof LostReply)) {
+      this.shared.logOnce(this.#advice(kind, message), `${this.name} threw ${kind}`);
+    }
     return { report: { verdict: "unknown", message }, isUnheard: true };
   }
 

@@ -35,12 +35,14 @@ export interface ProtectOptions<From = unknown> extends Pick<Rule, "failsOn" | "
   context?: Context | ((from: From) => Context | undefined);
   /** How long a call waits for recovery to settle an earlier attempt. */
   wait?: Duration;
+  /** Runs every call, and only records what protection would have done. A rule's own goes before it. */
+  watch?: boolean;
 }
 
-const optionKeys = ["ledger", "rules", "context", "failsOn", "failsIf", "wait"];
+const optionKeys = ["ledger", "rules", "context", "failsOn", "failsIf", "wait", "watch"];
 const ruleKeys = `name formerly identity ignore ignoreCase identityVersion repeat replayScope similar readOnly timeout
   resource amount currency unit decimals require approval limits pauseOn undoes undo hold confirms retry outcome
-  keyLifetime commitWithin readLag idempotent cachesErrors failsOn failsIf lookup poll facts`.split(/\s+/);
+  keyLifetime commitWithin readLag idempotent cachesErrors failsOn failsIf lookup poll facts watch`.split(/\s+/);
 
 function distance(from: string, to: string): number {
   let row = Array.from({ length: to.length + 1 }, (_, i) => i);
@@ -61,7 +63,11 @@ export function checkNames(given: object, known: readonly string[], problem: (na
   throw new TypeError(problem(name) + (nearest === undefined ? "" : ` The nearest is "${nearest}".`));
 }
 
-function checkFailures({ failsOn, failsIf }: Rule, owner: string): void {
+function checkKinds({ failsOn, failsIf, watch }: Rule, owner: string): void {
+  // The text "false", from the environment, must not be left to the ledger to refuse.
+  if (watch !== undefined && typeof watch !== "boolean") {
+    throw new TypeError(`The \`watch\` of ${owner} must be true or false.`);
+  }
   checkFailsOn(failsOn, owner);
   if (failsIf !== undefined && typeof failsIf !== "function") {
     throw new TypeError(`The \`failsIf\` of ${owner} must be a function.`);
@@ -70,13 +76,13 @@ function checkFailures({ failsOn, failsIf }: Rule, owner: string): void {
 
 export function checkOptions(options: ProtectOptions<never>): void {
   checkNames(options, optionKeys, (key) => `\`protect\` has no option "${key}".`);
-  checkFailures(options, "`protect`");
+  checkKinds(options, "`protect`");
   for (const [name, rule] of Object.entries(options.rules ?? {})) {
     if (typeof rule !== "object" || rule === null) throw new TypeError(`The rule for ${name} must be an object.`);
     const taken = frameworksOwn.find((key) => key in rule);
     if (taken) throw new TypeError(`The rule for ${name} cannot have \`${taken}\`, which is only for \`ledger.tool\`.`);
     checkNames(rule, ruleKeys, (key) => `The rule for ${name} has the unknown key "${key}".`);
-    checkFailures(rule, name);
+    checkKinds(rule, name);
   }
 }
 

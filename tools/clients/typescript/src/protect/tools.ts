@@ -1,10 +1,11 @@
 // The core of every `protect`: sorts a framework's tools into reads and writes, and declares the writes.
 
 import type { AnyToolOptions } from "../declaration.js";
+import { describeError } from "../errors.js";
 import { toJson } from "../json.js";
-import { Ledger, internalsOf } from "../ledger.js";
+import { Ledger, internalsOf, ledgerWithout } from "../ledger.js";
 import { Verdict } from "../op.js";
-import type { LocalTool } from "../worker/local-tool.js";
+import { type LocalTool, onlyWatched } from "../worker/local-tool.js";
 import { suspension } from "../worker/reports.js";
 import { Guard, type Shared } from "./guard.js";
 import { outlineOf } from "./outline.js";
@@ -38,10 +39,20 @@ interface Registry extends Shared {
 
 const registries = new WeakMap<Ledger, Registry>();
 let sharedLedger: Ledger | undefined;
+let absentLedger: Ledger | undefined;
 
 /** The ledger that `protect` uses if it is given none. */
 export function defaultLedger(): Ledger {
   return (sharedLedger ??= new Ledger());
+}
+
+/** Wrong settings stop only tools that are to be protected. */
+function ledgerToWatchWith(): Ledger {
+  try {
+    return defaultLedger();
+  } catch (error) {
+    return (absentLedger ??= ledgerWithout(describeError(error)));
+  }
 }
 
 function registryOf(ledger: Ledger): Registry {
@@ -85,8 +96,11 @@ function declare(registry: Registry, facts: ToolFacts, rule: Rule): LocalTool {
   return tool;
 }
 
-function announce(registry: Registry, writes: string[]): void {
-  const news = writes.filter((name) => !registry.announced.has(name));
+function announce(registry: Registry, writes: Map<string, LocalTool>): void {
+  const watched = [...writes].filter(([, tool]) => tool.isWatched && !tool.isLoggedAsWatched);
+  for (const [, tool] of watched) tool.isLoggedAsWatched = true;
+  if (watched.length > 0) registry.log(onlyWatched(watched.map(([name]) => name)));
+  const news = [...writes].flatMap(([name, tool]) => (tool.isWatched || registry.announced.has(name) ? [] : name));
   if (news.length === 0) return;
   for (const name of news) registry.announced.add(name);
   registry.log(
@@ -116,16 +130,24 @@ export function protectTools<Tools extends object, Tool, From>(
     checkNames(options.rules ?? {}, names, (name) => `There is a rule for "${name}", but no such function tool.`);
   }
 
-  const registry = registryOf(options.ledger ?? defaultLedger());
-  const writes: string[] = [];
+  const ruleFor = (name: string): Rule => {
+    const { watch = options.watch, ...rule } = rules.get(name) ?? {};
+    return watch === undefined ? rule : { ...rule, watch };
+  };
+  const needsNoLedger = ({ name, readOnly }: ToolFacts) => ruleFor(name).watch || (ruleFor(name).readOnly ?? readOnly);
+  const onlyWatches = found.every(({ facts }) => !facts || needsNoLedger(facts));
+  const registry = registryOf(options.ledger ?? (onlyWatches ? ledgerToWatchWith() : defaultLedger()));
+  const writes = new Map<string, LocalTool>();
   const entries = found.map(({ key, tool, facts }): [string, Tool] => {
     if (!facts || (registry.settled.has(tool) && !rules.has(facts.name))) return [key, tool];
-    const rule = rules.get(facts.name) ?? {};
+    const rule = ruleFor(facts.name);
     if (rule.readOnly) registry.settled.add(tool);
     if (rule.readOnly ?? facts.readOnly) return [key, tool];
-    const copy = adapter.wrap(tool, new Guard(facts.name, declare(registry, facts, rule), rule, options, registry));
+    const declared = declare(registry, facts, rule);
+    (declared.frameworkNames ??= new Set()).add(facts.name);
+    const copy = adapter.wrap(tool, new Guard(facts.name, declared, rule, options, registry));
     registry.settled.add(copy as object);
-    writes.push(facts.name);
+    writes.set(facts.name, declared);
     return [key, copy];
   });
   announce(registry, writes);

@@ -5,12 +5,17 @@ import { Agent as TlsAgent } from "node:https";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stopwatch } from "../duration.js";
-import { LedgerError, describeError } from "../errors.js";
+import { LedgerError, NoAnswer, describeError } from "../errors.js";
 import { parseJson } from "../json.js";
+import type { Op } from "../op.js";
 import type { Problem } from "../types.js";
+import { keptAlive } from "../waiting.js";
+import type { LocalTool } from "../worker/local-tool.js";
+import type { Task } from "../worker/task.js";
 import type { Address } from "./address.js";
 import { type Endpoint, type Request, neverArrived, open } from "./exchange.js";
 import { LocalServer } from "./local-server.js";
+import { standIn } from "./stand-in.js";
 
 export interface Ask extends Request {
   /** Asking twice is harmless, so it is asked again even if it may have arrived. Every GET is. */
@@ -46,12 +51,19 @@ export class Connection {
   readonly #closing = new AbortController();
   readonly #endpoint: Endpoint;
   readonly #local?: LocalServer;
+  readonly #isReal: boolean;
+  /** The test kit's. The kit then does the polling, and each test has another server. */
+  readonly isStandIn: boolean = false;
 
   constructor(
     readonly address: Address,
     private readonly patienceMs: number,
   ) {
-    if ("url" in address) {
+    this.#isReal = !("problem" in address || "isForTests" in address);
+    if (this.#isReal) standIn.realConnections++;
+    if ("problem" in address) {
+      this.#endpoint = { url: "", agent: new Agent() };
+    } else if ("url" in address) {
       const agent = address.url.startsWith("https:") ? new TlsAgent(pooling) : new Agent(pooling);
       this.#endpoint = { ...address, agent };
     } else {
@@ -72,7 +84,9 @@ export class Connection {
       performance.now() < (deadline ??= performance.now() + (request.patienceMs ?? this.patienceMs));
     for (let delayMs = 20; ; delayMs = Math.min(2 * delayMs, 1000)) {
       this.#closing.signal.throwIfAborted();
-      await this.#local?.attach();
+      if ("problem" in this.address) throw new LedgerError("bad_configuration", this.address.problem);
+      if (this.#isReal && standIn.kit) throw new LedgerError("wrong_state", "The test kit allows no real ledger.");
+      if (this.#local) await (request.isBackground ? this.#local.attach() : keptAlive(this.#local.attach()));
       try {
         const reply = await this.#exchange<Body>(request);
         isInDoubt ||= reply.refusal?.code === "store_unavailable";
@@ -93,7 +107,14 @@ export class Connection {
     return unlessRefused(await this.ask<Body>(request));
   }
 
-  close(): void {
+  /** Encloses each run of a tool's `send`. Only the test kit does anything here. */
+  aroundSend<T>(_tool: LocalTool, _task: Task, _op: Op, send: () => T): T | Promise<Awaited<T>> {
+    return send();
+  }
+
+  close({ killsServer = false } = {}): void {
+    if (this.#isReal && !this.isClosed) standIn.realConnections--;
+    if (killsServer) this.#local?.kill();
     this.#closing.abort(new LedgerError("wrong_state", "This Ledger has been closed."));
     this.#endpoint.agent.destroy();
   }
@@ -111,9 +132,8 @@ export class Connection {
   }
 
   #unreachable(cause: unknown, isInDoubt: boolean): LedgerError {
-    const place = "url" in this.address ? new URL(this.address.url).origin : this.address.store;
+    const place = "store" in this.address ? this.address.store : new URL(this.#endpoint.url).origin;
     const doubt = isInDoubt ? " It may have acted on the request." : "";
-    const message = `The ledger at ${place} gave no answer.${doubt} ${describeError(cause)}`;
-    return new LedgerError("store_unavailable", message);
+    return new NoAnswer(`The ledger at ${place} gave no answer.${doubt} ${describeError(cause)}`, isInDoubt);
   }
 }

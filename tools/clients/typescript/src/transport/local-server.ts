@@ -1,8 +1,8 @@
 // Joins the process that holds a store, or starts one. A private server stays for as long as a client is attached.
 
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync } from "node:fs";
 import { mkdtemp, open as openFile, readFile, rm } from "node:fs/promises";
 import { Agent, type IncomingMessage } from "node:http";
 import { type Socket, connect } from "node:net";
@@ -31,6 +31,7 @@ function connectToStore(store: string): Socket {
 export class LocalServer {
   readonly endpoint: Endpoint;
   #attachment?: Promise<IncomingMessage>;
+  #started?: ChildProcess;
 
   constructor(
     private readonly address: LocalAddress,
@@ -41,6 +42,7 @@ export class LocalServer {
     this.endpoint = { url: "http://ledger", agent };
   }
 
+  /** It does not keep the process alive while a server is silent. */
   async attach(): Promise<void> {
     const forget = (): void => (this.#attachment = undefined);
     this.#attachment ??= this.#startOrJoin().then(
@@ -57,9 +59,14 @@ export class LocalServer {
     await this.#attachment;
   }
 
+  /** Ends a server for tests, which has nothing to save, if this process started it. */
+  kill(): void {
+    if (this.address.isForTests) this.#started?.kill("SIGKILL");
+  }
+
   async #join(): Promise<IncomingMessage | undefined> {
     this.closed.throwIfAborted();
-    const request = { method: "GET", path: "/v1/attach", timeoutMs: startMsMax } as const;
+    const request = { method: "GET", path: "/v1/attach", timeoutMs: startMsMax, isBackground: true } as const;
     const reply = await open(this.endpoint, request).catch(() => undefined);
     if (reply?.statusCode !== 200) return void reply?.destroy();
     reply.socket.setTimeout(0).unref();
@@ -76,21 +83,27 @@ export class LocalServer {
 
   /** Gives nothing if another process holds the store, and does not serve it yet or any more. */
   async #start(deadline: number): Promise<IncomingMessage | undefined> {
-    const { store, config, binary, cwd } = this.address;
+    const { store, config, binary, cwd, isForTests } = this.address;
     // A pipe would break when this process exits, and the server may outlive it.
     const logFolder = await mkdtemp(join(tmpdir(), "opledger-"));
     const logPath = join(logFolder, "stderr");
     const log = await openFile(logPath, "w");
     try {
       const args = ["serve", "--local", "--store", store, ...(config ? ["-c", config] : [])];
+      this.closed.throwIfAborted();
+      if (isForTests) {
+        args.push("--for-tests");
+        mkdirSync(store, { recursive: true, mode: 0o700 });
+      }
       const server = spawn(binary, args, { cwd, detached: true, stdio: ["ignore", "ignore", log.fd] });
+      this.#started = server;
       server.unref();
       await once(server, "spawn").catch((cause: unknown) => {
         const advice = "Build it with `tools/dev build` in opledger's source, and put it on PATH or in OPLEDGER_BIN";
         const message = `The binary "${binary}" cannot be run. ${advice}; or set OPLEDGER_URL to a running server.`;
         throw new LedgerError("bad_configuration", message, { cause });
       });
-      for (let hasExited = false; !hasExited; await sleep(20)) {
+      for (let hasExited = false; !hasExited; await sleep(isForTests ? 3 : 20)) {
         hasExited = server.exitCode !== null || server.signalCode !== null;
         const reply = await this.#join();
         if (reply || performance.now() > deadline) return reply;

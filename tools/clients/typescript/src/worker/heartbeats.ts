@@ -20,7 +20,8 @@ export class Heartbeats {
     private readonly log: Log,
   ) {
     this.#fallback = new Pulse(connection);
-    this.ready = this.#startThread(connection).catch((error: unknown) => this.#fallBack(error));
+    const started = connection.isStandIn ? Promise.resolve() : this.#startThread(connection);
+    this.ready = started.catch((error: unknown) => this.#fallBack(error));
   }
 
   async during<T>({ id: taskId, timeout_ms: timeoutMs }: Task, work: () => Promise<T>): Promise<T> {

@@ -2,20 +2,30 @@ import { type AnyToolOptions, declarationOf } from "../declaration.js";
 import { durationMs } from "../duration.js";
 import { LedgerError, type Log, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
+import { Op, runningOps } from "../op.js";
 import { parseArguments, parseItemArguments } from "../parameters.js";
 import type { Ask, Connection } from "../transport/connection.js";
+import type { Task } from "./task.js";
 
 interface Declared {
   revision?: string;
   outdated?: boolean;
   runs_in_caller?: boolean;
+  watched?: boolean;
 }
 
 const redeclareMsMin = 1000;
 
+export const onlyWatched = (names: readonly string[]): string =>
+  `ONLY WATCHED, not protected: ${names.join(", ")}. Every call runs, duplicates too, and \`opledger report\` shows ` +
+  "what protection would have done.";
+
 /** A tool whose functions are in this process. */
 export class LocalTool {
   readonly defaultWaitMs: number;
+  readonly timeoutMs: number;
+  /** Set if it stands for a framework's tools, whose calls bring their own functions. */
+  frameworkNames?: Set<string>;
   readonly #declaration: string;
   readonly #list?: { each: string; itemsMin: number };
   #declared?: Promise<void>;
@@ -25,6 +35,10 @@ export class LocalTool {
   /** Set while another worker's declaration holds in place of the options. */
   #outdated?: { wasRefused: boolean };
   #redeclareAt = 0;
+  /** What the ledger has said last. */
+  #isWatched?: boolean;
+  /** What the log has said last. */
+  isLoggedAsWatched = false;
 
   constructor(
     readonly options: AnyToolOptions,
@@ -37,6 +51,7 @@ export class LocalTool {
       const schema = declaration.parameters as { properties?: Record<string, { minItems?: number }> } | undefined;
       this.#list = { each: options.each, itemsMin: schema?.properties?.[options.each]?.minItems ?? 1 };
     }
+    this.timeoutMs = durationMs(options.timeout ?? "20s");
     this.defaultWaitMs = Math.max(30_000, durationMs(options.timeout ?? 0) + 10_000);
   }
 
@@ -49,9 +64,17 @@ export class LocalTool {
     return !this.#isConfigured && !this.#outdated;
   }
 
+  /** The option holds only until the ledger has spoken: a replica must not lift another's rules. */
+  get isWatched(): boolean {
+    const { watch, readOnly } = this.options;
+    // The ledger calls no read watched.
+    return (watch === true && readOnly === true) || (this.#isWatched ?? watch === true);
+  }
+
   /** Whether a call whose answer was lost is certain to be deduped if it is made again. */
   get isSafeToAskAgain(): boolean {
-    return this.#optionsHold && ["never", "per_request", undefined].some((repeat) => repeat === this.options.repeat);
+    const isDeduped = ["never", "per_request", undefined].some((repeat) => repeat === this.options.repeat);
+    return this.#optionsHold && isDeduped && !this.isWatched;
   }
 
   /** Whether a plain return value may mean something other than success. */
@@ -69,12 +92,48 @@ export class LocalTool {
     return this.#list ? parseItemArguments(parameters, given, this.#list) : parseArguments(parameters, given);
   }
 
+  /** Runs a function for the task, with its operation as `currentOp()`. */
+  perform<T>(task: Task, run: (op: Op) => T, { isStub = false } = {}): T | Promise<Awaited<T>> {
+    const op = new Op(task);
+    const start = (): T => runningOps.run(op, run, op);
+    return task.do === "send" && !isStub ? this.connection.aroundSend(this, task, op, start) : start();
+  }
+
   /** Does it once. A failure is not remembered, so the next use tries again. */
   declare(): Promise<void> {
-    return (this.#declared ??= this.#put().catch((error: unknown) => {
-      this.#declared = undefined;
-      throw error;
-    }));
+    // A process need not stay for the sake of a tool that has nothing to recover.
+    return (this.#declared ??= this.#put({ isBackground: this.isWatched }).then(
+      (isWatched) => this.noteWatched(isWatched === true),
+      (error: unknown) => {
+        this.#declared = undefined;
+        throw error;
+      },
+    ));
+  }
+
+  /** Undefined if the ledger does not tell this token. */
+  askIfWatched(): Promise<boolean | undefined> {
+    return this.#put({ isBackground: true, patienceMs: 0 });
+  }
+
+  noteWatched(isWatched: boolean): void {
+    this.#isWatched = isWatched;
+    this.logIfWatched();
+  }
+
+  /** And if it has stopped being so. */
+  logIfWatched(): void {
+    const { isWatched, options } = this;
+    const { name, readOnly } = options;
+    if (readOnly || isWatched === this.isLoggedAsWatched) return;
+    this.isLoggedAsWatched = isWatched;
+    this.log(isWatched ? onlyWatched([name]) : `${name} is not watched any more: the ledger protects it.`);
+  }
+
+  /** For a ledger that has never heard of the tool. */
+  forget(): void {
+    this.#declared = this.#revision = this.#outdated = this.#isWatched = undefined;
+    this.#isConfigured = false;
   }
 
   /** An outdated tool is declared again, so that it takes hold once the newer worker has gone. Never throws. */
@@ -85,7 +144,7 @@ export class LocalTool {
     if (!spell || performance.now() < this.#redeclareAt) return;
     try {
       // Only once: a retry could reach a restarted ledger before the newer worker has shown that it is alive.
-      await this.#put({ signal, isBackground: true, patienceMs: 0 });
+      this.noteWatched((await this.#put({ signal, isBackground: true, patienceMs: 0 })) ?? this.isWatched);
     } catch (error) {
       // The next poll will tell of a ledger that is away.
       if (error instanceof LedgerError && !isTransient(error) && !signal.aborted) {
@@ -96,7 +155,8 @@ export class LocalTool {
     this.#redeclareAt = performance.now() + redeclareMsMin;
   }
 
-  async #put(manner: Pick<Ask, "signal" | "isBackground" | "patienceMs"> = {}): Promise<void> {
+  /** Says whether the tool is watched, if that can be learnt. */
+  async #put(manner: Pick<Ask, "signal" | "isBackground" | "patienceMs">): Promise<boolean | undefined> {
     const { name } = this.options;
     const path = `/v1/tools/${encodeURIComponent(name)}?revision=true`;
     const request = { method: "PUT", path, body: this.#declaration, isRepeatable: true, ...manner } as const;
@@ -107,6 +167,12 @@ export class LocalTool {
     }
     this.#revision = body.revision;
     this.#note(body.outdated === true);
+    if (this.#optionsHold) return body.watched === true;
+    // The reply is about a declaration that does not hold.
+    type Status = { tools?: { name: string; watched?: boolean }[] };
+    const status = this.connection.json<Status>({ method: "GET", path: "/v1/status", ...manner, patienceMs: 0 });
+    const said = (await status.catch((): Status => ({}))).tools?.filter((tool) => tool.name === name) ?? [];
+    return said.length > 0 ? said.every(({ watched }) => watched) : undefined;
   }
 
   #note(isOutdated: boolean): void {

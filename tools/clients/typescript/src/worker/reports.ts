@@ -1,7 +1,7 @@
 // What a function returned or threw, as a report. When in any doubt, these say so.
 
 import type { AnyToolOptions } from "../declaration.js";
-import { type Log, describeError } from "../errors.js";
+import { type Log, LostReply, describeError } from "../errors.js";
 import { Verdict } from "../op.js";
 import type { Report, Task } from "./task.js";
 
@@ -58,11 +58,11 @@ export function reportOfThrow(task: Task, error: unknown, tool: AnyToolOptions, 
   const message = storable(describeError(error));
   if (task.do === "send" && meansNothingWasDone(error, tool.failsOn)) return { verdict: "failed", message };
   const advice =
-    task.do === "send" && !tool.readOnly
+    task.do === "send" && !tool.readOnly && !task.watched
       ? "\nThe write may have happened, so it is in doubt. If this error means that nothing was done, name it in " +
         `\`failsOn\` or return \`op.failed(…)\`. To rule on it yourself: opledger resolve ${task.operation_id}`
       : "";
-  log(`The ${task.do} of ${task.tool} threw ${message}${advice}`);
+  if (!(error instanceof LostReply)) log(`The ${task.do} of ${task.tool} threw ${message}${advice}`);
   return hasNoVerdict(task) ? { error: message } : { verdict: "unknown", message };
 }
 

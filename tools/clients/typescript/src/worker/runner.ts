@@ -3,9 +3,8 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { durationText, stopwatch } from "../duration.js";
-import { type Log, describeError, isInterrupt, isTransient } from "../errors.js";
+import { Crash, type Log, describeError, isInterrupt, isTransient } from "../errors.js";
 import { toJson } from "../json.js";
-import { Op, runningOps } from "../op.js";
 import { type Connection, type Reply, replyGraceMs, unlessRefused } from "../transport/connection.js";
 import type { Answer, Context } from "../types.js";
 import { Heartbeats } from "./heartbeats.js";
@@ -13,6 +12,7 @@ import type { LocalTool } from "./local-tool.js";
 import { beat } from "./pulse.js";
 import { reportOfNoRun, reportOfReturn, reportOfThrow, reportWithoutResult, suspension } from "./reports.js";
 import { type AnswerWithTask, type Report, type Task, taskPath } from "./task.js";
+import type { WatchedCall } from "./watcher.js";
 
 /** Whoever waits for the answer: until when, by `performance.now()`, and whether they have left. */
 export interface Waiter {
@@ -30,6 +30,9 @@ export interface Attempt {
   interrupt?: Error;
 }
 
+/** For a watched tool's report, which keeps no process alive and has its own way to warn. */
+type Note = (problem: string) => void;
+
 const confirmationsMax = 3;
 
 function unreported({ operation_id }: Task): Answer {
@@ -37,6 +40,10 @@ function unreported({ operation_id }: Task): Answer {
     "It is not yet known whether this took effect; that is being checked. Repeat exactly this call later to learn " +
     "the outcome, and make no different call for it.";
   return { ok: false, status: "unknown", operation_id, message };
+}
+
+function invalidArguments(task: Task, error: unknown): Attempt {
+  return { report: reportOfNoRun(task, "failed", `The arguments are not valid. ${describeError(error)}`) };
 }
 
 /** A refusal that names an operation is the call's own answer: the report was taken, and its facts stop the write. */
@@ -78,15 +85,44 @@ export class Runner {
     }
   }
 
+  /** It never throws, and starts the function whatever the ledger's clock says. */
+  async runWatched(given: Task, { tool, waiter, isDirect }: WatchedCall): Promise<Attempt> {
+    const task = given.timeout_ms > 0 ? given : { ...given, timeout_ms: tool.timeoutMs };
+    if (waiter.send) return waiter.send(task);
+    let args: unknown = task.arguments;
+    try {
+      if (!task.arguments) throw new TypeError("They are no JSON object.");
+      // A strict model writes null for what it leaves out.
+      const filled = Object.fromEntries(Object.entries(task.arguments).filter(([, value]) => value !== null));
+      args = await tool.parse(task.arguments).catch(() => tool.parse(filled));
+    } catch (error) {
+      if (!isDirect) return invalidArguments(task, error);
+    }
+    return this.#perform(tool, task, args);
+  }
+
+  /** Gives nothing if nobody is to hear the answer. If the ledger is away it throws, and goes on trying. */
+  async reportWatched(tool: LocalTool, task: Task, attempt: Attempt, note: Note): Promise<Answer | undefined> {
+    const { report, isUnheard } = attempt;
+    const waiter = isUnheard || report.suspended ? undefined : { deadline: 0 };
+    try {
+      const reply = await this.#deliver(tool, task, report, waiter, note);
+      return waiter && (await this.follow(tool, reply, waiter));
+    } catch (error) {
+      if (isTransient(error)) void this.#deliverUnheard(tool, task, report, note);
+      throw error;
+    }
+  }
+
   async #run(tool: LocalTool, task: Task, ageMs: () => number, waiter: Waiter): Promise<Attempt> {
-    const { options } = tool;
-    const run = options[task.do];
-    if (!run) return { report: reportOfNoRun(task, "retry_later", `This process has no ${task.do} for ${task.tool}.`) };
+    if (!tool.options[task.do]) {
+      return { report: reportOfNoRun(task, "retry_later", `This process has no ${task.do} for ${task.tool}.`) };
+    }
     let args: unknown;
     try {
       args = await tool.parse(task.arguments ?? {});
     } catch (error) {
-      return { report: reportOfNoRun(task, "failed", `The arguments are not valid. ${describeError(error)}`) };
+      return invalidArguments(task, error);
     }
 
     // A reply can lie unread while the process is blocked or paused, and its write be given to another meanwhile.
@@ -102,12 +138,17 @@ export class Runner {
       lease = { ageMs: sinceAsked, ms: reply.timeout_ms };
     }
 
-    if (task.do === "send" && waiter.send) return waiter.send(task);
-    const op = new Op(task);
+    return task.do === "send" && waiter.send ? waiter.send(task) : this.#perform(tool, task, args);
+  }
+
+  async #perform(tool: LocalTool, task: Task, args: unknown): Promise<Attempt> {
+    const { options } = tool;
+    const [run, isStub] = [options[task.do]!, tool.frameworkNames !== undefined];
     try {
-      const value = await runningOps.run(op, () => this.contexts.run(task.context, run, op, args));
+      const value = await tool.perform(task, (op) => this.contexts.run(task.context, run, op, args), { isStub });
       return { report: reportOfReturn(task, value) };
     } catch (error) {
+      if (error instanceof Crash) return { report: suspension, interrupt: error };
       // One item of a list cannot wait for its caller.
       if (task.do === "send" && isInterrupt(error) && !options.each) {
         return { report: suspension, interrupt: error as Error };
@@ -117,7 +158,13 @@ export class Runner {
   }
 
   /** Without a waiter the ledger is told that nobody hears the outcome, so that it still dedupes a "try again". */
-  async #deliver(tool: LocalTool, task: Task, report: Report, waiter?: Waiter): Promise<Reply<AnswerWithTask>> {
+  async #deliver(
+    tool: LocalTool,
+    task: Task,
+    report: Report,
+    waiter?: Waiter,
+    note?: Note,
+  ): Promise<Reply<AnswerWithTask>> {
     const waitMs = Math.max(0, (waiter?.deadline ?? 0) - performance.now());
     // Facts decide whether a write goes, so they are held to the same exactness as its arguments.
     const refuseRounded = task.do === "facts";
@@ -130,12 +177,13 @@ export class Runner {
         signal: waiter?.signal,
         timeoutMs: waitMs + replyGraceMs,
         isRepeatable: true,
+        isBackground: note !== undefined,
         ...(!waiter && { patienceMs: 0 }),
       });
       return asReplyToReport(reply);
     };
     const essence = (problem: string): string => {
-      this.log(`What ${task.tool} returned for ${task.operation_id} cannot be recorded. ${problem}`);
+      (note ?? this.log)(`What ${task.tool} returned for ${task.operation_id} cannot be recorded. ${problem}`);
       return encode(reportWithoutResult(task, report, tool.needsReading, problem));
     };
 
@@ -154,9 +202,9 @@ export class Runner {
   }
 
   /** Tries once, and then in the background for as long as the process lives. */
-  async #deliverUnheard(tool: LocalTool, task: Task, report: Report): Promise<void> {
+  async #deliverUnheard(tool: LocalTool, task: Task, report: Report, note?: Note): Promise<void> {
     const isOver = (): Promise<boolean> =>
-      this.#deliver(tool, task, report).then(
+      this.#deliver(tool, task, report, undefined, note).then(
         () => true,
         (error: unknown) => this.connection.isClosed || !isTransient(error),
       );

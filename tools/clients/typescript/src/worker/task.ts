@@ -11,6 +11,7 @@ export interface Task {
   context: Context;
   outcome_id?: string;
   timeout_ms: number;
+  watched?: boolean;
 }
 
 export type AnswerWithTask = Answer & { task?: Task | null };
