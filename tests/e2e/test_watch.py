@@ -68,7 +68,7 @@ class Watching(WatchCase):
         server = self.serve(WATCH, facts=facts, limits=[CAP], authorize={"command": ["false"]}, similar="10m")
         server.call(order("A", 50000))
         self.assert_has(self.would(server.call(order("A", 499))), action="refuse", code="similar")
-        server.post("/v1/admin/pause")
+        self.assertIn("a pause does not stop it", self.ledger.run("pause").stderr)
         server.call(order("B"))
         self.assert_paid(50000, 499, 500)
         self.assertEqual(self.reads(), 0)

@@ -1,4 +1,4 @@
-"""Holds, undoing and lists keep their rules when the calls reach different nodes."""
+"""Holds, undoing, lists, watching and waiting for a caller keep their rules when the calls reach different nodes."""
 
 import json
 import time
@@ -109,3 +109,22 @@ class AcrossNodes(DatabaseCase):
         self.assertIn(other.cli("approve", items[1]["operation_id"], "--wait", "0s").returncode, [0, 3])
         eventually("the approved list", lambda: call(other, "sell", seats)["ok"])
         self.assertEqual(self.sandbox.effects(), {"sell 10": 1, "sell 20": 1, "sell 30": 1})
+
+    def test_watched_history_is_reported_and_counts_on_another_node(self):
+        one, other = self.nodes(sell={"watch": True})
+        for node in (one, other):
+            self.assertFalse(call(node, "sell", {"seat": 7})["replayed"])
+        self.assertEqual(self.sandbox.effects(), {"sell 7": 2})
+        self.assertEqual(request(other.port, "GET", "/v1/report")["tools"]["sell"]["replayed"], 1)
+        protected, _ = self.nodes(sell={})
+        self.assertTrue(call(protected, "sell", {"seat": 7})["replayed"])
+        self.assertEqual(self.sandbox.effects(), {"sell 7": 2})
+
+    def test_an_approved_write_waits_for_its_caller_at_any_node(self):
+        one, other = self.nodes(sell={"send": "caller", "needs_caller": True, "amount": "9", "approval": {"above": 1}})
+        waiting = call(one, "sell", {"seat": 7}, actor="alice")
+        self.assertEqual(other.cli("approve", waiting["operation_id"]).returncode, 0)
+        self.assertIsNone(request(one.port, "POST", "/v1/tasks", {"tools": ["sell"], "wait": "0s"})["task"])
+        self.assertNotIn("task", call(other, "sell", {"seat": 7}, actor="bob"))
+        task = call(other, "sell", {"seat": 7}, actor="alice")["task"]
+        self.assertEqual(task["operation_id"], waiting["operation_id"])

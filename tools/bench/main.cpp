@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 #include <iostream>
 
 #include "base/text.hpp"
@@ -102,6 +103,31 @@ void size(Rig& rig) {
   }
 }
 
+// One tool, and half of its calls are near repeats, so every edit is rehearsed on all of them.
+void rehearse(Rig& rig) {
+  constexpr int conversations = 10'000, calls = 10;
+  std::ofstream file(rig.folder + "/chats.jsonl");
+  for (int conversation = 0; conversation < conversations; ++conversation) {
+    Json messages = Json::array();
+    for (int i = 0; i < calls; ++i) {
+      const Json input =
+          Json::object({{"order_id", concat('A', conversation, '-', i / 2)}, {"seat", i / 2}, {"card", i}});
+      const Json use = Json::object({{"type", "tool_use"}, {"id", "c"}, {"name", "book"}, {"input", input}});
+      const Json result =
+          Json::object({{"type", "tool_result"}, {"tool_use_id", "c"}, {"content", std::string(500, 'x')}});
+      messages.push(Json::object({{"role", "assistant"}, {"content", Json::array({use})}}));
+      messages.push(Json::object({{"role", "user"}, {"content", Json::array({result})}}));
+    }
+    file << messages.dump() << '\n';
+  }
+  file.close();
+  std::ofstream(rig.folder + "/opledger.yaml") << "tools: {}";
+  const double began = milliseconds();
+  report("rehearse: peak memory", rig.run_command({"rehearse", rig.folder + "/chats.jsonl", "--format", "anthropic"}),
+         "MiB");
+  report("rehearse: calls", conversations * calls * 60'000.0 / (milliseconds() - began), "/min");
+}
+
 }  // namespace
 }  // namespace opledger::bench
 
@@ -113,8 +139,9 @@ int main(int count, char** words) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   const std::vector<std::pair<std::string, std::function<void(Rig&)>>> all{
-      {"disk", disk},         {"library", library}, {"server", server}, {"slow", slow_providers}, {"bad-day", bad_day},
-      {"overload", overload}, {"size", size},       {"stalls", stalls}, {"queries", queries},     {"growth", growth}};
+      {"disk", disk},       {"library", library},   {"server", server},    {"slow", slow_providers},
+      {"bad-day", bad_day}, {"overload", overload}, {"size", size},        {"stalls", stalls},
+      {"queries", queries}, {"growth", growth},     {"rehearse", rehearse}};
   const std::vector<std::string> wanted(words + 1, words + count);
   int ran = 0;
   for (const auto& [name, run] : all) {
@@ -124,6 +151,6 @@ int main(int count, char** words) {
     ++ran;
   }
   if (ran == 0)
-    std::cerr << "The benchmarks are: disk library server slow bad-day overload size stalls queries growth\n";
+    std::cerr << "The benchmarks are: disk library server slow bad-day overload size stalls queries growth rehearse\n";
   return ran == 0 ? 2 : 0;
 }

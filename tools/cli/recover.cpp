@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "backup.hpp"
+#include "base/log.hpp"
 #include "base/uptime.hpp"
 #include "command.hpp"
 #include "output.hpp"
@@ -72,7 +73,13 @@ int run_pause(const Arguments& arguments, const std::string& verb) {
   }
   add_remarks(arguments, body);
   // It must not itself start the recovery that would send.
-  const Json reply = Session(of_existing_store(arguments), Duty::read).post("/v1/admin/" + verb, body);
+  Session session(of_existing_store(arguments), Duty::read);
+  const Json reply = session.post("/v1/admin/" + verb, body);
+  const Json status = verb == "pause" ? session.get("/v1/status") : Json();
+  for (const auto& tool : status["tools"].items()) {
+    if (tool["watched"].is_true() && (!arguments.has("tool") || tool["name"].is(arguments["tool"])))
+      log::warn(tool["name"].text() + " is only watched, so a pause does not stop it.");
+  }
   if (arguments.has("json")) {
     print(reply.dump());
   } else {
