@@ -12,6 +12,7 @@ import {
   appPath,
   newFolder,
   newLedger,
+  noteGuesses,
   openLedger,
   reaches,
   runNode,
@@ -200,8 +201,10 @@ test("a tool that the configuration declares is held to its approval", async (t)
 test("a cancelled call's outcome is kept for the next, in whichever turn", async (t) => {
   const { guard } = guardOf(t);
   const stop = new AbortController();
-  const call = (content, more) =>
-    guard.call({ arguments: {}, thread: "t", history: [{ role: "user", content }], ...more });
+  const call = (content, more) => {
+    const history = [{ role: "model", id: content }, { role: "user", content }];
+    return guard.call({ arguments: {}, thread: "t", history, ...more });
+  };
   await call("Book it.", { signal: stop.signal, run: () => stop.abort() ?? "Booked." });
   assert.equal((await call("Another turn.", { run: assert.fail })).result, "Booked.");
   await assert.rejects(call("A third.", { signal: stop.signal, run: assert.fail }), { name: "AbortError" });
@@ -227,6 +230,7 @@ test("which histories are the same turn", async (t) => {
   const cancelled = "Tool call book with id book was cancelled - another message came in before it could be completed.";
   for (const [title, history, kind] of [
     ["regenerated", [...first.slice(0, 2), says("Book it.", "u3")], "replayed"],
+    ["forgotten", [...first.slice(0, 2), says("Try again.", "u3")], "replayed"],
     ["trimmed", first.slice(1), "replayed"],
     ["summarised while it runs", [first[2]], "replayed"],
     ["no answer at all", [...first, says("Try again.")], "replayed"],
@@ -243,6 +247,41 @@ test("which histories are the same turn", async (t) => {
     const kinds = [(await call(history)).kind, (await call([...history, calls("book"), got("book")])).kind];
     assert.deepEqual(kinds, [kind, "replayed"], title);
   }
+});
+
+test("a turn that others may look like is only a guess", async (t) => {
+  const { ledger, guard } = guardOf(t);
+  const guesses = noteGuesses(t, ledger);
+  const says = { role: "user", content: "Yes." };
+  const calls = { role: "model", calls: [{ name: "book", arguments: {} }] };
+  for (const [history, more, isGuess] of [
+    [[says, calls, calls], {}, true],
+    [[says, { role: "model" }, says], {}, true],
+    [[says, { role: "model", id: "m1" }, says], {}, false],
+    [[says, calls, says, calls], {}, false],
+    [[says, calls, says, calls], { thread: undefined }, true],
+    [[says, calls], { isResumed: true }, false],
+  ]) {
+    await guard.call({ arguments: {}, thread: "t", history, run() {}, ...more });
+    assert.equal(guesses.at(-1), isGuess, JSON.stringify([history, more]));
+  }
+});
+
+test("only their words tell anonymous users apart", async (t) => {
+  const { book, runs } = setUp(t);
+  for (const text of ["I am Ann.", "I am Bob.", "I am Ann."]) await book({}, inThread(undefined, [user(text)]));
+  assert.equal(runs.length, 2);
+});
+
+test("an agent inside a protected tool counts in the outer turn", async (t) => {
+  const { ledger, book, runs } = setUp(t);
+  const call = () => book({}, inThread("t1", [user("The outer model's words.")]));
+  const [delegate] = protect([{ name: "delegate", call }], { ledger });
+  await delegate.call({ task: "Book." }, inThread("t1"));
+  await delegate.call({ task: "Please book." }, inThread("t1"));
+  assert.equal(runs.length, 1);
+  await delegate.call({ task: "Book." }, inThread("t1", [user("Book it."), { role: "model" }, user("Again.")]));
+  assert.equal(runs.length, 2);
 });
 
 test("a call is known in its history by the model's words, whatever its schema makes of them", async (t) => {

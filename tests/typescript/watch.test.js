@@ -36,16 +36,17 @@ function guardOn(ledger, options = {}) {
 }
 
 /** A worker's ledger behind a proxy, which hangs up in place of the reply to each request that `loses` picks. */
-async function behindProxy(t, configuration, loses) {
+async function behindProxy(t, configuration, loses, edit = (reply) => reply) {
   const server = await startServer(t, newFolder({ tokens, ...configuration }));
   const calls = [];
   const proxy = createServer(async (request, response) => {
     const [{ method, url }, body] = [request, (await text(request)) || undefined];
     if (url === "/v1/calls") calls.push(body);
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    if (request.headers["opledger-retry"]) headers["opledger-retry"] = request.headers["opledger-retry"];
     const reply = await fetch(server.url + url, { method, body, headers }).catch(() => undefined);
     if (!reply || loses(url)) return response.destroy();
-    response.writeHead(reply.status, { "content-type": "application/json" }).end(await reply.text());
+    response.writeHead(reply.status, { "content-type": "application/json" }).end(edit(await reply.text()));
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   t.after(() => proxy.close().closeAllConnections());
@@ -165,15 +166,21 @@ for (const [lost, place] of [["call", /calls/], ["report", /tasks\/./]]) {
   });
 }
 
-test("a worker that may not read the status learns from its task that a configured tool is watched", async (t) => {
-  let isLosing = false;
+test("a worker learns from its declaration that a configured tool is watched", async (t) => {
   const tools = { pay: { send: "caller", watch: true } };
-  const { ledger, logged, calls } = await behindProxy(t, { tools }, (url) => isLosing && url === "/v1/calls");
+  const { ledger, logged, calls } = await behindProxy(t, { tools }, (url) => url === "/v1/calls");
   const { pay, runs } = payOn(ledger, { watch: undefined });
-  assert.equal((await pay({})).unrecorded, undefined);
+  assert.deepEqual([(await pay({})).unrecorded, runs.length, calls.length], [true, 1, 1]);
   assert.match(logged[0], /^ONLY WATCHED/);
-  isLosing = true;
-  assert.deepEqual([(await pay({})).unrecorded, runs.length, calls.length], [true, 2, 2]);
+});
+
+test("the client marks its own repeat, so a tool that it did not know to be watched is not sent", async (t) => {
+  let losses = 1;
+  const loses = (url) => url === "/v1/calls" && losses-- > 0;
+  const beforeReload = (reply) => reply.replace(/"watched": ?true/, '"watched":false');
+  const { ledger, calls } = await behindProxy(t, { watch: true }, loses, beforeReload);
+  const { pay, runs } = payOn(ledger, { watch: undefined });
+  assert.deepEqual([(await pay({})).status, runs.length, calls.length], ["unknown", 0, 2]);
 });
 
 test("each item of a list runs once, with or without a ledger, and is not run here after a lost reply", async (t) => {

@@ -279,14 +279,14 @@ def test_there_is_no_operation_outside_a_tool():
         current_op()
 
 
-def turn(script):
+def turn(script, thread="t1", has_actor=False):
     """`u:` is a user's text, `a` an answer with its id, `c` the call in question, `x` another, and `r:` a result."""
     history = []
     for word in script.split("|"):
         kind, _, text = word.partition(":")
         role = {"u": "user", "a": "assistant", "c": "call", "x": "call", "r": "result"}[kind]
         history.append(Message(role, text, (text or None) if kind == "a" else "id", kind, A1))
-    return turn_of(Call(A1, history=history), lambda tool, _: tool == "c")
+    return turn_of(Call(A1, thread=thread, history=history), lambda tool, _: tool == "c", has_actor)
 
 
 UNKNOWN = 'r:{"ok":false,"status":"unknown"}'
@@ -296,6 +296,9 @@ UNKNOWN = 'r:{"ok":false,"status":"unknown"}'
     ("first", "second"),
     [
         ("u:book", "u:book|c|r:done|c"),
+        ("u:book", "u:try again"),
+        ("u:hi|a|u:book", "u:hi|a|u:try again"),
+        ("u:hi|a:m1|u:book", "u:hi|a:m1|u:try again"),
         ("u:book", "u:book|u:try again"),
         ("u:book", "u:book|c|r:done|u:try again"),
         ("u:book", "u:book|x|u:try again"),
@@ -307,7 +310,7 @@ UNKNOWN = 'r:{"ok":false,"status":"unknown"}'
     ],
 )
 def test_these_are_one_turn(first, second):
-    assert turn(first) == turn(second) is not None
+    assert turn(first).name == turn(second).name
 
 
 @pytest.mark.parametrize(
@@ -322,4 +325,24 @@ def test_these_are_one_turn(first, second):
     ],
 )
 def test_these_are_two_turns(first, second):
-    assert turn(first) != turn(second)
+    assert turn(first).name != turn(second).name
+
+
+def test_only_their_words_tell_anonymous_users_apart():
+    assert turn("u:I am Ann", thread=None).name != turn("u:I am Bob", thread=None).name
+
+
+@pytest.mark.parametrize(
+    ("script", "thread", "is_certain"),
+    [
+        ("u:book", "t1", False),
+        ("u:book|c|c", "t1", False),
+        ("u:yes|a|u:book", "t1", False),
+        ("u:yes|a:m1|u:book", "t1", True),
+        ("u:book|c|r:done|c", "t1", True),
+        ("u:book|c|u:try again|c", "t1", True),
+        ("u:book|c|u:try again|c", None, False),
+    ],
+)
+def test_a_turn_that_others_may_look_like_is_only_a_guess(script, thread, is_certain):
+    assert turn(script, thread, has_actor=True).is_certain is is_certain

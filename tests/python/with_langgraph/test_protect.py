@@ -4,6 +4,7 @@ import asyncio
 import functools
 import json
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated
@@ -22,8 +23,9 @@ from life_of_an_agent import LifeOfAnAgent
 from scripted import calls, model_saying, told
 from support import define_refund, eventually, example_in, is_killed, statuses
 
-from opledger import current_op
+from opledger import current_op, langgraph_task
 from opledger.langchain import as_tool, protect, protect_middleware
+from opledger.transport import Transport
 
 pytestmark = pytest.mark.usefixtures("shared_ledger")
 THREAD = {"configurable": {"thread_id": "t1"}}
@@ -98,6 +100,45 @@ def test_a_turn_that_ends_in_a_result_was_cut_off_unless_the_tool_ends_it(shop, 
     agent.invoke({"messages": "Refund A1"}, THREAD, interrupt_after=["tools"])
     say(agent, "Again")
     assert shop.effects == effects
+
+
+@everywhere
+def test_a_checkpointer_keeps_nothing_of_a_failed_run(build, shop, refund_order):
+    agent, kept = build([refund_order], *[refunds(), "Lost.", refunds(), "Done."] * 2), None
+    for turn in (1, 2):
+        say(agent)
+        if kept is None:
+            agent.checkpointer.delete_thread("t1")
+        assert "Lost." not in str(say(agent, "Try again.", kept or THREAD))
+        kept = agent.get_state(THREAD).config
+        assert shop.effects == turn
+
+
+@pytest.mark.parametrize("config", [THREAD, {"configurable": {"opledger": {"actor": "ann"}}}])
+def test_the_application_keeps_nothing_of_a_failed_run(shop, refund_order, config):
+    tools, kept = protect([refund_order]), []
+    for turn in (1, 2):
+        with pytest.raises(RuntimeError, match="StopIteration"):
+            say(create_agent(model_saying(refunds()), tools), [*kept, "Refund A1"], config)
+        kept = say(create_agent(model_saying(refunds(), "Done."), tools), [*kept, "Try again."], config)["messages"]
+        assert shop.effects == turn
+
+
+@everywhere
+def test_a_first_turn_is_only_a_guess_unless_it_is_resumed(build, refund_order, monkeypatch):
+    exchange, guesses = Transport._exchange, []
+
+    def noting(self, method, path, body, *rest):
+        if path == "/v1/calls":
+            guesses.append(json.loads(body)["guessed_request"])
+        return exchange(self, method, path, body, *rest)
+
+    monkeypatch.setattr(Transport, "_exchange", noting)
+    agent = build([refund_order], refunds(), rules=APPROVAL)
+    say(agent)
+    monkeypatch.setattr(langgraph_task, "time", SimpleNamespace(time=lambda: time.time() + 3600))
+    agent.invoke(Command(resume=True), THREAD)
+    assert guesses == [True, False]
 
 
 def test_a_regenerated_answer_runs_once(shop, refund_order):

@@ -70,6 +70,16 @@ def test_the_model_is_offered_the_same_tool_and_a_regenerated_answer_runs_once(s
     assert shop.effects == 3
 
 
+@pytest.mark.parametrize(("thread", "context"), [(THREAD, None), (None, {"actor": "ann"})])
+def test_the_application_keeps_nothing_of_a_run(shop, refund_order, thread, context):
+    with agents_model(*[refunds(), says("Lost."), refunds(), says("Done.")] * 2) as (model, _):
+        agent, kept = Agent(name="Support", model=model, tools=protect([refund_order], context=context)), []
+        for turn in (1, 2):
+            run(agent, [*kept, {"role": "user", "content": "Refund A1"}], thread)
+            kept = run(agent, [*kept, {"role": "user", "content": "Try again."}], thread).to_input_list()
+            assert shop.effects == turn
+
+
 @pytest.mark.parametrize("behavior", ["stop_on_first_tool", {"stop_at_tool_names": ["refund_order"]}])
 def test_a_tool_that_ends_the_turn_runs_again_in_the_next(shop, refund_order, behavior):
     with agents_model(refunds(), refunds()) as (model, _):

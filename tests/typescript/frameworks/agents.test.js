@@ -1,6 +1,7 @@
 // The same stories for an agent in each real framework, with a scripted model. Refunds are counted at the shop.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { describe, test } from "node:test";
 import { Declined } from "../agents/shop.js";
 import { startAgent } from "../support/agents.js";
@@ -24,6 +25,8 @@ const a1 = { order: " A1", amount: 500 };
 const made = { order: "A1", amount: 500, reason: null, user: "alice" };
 const replay = /re_1.*Already done/s;
 const approval = { rules: { refund: { approval: "always" } } };
+// An SDK may ask again by itself.
+const failures = Array(9).fill((reply) => reply.writeHead(400).end('{"error": {"message": "Out of credit."}}'));
 
 for (const [title, framework, { variant, hasThreads, namesOperation, pausesAgain }] of agents) {
   describe(title, () => {
@@ -86,11 +89,21 @@ for (const [title, framework, { variant, hasThreads, namesOperation, pausesAgain
 
     test("when the model fails after the tool has run, the same message again replays", async (t) => {
       const { say, world } = await start(t);
-      const fail = (reply) => reply.writeHead(400).end('{"error": {"message": "Out of credit."}}');
-      // An SDK may ask again by itself.
-      await say(ask, [a1, ...Array(9).fill(fail)]).catch(() => undefined);
+      await say(ask, [a1, ...failures]).catch(() => undefined);
       assert.match((await say(ask, [a1])).heard[0], replay);
       assert.equal(world.refunds.length, 1);
+    });
+
+    test("when nothing is kept of a failed run, other words for it replay", async (t) => {
+      const { say, forgetting, world } = await start(t, hasThreads ? {} : { context: { actor: "alice" } });
+      // That SDK would otherwise make up another thread.
+      const opening = framework === "claude-agent-sdk" ? { own: { sessionId: randomUUID() } } : {};
+      for (const [turn, changes] of [opening, {}].entries()) {
+        await forgetting(() => say(ask, [a1, ...failures], changes).catch(() => undefined));
+        assert.match((await say("Try again.", [a1], changes)).heard[0], /Already done/);
+        assert.equal(JSON.stringify(world.requests.at(-1)).includes(ask), false);
+        assert.equal(world.refunds.length, turn + 1);
+      }
     });
 
     test("the model sees the tool's refusal, and a corrected call runs", async (t) => {

@@ -11,7 +11,7 @@ import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { currentOp } from "opledger";
 import { protect } from "opledger/langchain";
 import { z } from "zod";
-import { allOperations, newLedger } from "../support/setting.js";
+import { allOperations, newLedger, noteGuesses } from "../support/setting.js";
 
 const schema = z.object({ room: z.int() });
 const thread = { configurable: { thread_id: "t1" } };
@@ -57,6 +57,29 @@ test("a node that is resumed for one call does not repeat the other", async (t) 
   await graph.invoke(new Command({ resume: true }), thread);
   assert.deepEqual(runs, ["book", "pay"]);
   assert.ok((await allOperations(ledger)).every(({ request }) => request.startsWith("turn:")));
+});
+
+test("a first turn is only a guess, unless it is resumed", async (t) => {
+  const { ledger } = newLedger(t);
+  const guesses = noteGuesses(t, ledger);
+  const rules = { book: { approval: "always" } };
+  const tools = protect([tool(assert.fail, { name: "book", schema })], { ledger, rules });
+  const graph = graphOf(new ToolNode(tools), new MemorySaver());
+  await graph.invoke(asking("book"), thread);
+  const later = Date.now() + 3_600_000;
+  t.mock.method(Date, "now", () => later);
+  await graph.invoke(new Command({ resume: true }), thread);
+  assert.deepEqual(guesses, [true, false]);
+});
+
+test("with a thread and no checkpointer, the ids that the graph makes up do not tell turns apart", async (t) => {
+  let runs = 0;
+  const tools = protect([tool(() => `Run ${++runs}.`, { name: "book", schema })], { ledger: newLedger(t).ledger });
+  for (let round = 0; round < 2; round++) {
+    const messages = [new HumanMessage("Hello."), new AIMessage("Hello."), ...asking("book").messages];
+    await graphOf(new ToolNode(tools)).invoke({ messages }, thread);
+  }
+  assert.equal(runs, 1);
 });
 
 test("with no checkpointer the model is told of an approval, and only a denial is an error", async (t) => {

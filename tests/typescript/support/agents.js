@@ -2,8 +2,10 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { cpSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
-import { appPath, newLedger } from "./setting.js";
+import { appPath, newFolder, newLedger } from "./setting.js";
 import { startWorld } from "./world.js";
 
 const formats = { "google-adk": "gemini", "claude-agent-sdk": "anthropic" };
@@ -33,6 +35,16 @@ export async function startAgent(t, framework, { variant, own, ...options } = {}
     return { ended, kill: () => process.kill(-child.pid, "SIGKILL") && ended };
   }
 
+  /** Puts the conversations back as they were before `work`. */
+  async function forgetting(work) {
+    const copy = newFolder();
+    const storesIn = (place) => readdirSync(place).filter((name) => /\.saved$|^mastra\.db|^\.claude$/.test(name));
+    for (const name of storesIn(folder)) cpSync(join(folder, name), join(copy, name), { recursive: true });
+    await work();
+    for (const name of storesIn(folder)) rmSync(join(folder, name), { recursive: true });
+    for (const name of storesIn(copy)) cpSync(join(copy, name), join(folder, name), { recursive: true });
+  }
+
   await ledger.ready();
-  return { ledger, logged, world, say, sayElsewhere, resume: (changes) => say(undefined, [], changes) };
+  return { ledger, logged, world, say, sayElsewhere, forgetting, resume: (changes) => say(undefined, [], changes) };
 }

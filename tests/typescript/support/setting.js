@@ -91,3 +91,13 @@ export function gate() {
   let open;
   return { opened: new Promise((resolve) => (open = resolve)), open };
 }
+
+/** Has the `guessed_request` of each call that is made from now on. */
+export function noteGuesses(t, { connection }) {
+  const [guesses, ask] = [[], connection.ask.bind(connection)];
+  t.mock.method(connection, "ask", (request) => {
+    if (request.path === "/v1/calls") guesses.push(JSON.parse(request.body).guessed_request === true);
+    return ask(request);
+  });
+  return guesses;
+}

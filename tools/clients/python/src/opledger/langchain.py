@@ -211,8 +211,8 @@ class _Step:
         # ToolNode also fills any parameter that is named `runtime`, which LangChain's own filter does not know.
         own = {name: value for name, value in tool._filter_injected_args(self._given).items() if not is_injected(value)}
         self.task = GraphTask(invocation.config)
-        history = list(self.task.history())
-        self.call = Call(own, invocation.call_id, self.task.thread, history, invocation.config, tool.return_direct)
+        thread, history, is_resumed = self.task.thread, list(self.task.history()), self.task.is_resumed
+        self.call = Call(own, invocation.call_id, thread, history, invocation.config, tool.return_direct, is_resumed)
 
     def apply(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
         if arguments is self.call.arguments:

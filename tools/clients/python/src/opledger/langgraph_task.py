@@ -1,5 +1,6 @@
 """What a tool can learn of the LangGraph task that runs it. All use of LangGraph's private config keys is here."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from .answers import Json
 from .protection import Message
 
 _APPROVAL = "opledger_approval"
+_FRESH_SECONDS = 60
+_UUID_EPOCH_SECONDS = -12_219_292_800
 
 
 class GraphTask:
@@ -24,6 +27,16 @@ class GraphTask:
     def thread(self) -> str | None:
         thread = self._settings.get("thread_id")
         return None if thread is None else str(thread)
+
+    @property
+    def is_resumed(self) -> bool:
+        """Whether the task's checkpoint is an old one. Its id is a UUID of version 6, which begins with the time."""
+        try:
+            digits = self._checkpoint()["configurable"]["checkpoint_id"].replace("-", "")
+            made_at = int(digits[:12] + digits[13:16], 16) / 1e7 + _UUID_EPOCH_SECONDS
+        except (AttributeError, KeyError, ValueError):
+            return False
+        return time.time() - made_at > _FRESH_SECONDS
 
     def history(self) -> Iterator[Message]:
         try:

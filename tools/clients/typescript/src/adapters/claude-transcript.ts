@@ -83,7 +83,12 @@ async function read(input: HookInput): Promise<HistoryItem[]> {
     const text = await readFile(input.transcript_path, "utf8").catch(() => "");
     if (text.includes(mark)) return liveItemsOf(text);
   }
-  return input.prompt_id ? [{ role: "user", content: input.prompt_id }] : [];
+  if (!input.prompt_id) return [];
+  // A turn is named by what it follows.
+  return [
+    { role: "model", id: input.prompt_id },
+    { role: "user", content: "" },
+  ];
 }
 
 /** It ends with the hook's own call. That tool has `name` in it, in place of its full one. */

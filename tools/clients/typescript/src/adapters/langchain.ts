@@ -11,7 +11,7 @@ import { approvalRequest, isRecord } from "../protect/results.js";
 import { type ProtectOptions, checkOptions } from "../protect/rules.js";
 import { type Adapter, protectTools } from "../protect/tools.js";
 import type { HistoryItem } from "../protect/turns.js";
-import { canPause, dropResumeValue, pause, taskInputOf } from "./langgraph-pause.js";
+import { canPause, dropResumeValue, isResumed, pause, taskInputOf } from "./langgraph-pause.js";
 import { copyWith, isAsyncIterable } from "./shared.js";
 
 /** What LangChain passes to a tool's function. */
@@ -44,7 +44,8 @@ function messagesIn(state: unknown): BaseMessage[] {
 
 function historyOf(tool: LangChainTool, config: ToolConfig): HistoryItem[] {
   return messagesIn(config.state ?? taskInputOf(config)).flatMap((message): HistoryItem | HistoryItem[] => {
-    const id = message?.id;
+    // With no checkpointer, the graph may make up new ids in every run.
+    const id = canPause(config) ? message?.id : undefined;
     if (HumanMessage.isInstance(message)) return { role: "user", id, content: message.content };
     if (ToolMessage.isInstance(message)) {
       const result = { role: "tool", id, callId: message.tool_call_id, result: message.content } as const;
@@ -100,6 +101,7 @@ async function callGuarded(
     callId,
     thread: thread?.toString(),
     history: historyOf(tool, config),
+    isResumed: isResumed(config),
     signal: config.signal,
     from: config,
     run: async (args) => run(args === own ? input : await parse(args)),

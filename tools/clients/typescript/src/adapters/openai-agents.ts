@@ -52,7 +52,7 @@ export async function agentTools<Context = unknown>(
 
 function callOf<Context>(run: RunContext, args: unknown, callId?: string): ToolCall<Context> {
   const thread = getCurrentTrace()?.groupId ?? undefined;
-  const turns = { history: historyOf(run, callId), turnsMayLookAlike: true };
+  const turns = { history: historyOf(run, callId), forgetsFailedRuns: true };
   return { arguments: isRecord(args) ? args : { input: args }, callId, thread, ...turns, from: run.context as Context };
 }
 

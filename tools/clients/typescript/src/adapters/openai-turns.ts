@@ -51,9 +51,6 @@ export function historyOf(run: RunContext, callId: string | undefined): HistoryI
   const state = call?.state.deref();
   // Where the vendor keeps the conversation, "try again" cannot be told from a new turn.
   if (!call || !state || state._conversationId || state._previousResponseId) return undefined;
-  // A session keeps nothing of a run that failed, so "try again" takes the place of the message that began it. A turn
-  // is therefore known by the user's words before it, and not by its own.
-  let before: string[] = [];
   return state.history.flatMap((item): HistoryItem | HistoryItem[] => {
     if (item.type === "function_call") {
       const name = item.namespace ? `${item.namespace}.${item.name}` : item.name;
@@ -64,9 +61,6 @@ export function historyOf(run: RunContext, callId: string | undefined): HistoryI
       return endsTurns(call.agent, item.name) ? [result, { role: "model" }] : result;
     }
     if (!("role" in item) || item.role === "system") return [];
-    if (item.role !== "user") return { role: "model" };
-    const content = before;
-    before = wordsOf(item.content);
-    return { role: "user", content };
+    return item.role === "user" ? { role: "user", content: wordsOf(item.content) } : { role: "model" };
   });
 }

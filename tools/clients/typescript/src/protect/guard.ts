@@ -5,14 +5,14 @@ import { isDeepStrictEqual } from "node:util";
 import { Crash, LedgerError, LostReply, describeError, isInterrupt, ledgerIsAway, unknownOutcome } from "../errors.js";
 import { toJson, withPlainNumbers } from "../json.js";
 import type { CallOptions, Internals } from "../ledger.js";
-import type { Answer } from "../types.js";
+import type { Answer, Context } from "../types.js";
 import type { LocalTool } from "../worker/local-tool.js";
 import { meansNothingWasDone, reportOfReturn, storable, suspension } from "../worker/reports.js";
 import type { Attempt, Waiter } from "../worker/runner.js";
 import type { Task } from "../worker/task.js";
 import { isRecord, noted } from "./results.js";
 import { type ProtectOptions, type Rule, needsRealActor } from "./rules.js";
-import { type HistoryItem, turnFor } from "./turns.js";
+import { type HistoryItem, type TurnName, turnFor } from "./turns.js";
 
 type Arguments = Record<string, unknown>;
 
@@ -22,8 +22,10 @@ export interface ToolCall<From = unknown> {
   callId?: string;
   thread?: string;
   history?: readonly HistoryItem[];
-  /** Even within a thread. A result is then replayed for only an hour after it was told. */
-  turnsMayLookAlike?: boolean;
+  /** The call comes from a saved run, so it may have been made long ago. */
+  isResumed?: boolean;
+  /** The framework keeps nothing of a failed run. A turn's own words then never count, even for an unknown user. */
+  forgetsFailedRuns?: boolean;
   signal?: AbortSignal;
   /** What a `context` function is given. */
   from?: From;
@@ -50,8 +52,14 @@ export interface Shared extends Internals {
   logOnce(line: string, key?: string): void;
 }
 
-// Tells a tool that has been wrapped twice, whose inner guard would wait for the outer one.
-const guarded = new AsyncLocalStorage<{ tool: LocalTool; callId?: string; arguments: Arguments }>();
+/** Where a call counts. A tool may run an agent of its own, whose writes count in the outer user's turn. */
+interface Origin {
+  thread?: string;
+  turn?: TurnName;
+}
+
+// Also tells a tool that has been wrapped twice, whose inner guard would wait for the outer one.
+const guarded = new AsyncLocalStorage<Origin & { tool: LocalTool; callId?: string; arguments: Arguments }>();
 
 const plain = (value: unknown): unknown => JSON.parse(toJson(value ?? null));
 export const isSameJson = (one: unknown, other: unknown): boolean => isDeepStrictEqual(plain(one), plain(other));
@@ -101,13 +109,14 @@ export class Guard<From = unknown> {
     if (outer?.tool === this.tool && outer.callId === call.callId && this.#isEqual(outer.arguments, call.arguments)) {
       return { kind: "ran", value: await call.run(call.arguments) };
     }
+    const origin: Origin = {};
     let end: { value: Value } | { error: unknown } | undefined;
     const send = async (task: Task, waiter: Waiter): Promise<Attempt> => {
       if (end || (call.signal?.aborted && !task.watched)) return { report: suspension };
       // The model gets the function's own result, so there is nothing more to wait for.
       waiter.deadline = 0;
       const args = task.watched ? call.arguments : withChanges(call.arguments, call.arguments, task.arguments ?? {});
-      const running = { tool: this.tool, callId: call.callId, arguments: args };
+      const running = { ...origin, tool: this.tool, callId: call.callId, arguments: args };
       try {
         end = { value: await this.tool.perform(task, () => guarded.run(running, call.run, args)) };
       } catch (error) {
@@ -115,7 +124,7 @@ export class Guard<From = unknown> {
       }
       return this.#attemptOf(task, call, end);
     };
-    const answer = await this.#ask(call, { send });
+    const answer = await this.#ask(call, { send }, origin);
     if (end && "error" in end) throw end.error;
     if (end) return { kind: "ran", value: end.value };
     call.signal?.throwIfAborted();
@@ -131,16 +140,18 @@ export class Guard<From = unknown> {
     return answer.status === "awaiting_approval" ? answer : undefined;
   }
 
-  async #ask(call: ToolCall<From>, manner: Parameters<Internals["call"]>[3]): Promise<Answer> {
+  /** Fills in `origin` before the function can run. */
+  async #ask(call: ToolCall<From>, manner: Parameters<Internals["call"]>[3], origin: Origin = {}): Promise<Answer> {
     const options: CallOptions = { callId: call.callId, signal: call.signal, wait: this.options.wait };
     // Facts decide whether approval is needed, so they are waited for.
     if (!manner.send && !this.rule.facts) options.wait = 0;
     let args = "{}";
     try {
-      const { context, guessedRequest } = this.#contextOf(call);
+      const { context, thread, turn } = this.#contextOf(call);
+      Object.assign(origin, { thread, turn });
       options.context = context;
       args = toJson(call.arguments);
-      manner = { ...manner, guessedRequest };
+      manner = { ...manner, guessedRequest: turn && !turn.isCertain };
     } catch (error) {
       manner = { ...manner, problem: { error } };
     }
@@ -154,10 +165,11 @@ export class Guard<From = unknown> {
     }
   }
 
-  #contextOf(call: ToolCall<From>) {
-    const { thread, from } = call;
+  #contextOf(call: ToolCall<From>): Origin & { context: Context } {
+    const outer = guarded.getStore();
+    const { thread } = outer?.turn ? outer : call;
     const { context: given } = this.options;
-    const context = this.shared.contextWith(typeof given === "function" ? given(from as From) : given);
+    const context = this.shared.contextWith(typeof given === "function" ? given(call.from as From) : given);
     if (!context.actor && thread && !needsRealActor(this.rule)) context.actor = `thread:${thread}`;
     if (!context.actor) {
       const lack = thread ? "no actor, though its rule goes by actor" : "no thread and no actor";
@@ -167,9 +179,9 @@ export class Guard<From = unknown> {
       );
     }
     if (context.request) return { context };
-    const turn = turnFor({ ...call, name: this.name }, (one, other) => this.#isEqual(one, other));
-    const guessedRequest = !thread || call.turnsMayLookAlike;
-    return turn ? { context: { ...context, request: `turn:${turn}` }, guessedRequest } : { context };
+    const asked = { ...call, name: this.name, actor: context.actor };
+    const turn = outer?.turn ?? turnFor(asked, (one, other) => this.#isEqual(one, other));
+    return turn ? { context: { ...context, request: `turn:${turn.name}` }, thread, turn } : { context };
   }
 
   /** Only to pick a turn. Whether two calls are one write is for the ledger to say. */

@@ -88,7 +88,8 @@ export class Connection {
       if (this.#isReal && standIn.kit) throw new LedgerError("wrong_state", "The test kit allows no real ledger.");
       if (this.#local) await (request.isBackground ? this.#local.attach() : keptAlive(this.#local.attach()));
       try {
-        const reply = await this.#exchange<Body>(request);
+        const marked: Request = { ...request, isRetry: isInDoubt };
+        const reply = await this.#exchange<Body>(marked);
         isInDoubt ||= reply.refusal?.code === "store_unavailable";
         // Unreadable facts are an answer from a ledger that works: it has sent nothing.
         const isAway = reply.status === 503 && reply.refusal?.code !== "facts_unavailable";

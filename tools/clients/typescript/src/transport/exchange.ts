@@ -18,11 +18,17 @@ export interface Request {
   timeoutMs?: number;
   /** It does not keep the process alive. */
   isBackground?: boolean;
+  /** The ledger may have acted on it already, and must not send a watched call again. */
+  isRetry?: boolean;
 }
 
 export function open({ url, agent, token }: Endpoint, options: Request): Promise<IncomingMessage> {
-  const { method, path, body, signal, timeoutMs = 0, isBackground } = options;
-  const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+  const { method, path, body, signal, timeoutMs = 0, isBackground, isRetry } = options;
+  const headers = {
+    "content-type": "application/json",
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(isRetry && { "opledger-retry": "true" }),
+  };
   return new Promise((resolve, reject) => {
     const outgoing = request(url + path, { method, agent, headers, signal }, resolve);
     outgoing.on("error", reject);

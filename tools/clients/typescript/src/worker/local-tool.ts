@@ -103,7 +103,7 @@ export class LocalTool {
   declare(): Promise<void> {
     // A process need not stay for the sake of a tool that has nothing to recover.
     return (this.#declared ??= this.#put({ isBackground: this.isWatched }).then(
-      (isWatched) => this.noteWatched(isWatched === true),
+      (isWatched) => this.noteWatched(isWatched),
       (error: unknown) => {
         this.#declared = undefined;
         throw error;
@@ -111,8 +111,7 @@ export class LocalTool {
     ));
   }
 
-  /** Undefined if the ledger does not tell this token. */
-  askIfWatched(): Promise<boolean | undefined> {
+  askIfWatched(): Promise<boolean> {
     return this.#put({ isBackground: true, patienceMs: 0 });
   }
 
@@ -144,7 +143,7 @@ export class LocalTool {
     if (!spell || performance.now() < this.#redeclareAt) return;
     try {
       // Only once: a retry could reach a restarted ledger before the newer worker has shown that it is alive.
-      this.noteWatched((await this.#put({ signal, isBackground: true, patienceMs: 0 })) ?? this.isWatched);
+      this.noteWatched(await this.#put({ signal, isBackground: true, patienceMs: 0 }));
     } catch (error) {
       // The next poll will tell of a ledger that is away.
       if (error instanceof LedgerError && !isTransient(error) && !signal.aborted) {
@@ -155,8 +154,8 @@ export class LocalTool {
     this.#redeclareAt = performance.now() + redeclareMsMin;
   }
 
-  /** Says whether the tool is watched, if that can be learnt. */
-  async #put(manner: Pick<Ask, "signal" | "isBackground" | "patienceMs">): Promise<boolean | undefined> {
+  /** Says whether the tool is watched, under the declaration that holds. */
+  async #put(manner: Pick<Ask, "signal" | "isBackground" | "patienceMs">): Promise<boolean> {
     const { name } = this.options;
     const path = `/v1/tools/${encodeURIComponent(name)}?revision=true`;
     const request = { method: "PUT", path, body: this.#declaration, isRepeatable: true, ...manner } as const;
@@ -167,12 +166,7 @@ export class LocalTool {
     }
     this.#revision = body.revision;
     this.#note(body.outdated === true);
-    if (this.#optionsHold) return body.watched === true;
-    // The reply is about a declaration that does not hold.
-    type Status = { tools?: { name: string; watched?: boolean }[] };
-    const status = this.connection.json<Status>({ method: "GET", path: "/v1/status", ...manner, patienceMs: 0 });
-    const said = (await status.catch((): Status => ({}))).tools?.filter((tool) => tool.name === name) ?? [];
-    return said.length > 0 ? said.every(({ watched }) => watched) : undefined;
+    return body.watched === true;
   }
 
   #note(isOutdated: boolean): void {

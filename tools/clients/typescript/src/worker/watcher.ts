@@ -110,7 +110,7 @@ export class Watcher {
     const { tool } = call;
     const reach = async (): Promise<true> => {
       await Promise.all([this.runner.heartbeats.ready, tool.declare()]);
-      tool.noteWatched((await tool.askIfWatched()) ?? tool.isWatched);
+      tool.noteWatched(await tool.askIfWatched());
       return true;
     };
     if (!(await this.#inTime(tool, this.#ask(tool, reach)))) return this.#runList(call);

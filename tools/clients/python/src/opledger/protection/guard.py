@@ -19,7 +19,7 @@ from ..watched import WatchedAttempt
 from .notices import advise_on_exception, advise_on_value, say_once
 from .rules import ProtectedDefinition
 from .schemas import as_number, numbers_in
-from .turns import Call, digest, turn_of
+from .turns import Call, Turn, digest, turn_of
 
 if TYPE_CHECKING:
     from .adapter import Adapter, ToolInfo
@@ -48,7 +48,7 @@ class _Origin:
 
     context: Context
     thread: str | None
-    turn: str | None
+    turn: Turn | None
 
 
 # A tool may run an agent of its own, whose "user" is the outer model. Its writes count in the outer user's turn.
@@ -126,7 +126,11 @@ class Guard:
         if outer is not None and outer.turn is not None:
             origin = _Origin(context, outer.thread, outer.turn)
         else:
-            turn = turn_of(call, lambda tool, other: tool == self._tool.name and self._terms_in(other) == terms)
+            turn = turn_of(
+                call,
+                lambda tool, other: tool == self._tool.name and self._terms_in(other) == terms,
+                has_actor=bool(context.get("actor")),
+            )
             origin = _Origin(context, call.thread, turn)
         members = {"tool": self._definition.name, "arguments": self._spelled(call.arguments), "call_id": call.id}
         given = {name: value for name, value in members.items() if value is not None}
@@ -144,8 +148,8 @@ class Guard:
             context["actor"] = f"thread:{origin.thread}"
         if context.get("request") or origin.turn is None:
             return {"context": context}
-        context["request"] = f"turn:{digest(origin.context.get('actor'), origin.thread, origin.turn)}"
-        return {"context": context, "guessed_request": origin.thread is None}
+        context["request"] = f"turn:{digest(origin.context.get('actor'), origin.thread, origin.turn.name)}"
+        return {"context": context, "guessed_request": not origin.turn.is_certain}
 
     def _spelled(self, arguments: Mapping[str, Any]) -> Json:
         spelled = {name: as_number(value) if name in self._numbers else value for name, value in arguments.items()}

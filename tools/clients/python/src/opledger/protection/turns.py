@@ -43,13 +43,25 @@ class Call:
     """What the `context` function is given."""
     ends_turn: bool = False
     """Whether the framework gives this tool's result to the user, with no answer by the model after it."""
+    is_resumed: bool = False
+    """Whether the call comes from a saved run, so that it may have been made long ago."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    name: str
+    is_certain: bool
+    """Otherwise another turn may have this name: one in another conversation, or one whose history was trimmed."""
 
 
 @dataclass
 class _Turn:
     name: str
+    follows_id: bool
     calls: list[tuple[Message, bool]] = field(default_factory=list)
     """Each with whether the model got its outcome."""
+    past_calls: int = 0
+    """How many of them come before a later message."""
     ends_in_result: bool = False
 
 
@@ -57,30 +69,40 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
-def turn_of(asked: Call, is_equal: Callable[[str | None, Json], bool]) -> str | None:
-    """A name for the turn that the call counts in. `is_equal` says whether another call is the same as this one."""
-    if not (turns := _turns_in(asked.history)):
+def turn_of(asked: Call, is_equal: Callable[[str | None, Json], bool], has_actor: bool) -> Turn | None:
+    """The turn that the call counts in. `is_equal` says whether another call is the same as this one."""
+    has_thread = asked.thread is not None
+    if not (turns := _turns_in(asked.history, is_anonymous=not (has_thread or has_actor))):
         return None
+
+    def outcomes_of(calls: list[tuple[Message, bool]]) -> list[bool]:
+        return [was_told for call, was_told in calls if is_equal(call.tool, dict(call.arguments or {}))]
+
     # The present turn's own calls do not end a carry, or a second retry in it would count in another turn.
     carried = None
     for turn in turns[:-1]:
-        if outcomes := [was_told for call, was_told in turn.calls if is_equal(call.tool, dict(call.arguments or {}))]:
+        if outcomes := outcomes_of(turn.calls):
             # A crash may have come between the result and the answer. Only for one turn, since a graph may end so.
             was_cut_off = turn.ends_in_result and turn is turns[-2] and not asked.ends_turn
-            carried = None if outcomes[-1] and not was_cut_off else carried or turn.name
-    return carried or turns[-1].name
+            carried = None if outcomes[-1] and not was_cut_off else carried or turn
+    turn = carried or turns[-1]
+    is_repeat = asked.is_resumed or bool(outcomes_of(turn.calls[: turn.past_calls]))
+    return Turn(turn.name, has_thread and (turn.follows_id or is_repeat))
 
 
-def _turns_in(history: Sequence[Message]) -> list[_Turn]:
+def _turns_in(history: Sequence[Message], is_anonymous: bool) -> list[_Turn]:
+    """A turn is named by what it follows. If nothing is kept of a failed run, "try again" takes its message's place."""
     turns: list[_Turn] = []
     texts, anchor, has_answered = "", None, False
     open_calls: dict[str | None, int] = {}
     for message in history:
+        if turns and message.role in ("user", "result"):
+            turns[-1].past_calls = len(turns[-1].calls)
         if message.role == "user":
-            texts = digest(texts, message.text)
             if not turns or (has_answered and not open_calls):
-                # The message before outlasts the trimming of older ones, and a regeneration that sends this one anew.
-                turns.append(_Turn(digest(anchor, message.text) if anchor else texts))
+                # An id outlasts the trimming of older messages. Only their own words tell anonymous users apart.
+                turns.append(_Turn(digest(anchor or texts, message.text if is_anonymous else None), bool(anchor)))
+            texts = digest(texts, message.text)
             has_answered, open_calls = False, {}
         elif turns and message.role == "result":
             if (place := open_calls.pop(message.id, None)) is not None:
