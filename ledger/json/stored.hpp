@@ -22,7 +22,7 @@ class StoredText {
     rest_.remove_prefix(mark.size());
     return true;
   }
-  bool take_name(std::string_view name) {
+  [[gnu::always_inline]] bool take_name(std::string_view name) {
     if (rest_.size() < name.size() + 3 || rest_[name.size() + 1] != '"' || rest_[1] != name.front() ||
         rest_.substr(1, name.size()) != name)
       return false;

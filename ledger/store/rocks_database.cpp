@@ -5,6 +5,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/perf_level.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 
@@ -102,6 +103,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> family_options() {
   rocksdb::ColumnFamilyOptions fleeting = plain;
   fleeting.write_buffer_size = 2 << 20;
   fleeting.level0_file_num_compaction_trigger = 1;
+  // Each entry is written near the one before, so its place is looked for from there.
+  fleeting.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(1));
 
   // Much of the history is hashes in hex, which LZ4 cannot shrink.
   rocksdb::ColumnFamilyOptions growing = plain;

@@ -67,8 +67,13 @@ class Connection {
   }
 
   [[nodiscard]] bool is_present() {
+    // One decision asks several times, and a client can always leave just after the last.
+    const auto now = std::chrono::steady_clock::now();
+    if (now - seen_at_ < std::chrono::microseconds(100)) return socket_.is_open();
     pollfd watched{socket_.native_handle(), POLLRDHUP, 0};
-    return socket_.is_open() && poll(&watched, 1, 0) == 0;
+    if (!socket_.is_open() || poll(&watched, 1, 0) != 0) return false;
+    seen_at_ = now;
+    return true;
   }
 
   void close() {
@@ -83,6 +88,7 @@ class Connection {
   static constexpr std::size_t read_bytes = 1024;
 
   Socket socket_;
+  std::chrono::steady_clock::time_point seen_at_;
   std::optional<boost::asio::ssl::stream<Socket&>> tls_;
   std::size_t read_size_ = read_bytes;
   std::shared_ptr<bool> alive_ = std::make_shared<bool>();
