@@ -6,7 +6,8 @@ import { Ledger } from "./ledger.js";
 const browser = await launch();
 after(() => browser.close());
 
-const card = (page, text) => page.getByRole("article").filter({ hasText: text });
+// A string would match in any case, and so "A4" in an operation's id.
+const card = (page, text) => page.getByRole("article").filter({ hasText: new RegExp(text) });
 
 test("a request shows its writes with their holds, and is undone as its confirmation says", async (t) => {
   const ledger = await Ledger.start(t);
