@@ -24,7 +24,8 @@ std::string text_of(const Json& content) {
 
 void take_result(const Reading& reading, RecordedCall& call, const RecordedResult& result) {
   const std::string text = text_of(result.content);
-  const bool is_error = result.is_error || (text.starts_with('{') && carries_error(try_parse_json(text).value_or(Json())));
+  const bool is_error =
+      result.is_error || (text.starts_with('{') && carries_error(try_parse_json(text).value_or(Json())));
   call.ending = reading.refusals && reading.refusals->found_in(text) ? Ending::refused
                 : is_error                                           ? Ending::error
                                                                      : Ending::succeeded;
@@ -39,11 +40,13 @@ void check_format(const Format& format, const Json::Array& messages, const std::
   for (const Format* other : all_formats()) {
     const auto has_calls = [&](const Json& message) { return !calls_in(*other, message).empty(); };
     if (other != &format && std::any_of(messages.begin(), messages.end(), has_calls))
-      throw Error(Code::bad_request, concat(place, ": its calls are in the format ", other->name, ", not ", format.name, '.'));
+      throw Error(Code::bad_request,
+                  concat(place, ": its calls are in the format ", other->name, ", not ", format.name, '.'));
   }
 }
 
-[[noreturn]] void refuse_message(const Format& format, const Json::Array& messages, const std::string& place, const std::string& problem) {
+[[noreturn]] void refuse_message(const Format& format, const Json::Array& messages, const std::string& place,
+                                 const std::string& problem) {
   check_format(format, messages, place);
   throw Error(Code::bad_request, problem);
 }
@@ -65,7 +68,8 @@ Conversation read_conversation(const Reading& reading, const Json::Array& messag
     const std::string its_place = concat(place, ", message ", &message - messages.data() + 1);
     const bool is_item = reading.format == &openai_responses && message["type"].is_string();
     if (!message["role"].is_string() && !message["parts"].is_array() && !is_item)
-      refuse_message(*reading.format, messages, place, concat(its_place, ": ", excerpt(message.dump(), 60), " is not a message."));
+      refuse_message(*reading.format, messages, place,
+                     concat(its_place, ": ", excerpt(message.dump(), 60), " is not a message."));
     const auto results = reading.format->results_in(message);
     if (reading.request_per_turn && results.empty() && message["role"].is("user")) ++turn;
     for (const auto& result : results) {

@@ -47,6 +47,7 @@ struct Reading {
 };
 
 /// `place` says where the messages are. Throws Error if they are no messages, or of another format.
-[[nodiscard]] Conversation read_conversation(const Reading& reading, const Json::Array& messages, const std::string& place);
+[[nodiscard]] Conversation read_conversation(const Reading& reading, const Json::Array& messages,
+                                             const std::string& place);
 
 }  // namespace opledger::rehearsal

@@ -67,7 +67,8 @@ struct Role {
 // A recording has no facts, and cannot answer a call that the ledger would make of its own accord.
 Tool for_rehearsal(Tool tool, const std::shared_ptr<Understudy>& understudy) {
   const auto needs_facts = [](const std::optional<Bound>& bound) { return bound && bound->is_from_facts(); };
-  std::erase_if(tool.limits, [&](const Limit& limit) { return needs_facts(limit.max_amount) || needs_facts(limit.max_count); });
+  std::erase_if(tool.limits,
+                [&](const Limit& limit) { return needs_facts(limit.max_amount) || needs_facts(limit.max_count); });
   if (tool.approval && needs_facts(tool.approval->above)) tool.approval.reset();
   if (tool.approval) tool.approval->approvers = 1;
   tool.undo.reset();
@@ -80,7 +81,8 @@ Tool for_rehearsal(Tool tool, const std::shared_ptr<Understudy>& understudy) {
 }
 
 Verdict verdict_for(const RecordedCall& call, const Role& role) {
-  if (call.ending == Ending::refused || (call.ending == Ending::error && role.proves_absence)) return Verdict::failed(call.text);
+  if (call.ending == Ending::refused || (call.ending == Ending::error && role.proves_absence))
+    return Verdict::failed(call.text);
   if (call.ending == Ending::error) return {.message = excerpt(call.text, 2000), .answered = true};
   if (call.ending == Ending::lost)
     return role.proves_absence || role.may_resend ? Verdict::succeeded() : Verdict::unknown(call.text);
@@ -93,7 +95,8 @@ Verdict verdict_for(const RecordedCall& call, const Role& role) {
 
 class Stage::Parts {
  public:
-  explicit Parts(const ToolDeclarations& declarations) : engine_(loop_, store_, loop_.finish(open_header(store_, loop_))) {
+  explicit Parts(const ToolDeclarations& declarations)
+      : engine_(loop_, store_, loop_.finish(open_header(store_, loop_))) {
     store_.keeps_events = false;
     Configuration configuration{.origin = "rehearsal"};
     for (const auto& [name, declaration] : declarations) {
@@ -134,7 +137,8 @@ class Stage::Parts {
     for (auto next = records.begin(); next != records.end();) {
       const char kind = next->first.front();
       const auto end = records.lower_bound(std::string(1, static_cast<char>(kind + 1)));
-      const bool stays = kind == keys::state.front() || kind == keys::catalog || kind == keys::revision || kind == keys::frozen;
+      const bool stays =
+          kind == keys::state.front() || kind == keys::catalog || kind == keys::revision || kind == keys::frozen;
       next = stays ? end : records.erase(next, end);
     }
   }
@@ -150,7 +154,8 @@ class Stage::Parts {
     understudy_->verdict = verdict_for(recorded, roles_.at(tool->name));
     understudy_->has_run = false;
     resource_ = undone_ = "";
-    const Caller caller{.token = "model", .is_present = [&] { return recorded.ending != Ending::lost || !understudy_->has_run; }};
+    const Caller caller{.token = "model",
+                        .is_present = [&] { return recorded.ending != Ending::lost || !understudy_->has_run; }};
     const Call call{recorded.tool, recorded.arguments, std::to_string(index), recorded.context, "", "", 1ms};
     Answer answer = loop_.finish(engine_.call(caller, call)).answer;
     Fate fate{answer.status == Status::awaiting_approval ? Action::approval
@@ -183,7 +188,8 @@ class Stage::Parts {
       // A doubt holds its resource, so it goes on waiting.
       return;
     }
-    if (understudy_->verdict.kind == Verdict::Kind::succeeded && engine_.catalog().find_configured(call.tool)->repeat.kind != Repeat::Kind::always)
+    if (understudy_->verdict.kind == Verdict::Kind::succeeded &&
+        engine_.catalog().find_configured(call.tool)->repeat.kind != Repeat::Kind::always)
       (void)loop_.finish(engine_.call(caller, call));
   }
 

@@ -13,7 +13,7 @@ struct Fate {
   Action action = Action::left_out;
   bool needs_review = false;
   std::optional<std::size_t> because_of;  // The earlier call whose operation answers or refuses it.
-  std::string code, reason;                       // Of a refusal.
+  std::string code, reason;               // Of a refusal.
   std::string resource, outcome_id;
   std::optional<std::size_t> undoes;
 

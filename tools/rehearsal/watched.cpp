@@ -20,17 +20,19 @@ struct History {
 RecordedCall recorded(Operation op, const Tool& tool) {
   if (op.list && !tool.each.empty()) op.arguments.set(tool.each, Json::array({op.arguments[tool.each]}));
   const bool has_succeeded = op.took_effect() || op.status == Status::reversed;
-  const Ending ending = has_succeeded ? Ending::succeeded
-                        : is_settled(op.status) ? Ending::refused
+  const Ending ending = has_succeeded                             ? Ending::succeeded
+                        : is_settled(op.status)                   ? Ending::refused
                         : op.in_doubt() && op.doubt->was_reported ? Ending::error
-                                                     : Ending::lost;
+                                                                  : Ending::lost;
   return {.place = op.id,
           .tool = tool.name,
           .arguments = std::move(op.arguments),
           .context = {op.tenant, op.actor, op.request, op.labels},
           .at = op.opened_at(),
           .ending = ending,
-          .text = has_succeeded ? excerpt(op.result.text(), result_bytes_kept) : op.message.empty() ? "It is still under way." : op.message,
+          .text = has_succeeded        ? excerpt(op.result.text(), result_bytes_kept)
+                  : op.message.empty() ? "It is still under way."
+                                       : op.message,
           .outcome_id = op.outcome_id};
 }
 
@@ -62,7 +64,8 @@ Task<Json> report_on_watched(Engine& engine, const Caller& caller, Filter filter
     const auto tool = engine.catalog().tool_of(*op);
     if (op->erased || !tool->send) continue;
     if (history->tools.emplace(tool->name, tool).first->second->revision != tool->revision)
-      throw Error(Code::bad_request, concat("Tenants declare ", tool->name, " differently. Ask for one tenant's report."));
+      throw Error(Code::bad_request,
+                  concat("Tenants declare ", tool->name, " differently. Ask for one tenant's report."));
     Conversation& conversation = history->by_tenant[op->tenant];
     const RecordedCall& call = conversation.emplace_back(recorded(std::move(*op), *tool));
     bytes += call.arguments.size_in_bytes() + call.text.size() + call.context.labels.size_in_bytes();
