@@ -14,11 +14,14 @@ std::string read_message(const Operation& op) {
   return "The source gave no value. That does not mean zero or not found; you may read again.";
 }
 
+// The usual advice, to repeat the call, would send it again.
+std::string watched_message(bool is_in_doubt) {
+  return concat(is_in_doubt ? "It is not known whether this took effect." : "This is under way.",
+                " Calling again would send it again.");
+}
+
 std::string write_message(const Operation& op, bool replayed) {
-  // The usual advice, to repeat the call, would send it again.
-  if (op.is_watched() && !replayed && op.occupies_resource())
-    return concat(op.doubt ? "It is not known whether this took effect." : "This is under way.",
-                  " Calling again would send it again.");
+  if (op.is_watched() && !replayed && op.occupies_resource()) return watched_message(op.doubt.has_value());
   if (op.status == Status::queued && op.is_held) {
     return "This is recorded, and waits because an operator has paused such writes. Repeat exactly this call later to "
            "learn the outcome, and make no different call for it.";
@@ -156,10 +159,7 @@ Answer being_undone(const Operation& op) {
   return answer;
 }
 
-Answer lost_while_watched() {
-  return {.status = Status::unknown,
-          .message = "It is not known whether this took effect. Calling again would send it again."};
-}
+Answer lost_while_watched() { return {.status = Status::unknown, .message = watched_message(true)}; }
 
 Answer similar_to(const Operation& earlier, const Tool& tool) {
   const std::string amount = amount_text(earlier, tool);

@@ -52,6 +52,13 @@ int run_recover(const Arguments& arguments) {
   return left == 0 ? exit_status::done : exit_status::unsettled;
 }
 
+// An empty value goes too, for the API to refuse.
+void add_given(const Arguments& arguments, const std::vector<std::string>& names, Json& body) {
+  for (const auto& name : names) {
+    if (arguments.has(name)) body.set(name, arguments[name]);
+  }
+}
+
 void add_remarks(const Arguments& arguments, Json& body) {
   const char* user = std::getenv("USER");
   body.add("note", arguments["note"]);
@@ -68,9 +75,7 @@ Settings of_existing_store(const Arguments& arguments) {
 
 int run_pause(const Arguments& arguments, const std::string& verb) {
   Json body = Json::object();
-  for (const std::string name : {"tool", "tenant"}) {
-    if (arguments.has(name)) body.set(name, arguments[name]);
-  }
+  add_given(arguments, {"tool", "tenant"}, body);
   add_remarks(arguments, body);
   // It must not itself start the recovery that would send.
   Session session(of_existing_store(arguments), Duty::read);
@@ -144,9 +149,7 @@ int resolve_alike(const Arguments& arguments, bool happened) {
   if (!arguments.has("tool") || !arguments.has("error") || arguments.has("resend") || arguments.has("outcome-id"))
     throw Error(Code::bad_request, "Name an operation, or give --tool and --error with no --resend or --outcome-id.");
   Json body = Json::object({{"happened", happened}, {"dry_run", arguments.has("dry-run")}});
-  for (const std::string name : {"tool", "error", "tenant"}) {
-    if (arguments.has(name)) body.set(name, arguments[name]);
-  }
+  add_given(arguments, {"tool", "error", "tenant"}, body);
   add_remarks(arguments, body);
   const Json reply = Session(arguments.settings(), Duty::write).post("/v1/admin/resolve", body);
   if (arguments.has("json")) {

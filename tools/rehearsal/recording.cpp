@@ -45,12 +45,6 @@ void check_format(const Format& format, const Json::Array& messages, const std::
   }
 }
 
-[[noreturn]] void refuse_message(const Format& format, const Json::Array& messages, const std::string& place,
-                                 const std::string& problem) {
-  check_format(format, messages, place);
-  throw Error(Code::bad_request, problem);
-}
-
 Json arguments_of(const ModelCall& call) {
   if (call.is_free_text) return Json::object({{"input", call.arguments}});
   return call.arguments.is_string() ? try_parse_json(call.arguments.string()).value_or(call.arguments) : call.arguments;
@@ -67,9 +61,10 @@ Conversation read_conversation(const Reading& reading, const Json::Array& messag
   for (const Json& message : messages) {
     const std::string its_place = concat(place, ", message ", &message - messages.data() + 1);
     const bool is_item = reading.format == &openai_responses && message["type"].is_string();
-    if (!message["role"].is_string() && !message["parts"].is_array() && !is_item)
-      refuse_message(*reading.format, messages, place,
-                     concat(its_place, ": ", excerpt(message.dump(), 60), " is not a message."));
+    if (!message["role"].is_string() && !message["parts"].is_array() && !is_item) {
+      check_format(*reading.format, messages, place);
+      throw Error(Code::bad_request, concat(its_place, ": ", excerpt(message.dump(), 60), " is not a message."));
+    }
     const auto results = reading.format->results_in(message);
     if (reading.request_per_turn && results.empty() && message["role"].is("user")) ++turn;
     for (const auto& result : results) {
